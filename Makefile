@@ -1,0 +1,127 @@
+# `make help` lists the targets. Each folder's build.mk holds its own rules.
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SUFFIXES:
+MAKEFLAGS += --no-print-directory
+
+PACKAGES := gcc libc6-dev binutils pkg-config uthash-dev libjansson-dev libcmocka-dev libsimde-dev
+PACKAGES_CI := $(PACKAGES) g++ clang clang-format clang-tidy libclang-rt-14-dev
+
+ifneq ($(filter deps deps-ci,$(MAKECMDGOALS)),)
+
+# make looks for libraries as it reads this file, so the other goals wait for a second make.
+LATER_GOALS := $(filter-out deps deps-ci,$(MAKECMDGOALS))
+.PHONY: deps deps-ci after-deps $(LATER_GOALS)
+.NOTPARALLEL:
+deps:
+	@sh .ci/install-packages $(PACKAGES)
+deps-ci:
+	@sh .ci/install-packages $(PACKAGES_CI)
+$(LATER_GOALS): after-deps
+	@:
+after-deps: $(filter deps deps-ci,$(MAKECMDGOALS))
+	@$(MAKE) $(if $(filter -j%,$(MAKEFLAGS))$(filter clean,$(LATER_GOALS)),,-j$$(nproc)) $(LATER_GOALS)
+
+else
+
+BUILD ?= build
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+OBJCOPY ?= objcopy
+
+version_part = $(shell sed -n 's/^.define KPICK_VERSION_$(1) //p' include/kpick/kpick.h)
+MAJOR := $(call version_part,MAJOR)
+VERSION := $(MAJOR).$(call version_part,MINOR).$(call version_part,PATCH)
+
+JANSSON_CFLAGS := $(shell $(PKG_CONFIG) --cflags jansson 2>/dev/null)
+JANSSON_LIBS := $(shell $(PKG_CONFIG) --libs jansson 2>/dev/null || echo -ljansson)
+
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wformat=2 -Wundef -Wvla \
+	$(if $(WERROR),-Werror)
+STRICT_WARNINGS := -Wconversion -Wsign-conversion -Wdouble-promotion -Wcast-qual \
+	-Wmissing-prototypes -Wwrite-strings
+SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer)
+BASE_CPPFLAGS := -std=c11 -D_GNU_SOURCE -Iinclude $(JANSSON_CFLAGS)
+BASE_CFLAGS := -pthread -fPIC -fvisibility=hidden $(WARNINGS) $(SANITIZER_FLAGS)
+
+# LOCAL_FLAGS is set for a folder or a file, in its build.mk.
+COMPILE = $(CC) $(BASE_CPPFLAGS) $(CPPFLAGS) $(BASE_CFLAGS) $(CFLAGS) $(LOCAL_FLAGS) -MMD -MP
+LINK = $(CC) -pthread $(SANITIZER_FLAGS) $(CFLAGS) $(LDFLAGS)
+# For programs one folder below $(BUILD), and for bin/ once installed.
+USE_SHARED = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib'
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+# $(call say,WORD) starts a recipe line: a short message, or with V=1 the command itself.
+say = $(if $(V),,@printf '  %-5s %s\n' $(1) $@;) mkdir -p $(@D);
+
+# Changes when the flags do, and so rebuilds everything.
+FLAGS_STAMP := $(BUILD)/flags
+$(FLAGS_STAMP): export KPICK_BUILD_FLAGS := $(COMPILE) $(LINK)
+$(FLAGS_STAMP): FORCE
+	@mkdir -p $(@D); [ "$$KPICK_BUILD_FLAGS" = "$$(cat $@ 2>/dev/null)" ] || { \
+	printf '#include <jansson.h>\n#include <uthash.h>\n' | \
+	$(CC) $(BASE_CPPFLAGS) $(CPPFLAGS) -E -x c - >/dev/null || { \
+	echo 'kpick needs a C compiler, Jansson and uthash: run `make deps`.' >&2; exit 1; }; \
+	printf '%s\n' "$$KPICK_BUILD_FLAGS" >$@; }
+
+$(BUILD)/obj/%.o: %.c $(FLAGS_STAMP)
+	$(call say,CC) $(COMPILE) -c $< -o $@
+
+# $(call library,NAME,OBJECTS,LINK FLAGS) defines the static and shared libNAME. The archive holds
+# one object with its private names made local, so that none can collide with a program's.
+define library
+$(BUILD)/lib/lib$(1).a: $(2)
+	$$(call say,AR) $$(LD) -r $(2) -o $(BUILD)/obj/$(1).o && \
+	$$(OBJCOPY) --localize-hidden $(BUILD)/obj/$(1).o && \
+	rm -f $$@ && $$(AR) rcs $$@ $(BUILD)/obj/$(1).o
+$(BUILD)/lib/lib$(1).so.$(VERSION): $(2)
+	$$(call say,LINK) $$(LINK) -shared -Wl,-soname,lib$(1).so.$(MAJOR) $(2) $(3) -o $$@
+$(BUILD)/lib/lib$(1).so: $(BUILD)/lib/lib$(1).so.$(VERSION)
+	@ln -sf $$(<F) $$@.$(MAJOR) && ln -sf $$(<F) $$@
+LIBRARIES += $(1)
+all: $(BUILD)/lib/lib$(1).a $(BUILD)/lib/lib$(1).so
+endef
+
+include $(wildcard src/build.mk impls/build.mk examples/build.mk tests/build.mk bench/build.mk)
+include .ci/lint.mk
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+
+.PHONY: all install clean help FORCE
+.SECONDARY:
+
+install: all
+	install -d '$(DESTDIR)$(INCLUDEDIR)/kpick' '$(DESTDIR)$(LIBDIR)/pkgconfig'
+	install -m 644 include/kpick/*.h '$(DESTDIR)$(INCLUDEDIR)/kpick'
+	$(if $(PROGRAMS),install -D -t '$(DESTDIR)$(BINDIR)' $(PROGRAMS))
+	set -e; for name in $(LIBRARIES); do \
+		install -m 644 $(BUILD)/lib/lib$$name.a $(BUILD)/lib/lib$$name.so.$(VERSION) \
+			'$(DESTDIR)$(LIBDIR)'; \
+		ln -sf lib$$name.so.$(VERSION) '$(DESTDIR)$(LIBDIR)'/lib$$name.so.$(MAJOR); \
+		ln -sf lib$$name.so.$(VERSION) '$(DESTDIR)$(LIBDIR)'/lib$$name.so; \
+	done
+	set -e; for template in $(PKG_CONFIG_TEMPLATES); do \
+		{ printf 'prefix=%s\nlibdir=%s\nincludedir=%s\nversion=%s\n\n' \
+			'$(PREFIX)' '$(LIBDIR)' '$(INCLUDEDIR)' $(VERSION) | sed 's/ /\\ /g'; \
+		cat $$template; } >'$(DESTDIR)$(LIBDIR)'/pkgconfig/$$(basename $$template .in); \
+	done
+
+clean:
+	rm -rf $(BUILD)
+
+help:
+	@echo 'make           the libraries, the kpick command and the examples, under $(BUILD)/'
+	@echo 'make deps      install missing packages; combines with other goals (deps-ci: linters too)'
+	@echo 'make run       tune the bundled ops on the layers of GPT-2 small'
+	@echo 'make test      the test suite; TESTS="name ..." picks programs'
+	@echo 'make bench     speed and selection figures beside their targets'
+	@echo 'make install   PREFIX, DESTDIR, BINDIR, LIBDIR and INCLUDEDIR say where'
+	@echo 'make lint      clang-format and clang-tidy; make analyze; make format'
+	@echo 'Options: CC, CFLAGS, BUILD=folder, SANITIZE=address,undefined|thread, WERROR=1, V=1'
+
+endif

@@ -1,0 +1,392 @@
+/* kpick: register several impls of an op, race them, and call the fastest for each shape.
+ *
+ * Unless a declaration says otherwise:
+ *  - a function may be called from any thread, also from inside an impl or another callback;
+ *  - strings, shapes and structs that you pass are copied, and stay yours;
+ *  - a struct that you fill starts with struct_size = sizeof the struct; any other field left
+ *    zero or NULL takes its default;
+ *  - on failure an `out` handle is set to NULL and kpick_last_error() names the cause.
+ * kpick holds no lock while it runs your code. Callbacks must return: no longjmp or exception.
+ */
+#ifndef KPICK_KPICK_H
+#define KPICK_KPICK_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define KPICK_VERSION_MAJOR 0
+#define KPICK_VERSION_MINOR 1
+#define KPICK_VERSION_PATCH 0
+
+#if defined(__GNUC__) && !defined(__clang__)
+/* noplt saves a jump on each call into the shared library. */
+#define KPICK_API __attribute__((visibility("default"), noplt))
+#elif defined(__GNUC__)
+#define KPICK_API __attribute__((visibility("default")))
+#else
+#define KPICK_API
+#endif
+
+#define KPICK_MAX_RANK 16    /* integers in a shape */
+#define KPICK_MAX_IMPLS 4096 /* impls of one op */
+#define KPICK_MAX_NAME 255   /* bytes in a name, a version or a cache tag */
+
+/* ---- Statuses ------------------------------------------------------------------------------ */
+
+typedef enum {
+    KPICK_OK = 0,
+    KPICK_ERROR_INVALID = 1,     /* a bad argument, struct or environment variable */
+    KPICK_ERROR_NO_MEMORY = 2,   /* nothing was changed, and the call can be repeated */
+    KPICK_ERROR_DUPLICATE = 3,   /* the name is taken */
+    KPICK_ERROR_NOT_FOUND = 4,   /* no such op or shape */
+    KPICK_ERROR_LIMIT = 5,       /* past a stated limit of size */
+    KPICK_ERROR_UNSUPPORTED = 6, /* no impl (or not the forced one) can serve the shape */
+    KPICK_ERROR_DECLINED = 7,    /* every impl declined: nothing was written */
+    KPICK_ERROR_IMPL_FAILED = 8  /* an impl failed, and may have half written its outputs */
+} kpick_status;
+
+/* The linked library's version, such as "0.1.0". Static storage. */
+KPICK_API const char *kpick_version(void);
+
+/* A few words for a status. Static storage. */
+KPICK_API const char *kpick_status_name(kpick_status status);
+
+/* The message of this thread's latest failure, or "". Valid until its next kpick call. */
+KPICK_API const char *kpick_last_error(void);
+
+/* The code that the impl returned, if an impl reported this thread's latest failure; else 0. */
+KPICK_API int kpick_last_impl_code(void);
+
+/* ---- Contexts ------------------------------------------------------------------------------ */
+
+typedef struct kpick_context kpick_context;
+
+typedef enum {
+    KPICK_LOG_DEFAULT = 0, /* $KPICK_LOG, else KPICK_LOG_WARNING */
+    KPICK_LOG_OFF = 1,
+    KPICK_LOG_WARNING = 2,
+    KPICK_LOG_INFO = 3, /* and each decision */
+    KPICK_LOG_DEBUG = 4 /* and each trial */
+} kpick_log_level;
+
+/* For reproducible runs: never read a clock. The forced impl runs, else the cached one, else the
+ * default. */
+#define KPICK_CONTEXT_FROZEN 1U
+
+/* The callbacks run on whichever threads call kpick, and so perhaps on several at once. */
+typedef struct {
+    size_t struct_size;
+    const char *cache_path;         /* NULL: $KPICK_CACHE, else nothing is stored; "": nothing */
+    uint64_t seed;                  /* trial order; the same seed and clock give the same race */
+    uint64_t (*now_ns)(void *user); /* times trials and budgets; not hang or lock deadlines */
+    /* Running total of the time that this thread was kept off the CPU. NULL beside a now_ns: no
+     * such evidence exists. */
+    uint64_t (*stalled_ns)(void *user);
+    void *clock_user;
+    /* Takes each diagnostic: one line, valid during the call. NULL: standard error. */
+    void (*log)(kpick_log_level level, const char *message, void *user);
+    void *log_user;
+    uint32_t log_level;    /* a kpick_log_level */
+    uint32_t flags;        /* KPICK_CONTEXT_... */
+    const char *force;     /* "op:impl,op2:impl2"; NULL: $KPICK_FORCE */
+    const char *cache_tag; /* decisions cached under another tag are not used */
+} kpick_context_options;
+
+/* Reads the environment and the cache. options may be NULL. You own *out. */
+KPICK_API kpick_status kpick_context_create(const kpick_context_options *options,
+                                            kpick_context **out);
+
+/* Destroys the context with its ops and plans, none of which may be in use. Accepts NULL. */
+KPICK_API void kpick_context_destroy(kpick_context *context);
+
+/* ---- Ops and impls ------------------------------------------------------------------------- */
+
+typedef struct kpick_op kpick_op;
+
+typedef struct {
+    size_t struct_size;
+    const char *name; /* unique in the context; spelled like an impl's */
+    size_t rank;      /* 0: one shape, passed as NULL */
+    /* Restores args for kpick_tune: before each run, outside the timed interval, and once after
+     * the last. Live calls never use it. */
+    void (*reset)(void *args, const int64_t *shape, void *user);
+    void *user; /* the op's hooks get it; it stays yours */
+} kpick_op_desc;
+
+/* Made by kpick, and valid during the run. */
+typedef struct {
+    size_t struct_size;
+    void *user; /* the impl's */
+    const int64_t *shape;
+    void *state;  /* NULL for an impl with no prepared state */
+    void *stream; /* NULL on the CPU */
+} kpick_launch;
+
+/* An impl returns this when it wrote nothing and the next best impl should take the call. */
+#define KPICK_DECLINE INT_MIN
+
+/* The impl that serves while nothing is known, stays on a tie, and runs in a frozen context. An
+ * op has at most one; without it the first supported impl is the default. */
+#define KPICK_IMPL_DEFAULT 1U
+
+typedef struct {
+    size_t struct_size;
+    const char *name;    /* any UTF-8 but ':', ',', control codes, outer spaces or "?" alone */
+    const char *version; /* a change voids cached decisions */
+    /* 0: done. KPICK_DECLINE: wrote nothing, try the next best. Anything else: failed, and the
+     * caller can get that code from kpick_last_impl_code. */
+    int (*run)(void *args, const kpick_launch *launch);
+    /* Must give the same answer each time for a shape. NULL: every shape. */
+    bool (*supports)(const int64_t *shape, void *user);
+    void *user;
+    void (*destroy)(void *user); /* runs once, when the op is destroyed */
+    uint64_t flags;              /* KPICK_IMPL_... */
+} kpick_impl_desc;
+
+/* The context owns *out, until kpick_op_destroy or its own end. */
+KPICK_API kpick_status kpick_op_create(kpick_context *context, const kpick_op_desc *desc,
+                                       kpick_op **out);
+
+/* Destroys the op with its plans, none of which may be in use, and runs each impl's destroy.
+ * kpick keeps no pointer to the impls' code afterwards. Accepts NULL. */
+KPICK_API void kpick_op_destroy(kpick_op *op);
+
+/* The context still owns *out. */
+KPICK_API kpick_status kpick_op_find(kpick_context *context, const char *name, kpick_op **out);
+
+/* Safe while other threads call the op. Reopens the decision of each shape that the impl
+ * supports. On failure impl->destroy is not run, and impl->user stays yours. */
+KPICK_API kpick_status kpick_op_add(kpick_op *op, const kpick_impl_desc *impl);
+
+/* Impls count from 0 in the order added. Names live as long as the op. A NULL op, or an index
+ * past the end, gives NULL or 0. */
+KPICK_API const char *kpick_op_name(const kpick_op *op);
+KPICK_API size_t kpick_op_rank(const kpick_op *op);
+KPICK_API size_t kpick_op_impl_count(const kpick_op *op);
+KPICK_API const char *kpick_op_impl_name(const kpick_op *op, size_t index);
+
+typedef enum {
+    KPICK_FAULT_IMPL = 0,      /* the impl cannot serve this shape, and leaves its race */
+    KPICK_FAULT_ARGUMENTS = 1, /* the caller's mistake: KPICK_ERROR_INVALID, and no blame */
+    KPICK_FAULT_TRANSIENT = 2  /* such as a lack of memory: the impl stays in the race */
+} kpick_fault;
+
+/* For an impl's run: `return kpick_fail(KPICK_FAULT_ARGUMENTS, EINVAL, "lda is below k");`. Says
+ * whose fault a failure is and why, and returns code (-1 in place of 0 or KPICK_DECLINE). Takes
+ * no lock and allocates nothing. reason may be NULL. */
+KPICK_API int kpick_fail(kpick_fault fault, int code, const char *reason);
+
+/* ---- How an op races ----------------------------------------------------------------------- */
+
+/* A period for kpick_policy.watch_every at which the watch costs under 1 ns a call. */
+#define KPICK_WATCH_PERIOD 8192U
+
+#define KPICK_MAX_TRIALS 1000000U /* for each count in a policy */
+
+typedef struct {
+    size_t struct_size;
+    /* Exact counts for each impl. Setting active_trials turns them on, and a warmup count of
+     * zero then means none. By default the race takes the trials that it needs. */
+    uint32_t active_trials;
+    uint32_t warmup_trials;        /* in a shape's first race */
+    uint32_t rerace_warmup_trials; /* in its later races */
+    /* A race without exact counts that reaches either budget ends with a provisional verdict. */
+    uint32_t max_trials;     /* of all impls together; the default grows with their number */
+    uint64_t tune_budget_ns; /* undisturbed time that kpick_tune spends on close impls; 300 ms */
+    /* Triggers that race a final verdict again. Each is off at zero, whatever the others are. */
+    uint64_t rerace_after_calls; /* locked-in calls */
+    uint64_t rerace_after_ns;    /* time since the decision */
+    uint32_t watch_every;        /* time about one call in this many, and race again on drift */
+    /* Shapes that kpick_call remembers; 131,072. Past it, a new shape runs the forced or default
+     * impl with no race. Plans and kpick_tune are not held to it. */
+    uint32_t max_shapes;
+} kpick_policy;
+
+/* Replaces the op's whole policy; NULL restores the defaults. Decisions stay, triggers count from
+ * now, and unfinished live races start again. */
+KPICK_API kpick_status kpick_op_set_policy(kpick_op *op, const kpick_policy *policy);
+
+/* Runs the named impl for every shape, with no timing; NULL lifts that. Replaces what KPICK_FORCE
+ * said of this op. An unknown name warns once, at the next call, and the op races. */
+KPICK_API kpick_status kpick_force(kpick_op *op, const char *impl_name);
+
+/* Reopens a decision, cached or raced, and lets failed impls back in. The next calls, or
+ * kpick_tune, race again. A shape that the op has not met is no error. */
+KPICK_API kpick_status kpick_rerace(kpick_op *op, const int64_t *shape);
+
+/* The same for every shape that the op has met. */
+KPICK_API kpick_status kpick_rerace_all(kpick_op *op);
+
+/* ---- Calling ------------------------------------------------------------------------------- */
+
+/* Does the work exactly once. Until the shape is decided, that one run is also a trial. With a
+ * final verdict and no trigger set it takes no lock, allocates nothing, makes no system call and
+ * writes no shared memory. */
+KPICK_API kpick_status kpick_call(kpick_op *op, const int64_t *shape, void *args);
+
+/* Races to a decision now, running impls many times on args, which are scratch. Runs nothing if
+ * the shape has a final verdict. An impl that fails is logged and leaves the race; that is an
+ * error only if no impl is left. */
+KPICK_API kpick_status kpick_tune(kpick_op *op, const int64_t *shape, void *args);
+
+/* An op bound to a shape. Threads may share one. */
+typedef struct kpick_plan kpick_plan;
+
+/* *out is valid until you release it or its op is destroyed, whichever comes first. */
+KPICK_API kpick_status kpick_plan_get(kpick_op *op, const int64_t *shape, kpick_plan **out);
+
+/* The same, for real-time threads: calls through *out never run a trial, lock, allocate or log.
+ * They run the default impl until another thread reaches a decision, and then its winner. Getting
+ * the plan does lock and allocate. */
+KPICK_API kpick_status kpick_plan_get_serve_only(kpick_op *op, const int64_t *shape,
+                                                 kpick_plan **out);
+
+/* Once for each time that you got the plan; the decision stays. Accepts NULL. */
+KPICK_API void kpick_plan_release(kpick_plan *plan);
+
+/* kpick_call without the lookup. A macro inlines it; the symbol is there for other languages. */
+KPICK_API kpick_status kpick_plan_call(kpick_plan *plan, void *args);
+
+/* What the inline call relies on, and no more: a plan starts with one pointer, never NULL and
+ * replaced atomically, to an immutable target that lives as long as the op. */
+typedef struct {
+    int (*run)(void *args, const kpick_launch *launch);
+    kpick_launch launch;
+} kpick_target;
+
+/* For the inline call alone: deals with a nonzero code from target, or a NULL plan. */
+KPICK_API kpick_status kpick_plan_recover(kpick_plan *plan, const kpick_target *target, void *args,
+                                          int code);
+
+#ifdef __GNUC__
+static inline kpick_status kpick_plan_call_inline(kpick_plan *plan, void *args)
+{
+    if (__builtin_expect(!plan, 0))
+        return kpick_plan_recover(plan, NULL, args, 0);
+    const kpick_target *target =
+        __atomic_load_n((const kpick_target *const *)(const void *)plan, __ATOMIC_ACQUIRE);
+    int code = target->run(args, &target->launch);
+    if (__builtin_expect(code == 0, 1))
+        return KPICK_OK;
+    return kpick_plan_recover(plan, target, args, code);
+}
+#define kpick_plan_call(plan, args) kpick_plan_call_inline(plan, args)
+#endif
+
+/* ---- Decisions and their evidence ---------------------------------------------------------- */
+
+typedef enum {
+    KPICK_UNDECIDED = 0,
+    KPICK_CLEAR = 1,      /* final: the winner beat every other impl, or had no rival */
+    KPICK_TIE = 2,        /* final: no other impl is more than about 2% faster */
+    KPICK_PROVISIONAL = 3 /* the best estimate: too noisy, out of budget, or never measured */
+} kpick_verdict;
+
+typedef enum {
+    KPICK_SOURCE_NONE = 0,
+    KPICK_SOURCE_RACED = 1,
+    KPICK_SOURCE_CACHED = 2,
+    KPICK_SOURCE_FORCED = 3,
+    KPICK_SOURCE_ONLY_CANDIDATE = 4,
+    KPICK_SOURCE_DEFAULT = 5
+} kpick_source;
+
+typedef enum {
+    KPICK_STATE_UNTRIED = 0,     /* it has not raced */
+    KPICK_STATE_RACING = 1,      /* its race is not over */
+    KPICK_STATE_WINNER = 2,      /* it is locked in */
+    KPICK_STATE_SLOWER = 3,      /* shown to be slower than the winner */
+    KPICK_STATE_TIED = 4,        /* shown to be within about 2% of the winner */
+    KPICK_STATE_UNRESOLVED = 5,  /* the race ended before it was shown slower or tied */
+    KPICK_STATE_DECLINED = 6,    /* it kept declining its trials */
+    KPICK_STATE_FAILED = 7,      /* it returned an error */
+    KPICK_STATE_UNSUPPORTED = 8, /* its `supports` refused the shape */
+} kpick_impl_state;
+
+typedef enum {
+    KPICK_SAMPLE_UNCHECKED = 0, /* there is no evidence of whether it was disturbed */
+    KPICK_SAMPLE_CLEAN = 1,     /* the thread was never kept off the CPU */
+    KPICK_SAMPLE_STALLED = 2,   /* it was, for stalled_ns */
+    KPICK_SAMPLE_IMPOSSIBLE = 3 /* such as a clock that stepped back; never used */
+} kpick_sample_quality;
+
+/* kpick makes the three structs below. Later versions add fields and enum values, so reach each
+ * struct only through the pointer that you are given. Times are per run, and 0 if unknown. */
+
+typedef struct {
+    const char *impl;
+    double elapsed_ns;
+    double stalled_ns; /* the part of elapsed_ns that is not charged to the impl */
+    uint32_t runs;     /* more than 1 where kpick_tune batched them */
+    kpick_sample_quality quality;
+    bool warmup;
+} kpick_sample;
+
+typedef struct {
+    const char *name;
+    const char *reason; /* why it won or lost, in words */
+    double estimate_ns; /* its cost with no outside disturbance */
+    kpick_impl_state state;
+    int failure_code;
+    uint32_t trials;     /* warmup and active, declined ones too */
+    uint32_t samples;    /* usable measurements from active trials */
+    uint32_t disturbed;  /* samples that held a stall */
+    uint32_t impossible; /* measurements that were thrown out */
+    uint32_t declines;
+} kpick_impl_evidence;
+
+typedef struct {
+    const char *op;
+    const int64_t *shape;
+    size_t rank;
+    const char *winner; /* NULL while undecided */
+    const char *clock;  /* what timed the race: "wall" */
+    kpick_verdict verdict;
+    kpick_source source;
+    double estimate_ns;  /* the winner's */
+    double margin;       /* the runner-up's estimate over the winner's; 0 without both */
+    size_t impl_count;   /* every impl of the op */
+    size_t sample_count; /* of the latest race */
+    uint32_t races;      /* finished in this process */
+    bool racing;         /* trials are under way; an earlier winner may still stand */
+} kpick_decision;
+
+/* The impl locked in for this shape, from any source, of any verdict; NULL until there is one. It
+ * stands while a trigger or a provisional verdict races it again. The name lives as long as the
+ * op. */
+KPICK_API const char *kpick_winner(kpick_op *op, const int64_t *shape);
+KPICK_API kpick_verdict kpick_verdict_of(kpick_op *op, const int64_t *shape);
+
+/* A snapshot of a shape that the op has met, decided or not; else KPICK_ERROR_NOT_FOUND. You own
+ * *out, which outlives the op, and everything reached through it lives as long as it does. */
+KPICK_API kpick_status kpick_decision_get(kpick_op *op, const int64_t *shape, kpick_decision **out);
+
+/* Accepts NULL. */
+KPICK_API void kpick_decision_destroy(kpick_decision *decision);
+
+/* Impls come best first, and samples in the order taken. NULL past the end. */
+KPICK_API const kpick_impl_evidence *kpick_decision_impl(const kpick_decision *decision,
+                                                         size_t index);
+KPICK_API const kpick_sample *kpick_decision_sample(const kpick_decision *decision, size_t index);
+
+/* The shapes that the op has met, in that order. A shape lives as long as the op; NULL past the
+ * end. */
+KPICK_API size_t kpick_op_shape_count(kpick_op *op);
+KPICK_API const int64_t *kpick_op_shape(kpick_op *op, size_t index);
+
+/* The words that the docs use, such as "clear" or "only candidate". Static storage. */
+KPICK_API const char *kpick_verdict_name(kpick_verdict verdict);
+KPICK_API const char *kpick_source_name(kpick_source source);
+KPICK_API const char *kpick_impl_state_name(kpick_impl_state state);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

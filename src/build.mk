@@ -1,0 +1,9 @@
+CORE_OBJECTS := $(call objects,$(filter-out src/cli/%,$(wildcard src/*/*.c)))
+CORE_LIBS := $(JANSSON_LIBS) -lm
+
+$(BUILD)/obj/src/%: LOCAL_FLAGS += -Isrc $(STRICT_WARNINGS)
+
+# nodelete: thread-exit handlers point into the library.
+CORE_LINK_FLAGS := -Wl,-z,nodelete $(CORE_LIBS)
+$(eval $(call library,kpick,$(CORE_OBJECTS),$$(CORE_LINK_FLAGS)))
+PKG_CONFIG_TEMPLATES += src/kpick.pc.in

@@ -1,0 +1,48 @@
+/* Decisions on disk. A cache never stops dispatch: trouble with its file goes to the log, and
+ * what is sound is used. Every function is thread safe, and safe in a forked child. */
+#ifndef KPICK_CACHE_CACHE_H
+#define KPICK_CACHE_CACHE_H
+
+#include <kpick/kpick.h>
+
+#include "support/log.h"
+
+typedef struct cache cache;
+
+typedef struct {
+    const char *name;
+    const char *version; /* "" for none */
+    /* The outcome, which is no part of the key. */
+    kpick_impl_state state;
+    uint32_t place; /* in the ranking; the winner's is 0 */
+    uint32_t samples;
+    double estimate_ns;
+} cache_impl;
+
+typedef struct {
+    const char *op;
+    const int64_t *shape;
+    size_t rank;
+    const char *device; /* its identity, such as cpu_identity() */
+    const char *clock;
+    const char *tag;   /* "" for none */
+    cache_impl *impls; /* those that support the shape, in any order */
+    size_t impl_count;
+    kpick_verdict verdict; /* no part of the key; clear or tie */
+} cache_decision;
+
+/* Loads the file, which need not exist yet. Fails only for lack of memory. The log must outlive
+ * the cache, and is never written to under a lock. */
+kpick_status cache_open(const char *path, const logger *log, cache **out);
+
+/* Accepts NULL. */
+void cache_close(cache *store);
+
+/* Given the key's fields, fills in the verdict and each impl's outcome: exactly one is the winner.
+ * Touches no file. A miss changes nothing, and logs at debug level which field differed. */
+bool cache_find(cache *store, cache_decision *decision);
+
+/* Remembers a decision in place of any with its key, and writes it to the file at once. */
+void cache_put(cache *store, const cache_decision *decision);
+
+#endif
