@@ -1,0 +1,280 @@
+#include "cache/entry.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/json.h"
+
+/* An impl is a row and not an object because Jansson's time goes by the byte. */
+enum { ROW_NAME, ROW_VERSION, ROW_STATE, ROW_SAMPLES, ROW_ESTIMATE_PS };
+
+/* The format's own words: those shown to people may change, and these may not. */
+static const char *const verdict_words[] = {[KPICK_CLEAR] = "clear", [KPICK_TIE] = "tie"};
+static const char *const state_words[] = {
+    [KPICK_STATE_UNTRIED] = "untried",       [KPICK_STATE_WINNER] = "winner",
+    [KPICK_STATE_SLOWER] = "slower",         [KPICK_STATE_TIED] = "tied",
+    [KPICK_STATE_UNRESOLVED] = "unresolved", [KPICK_STATE_DECLINED] = "declined",
+    [KPICK_STATE_FAILED] = "failed",
+};
+enum {
+    VERDICT_COUNT = sizeof verdict_words / sizeof *verdict_words,
+    STATE_COUNT = sizeof state_words / sizeof *state_words
+};
+
+static const char newer_format[] = "is in the format of a newer kpick";
+
+int entry_compare_impl_names(const void *left, const void *right)
+{
+    return strcmp(((const cache_impl *)left)->name, ((const cache_impl *)right)->name);
+}
+
+/* ---- Reading ------------------------------------------------------------------------------- */
+
+static entry_kind damaged(parsed_entry *entry, const char *fault)
+{
+    entry->fault = fault;
+    return ENTRY_DAMAGED;
+}
+
+static entry_kind newer(parsed_entry *entry, const char *fault)
+{
+    entry->fault = fault;
+    return ENTRY_NEWER;
+}
+
+/* -1 for an unknown word. */
+static int value_of(const char *word, const char *const *words, int count)
+{
+    for (int value = 0; value < count; value++)
+        if (words[value] && strcmp(words[value], word) == 0)
+            return value;
+    return -1;
+}
+
+static bool is_count(const json_t *value, json_int_t most)
+{
+    return json_is_integer(value) && json_integer_value(value) >= 0 &&
+           json_integer_value(value) <= most;
+}
+
+static const char *text_field(const parsed_entry *entry, const char *name)
+{
+    return json_string_value(json_object_get(entry->json, name));
+}
+
+static entry_kind read_impl(parsed_entry *entry, const json_t *row, cache_impl *impl)
+{
+    const char *state = json_string_value(json_array_get(row, ROW_STATE));
+    const json_t *samples = json_array_get(row, ROW_SAMPLES);
+    const json_t *estimate = json_array_get(row, ROW_ESTIMATE_PS);
+    impl->name = json_string_value(json_array_get(row, ROW_NAME));
+    impl->version = json_string_value(json_array_get(row, ROW_VERSION));
+    if (!impl->name || !impl->version || !state || !is_count(samples, UINT32_MAX) ||
+        !is_count(estimate, INT64_MAX))
+        return damaged(entry, "has an impl that is not [name, version, state, samples, estimate]");
+
+    int known_state = value_of(state, state_words, STATE_COUNT);
+    if (known_state < 0)
+        return newer(entry, "gives an impl a state that this kpick does not know");
+    impl->state = (kpick_impl_state)known_state;
+    impl->samples = (uint32_t)json_integer_value(samples);
+    impl->estimate_ns = (double)json_integer_value(estimate) / 1000;
+    if ((impl->state == KPICK_STATE_WINNER) != (impl->place == 0))
+        return damaged(entry, "does not have exactly one winner, first among its impls");
+    return ENTRY_SOUND;
+}
+
+static entry_kind read_impls(parsed_entry *entry)
+{
+    const json_t *rows = json_object_get(entry->json, "impls");
+    size_t count = json_array_size(rows);
+    if (count == 0 || count > KPICK_MAX_IMPLS)
+        return damaged(entry, "has no \"impls\" list of 1 to 4096 impls");
+    cache_impl *impls = malloc(count * sizeof *impls);
+    if (!impls)
+        return ENTRY_NO_MEMORY;
+    entry->decision.impls = impls;
+    entry->decision.impl_count = count;
+
+    for (size_t i = 0; i < count; i++) {
+        impls[i].place = (uint32_t)i;
+        entry_kind kind = read_impl(entry, json_array_get(rows, i), &impls[i]);
+        if (kind != ENTRY_SOUND)
+            return kind;
+    }
+    qsort(impls, count, sizeof *impls, entry_compare_impl_names);
+    for (size_t i = 1; i < count; i++)
+        if (strcmp(impls[i - 1].name, impls[i].name) == 0)
+            return damaged(entry, "names an impl twice");
+    return ENTRY_SOUND;
+}
+
+static bool read_shape(parsed_entry *entry)
+{
+    const json_t *shape = json_object_get(entry->json, "shape");
+    size_t rank = json_array_size(shape);
+    if (!json_is_array(shape) || rank > KPICK_MAX_RANK)
+        return false;
+    for (size_t i = 0; i < rank; i++) {
+        if (!json_is_integer(json_array_get(shape, i)))
+            return false;
+        entry->shape[i] = json_integer_value(json_array_get(shape, i));
+    }
+    entry->decision.shape = entry->shape;
+    entry->decision.rank = rank;
+    return true;
+}
+
+static entry_kind read_fields(parsed_entry *entry)
+{
+    _Static_assert(KPICK_MAX_RANK == 16 && KPICK_MAX_IMPLS == 4096, "more needs a newer format");
+    json_int_t format = json_integer_value(json_object_get(entry->json, "kpick_cache"));
+    if (format > ENTRY_FORMAT)
+        return newer(entry, newer_format);
+    if (format < 1)
+        return damaged(entry, "has no \"kpick_cache\" format number");
+
+    cache_decision *decision = &entry->decision;
+    decision->op = text_field(entry, "op");
+    decision->device = text_field(entry, "device");
+    decision->clock = text_field(entry, "clock");
+    const json_t *tag = json_object_get(entry->json, "tag");
+    decision->tag = tag ? json_string_value(tag) : "";
+    const char *verdict = text_field(entry, "verdict");
+    if (!decision->op)
+        return damaged(entry, "has no \"op\" string");
+    if (!decision->device)
+        return damaged(entry, "has no \"device\" string");
+    if (!decision->clock)
+        return damaged(entry, "has no \"clock\" string");
+    if (!decision->tag)
+        return damaged(entry, "has a \"tag\" that is not a string");
+    if (!verdict)
+        return damaged(entry, "has no \"verdict\" string");
+    if (!read_shape(entry))
+        return damaged(entry, "has no \"shape\" list of at most 16 integers");
+
+    int known_verdict = value_of(verdict, verdict_words, VERDICT_COUNT);
+    if (known_verdict < 0)
+        return newer(entry, "has a verdict that this kpick does not know");
+    decision->verdict = (kpick_verdict)known_verdict;
+    return read_impls(entry);
+}
+
+/* A newer format may have other limits, so its lines are told apart without parsing them. */
+static bool starts_as_newer(const char *line, size_t length)
+{
+    size_t at = strlen(ENTRY_START);
+    if (length < at || memcmp(line, ENTRY_START, at) != 0)
+        return false;
+    int format = 0;
+    for (; at < length && line[at] >= '0' && line[at] <= '9' && format <= ENTRY_FORMAT; at++)
+        format = format * 10 + (line[at] - '0');
+    return format > ENTRY_FORMAT;
+}
+
+entry_kind entry_parse(const char *line, size_t length, parsed_entry *out)
+{
+    *out = (parsed_entry){0};
+    if (starts_as_newer(line, length))
+        return newer(out, newer_format);
+    if (length > ENTRY_MAX_BYTES)
+        return damaged(out, "is longer than the limit of 8 MiB");
+    if (length == 0 || line[0] != '{')
+        return damaged(out, "is not a JSON object");
+
+    kpick_status status = parse_json(line, length, &out->json, &out->fault);
+    if (status != KPICK_OK)
+        return status == KPICK_ERROR_NO_MEMORY ? ENTRY_NO_MEMORY : ENTRY_DAMAGED;
+    return read_fields(out);
+}
+
+void entry_release(parsed_entry *entry)
+{
+    free(entry->decision.impls);
+    json_decref(entry->json);
+}
+
+/* ---- Writing ------------------------------------------------------------------------------- */
+
+/* "" for a value that the format lacks, which then fails to parse as sound. */
+static const char *word_for(unsigned value, const char *const *words, unsigned count)
+{
+    return value < count && words[value] ? words[value] : "";
+}
+
+/* Whole numbers read and print alike in every locale. */
+static json_int_t picoseconds(double nanoseconds)
+{
+    double scaled = nanoseconds * 1000;
+    return scaled > 0 && scaled < 0x1p63 ? llround(scaled) : 0;
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    uint32_t left_place = ((const cache_impl *)left)->place;
+    uint32_t right_place = ((const cache_impl *)right)->place;
+    if (left_place != right_place)
+        return left_place < right_place ? -1 : 1;
+    return entry_compare_impl_names(left, right);
+}
+
+/* Takes the item, and gives back the list, or NULL in its place on failure. */
+static json_t *with_item(json_t *list, json_t *item)
+{
+    if (json_array_append_new(list, item) == 0)
+        return list;
+    json_decref(list);
+    return NULL;
+}
+
+static json_t *impls_to_json(const cache_decision *decision)
+{
+    cache_impl *ranked = malloc(decision->impl_count * sizeof *ranked);
+    if (!ranked)
+        return NULL;
+    memcpy(ranked, decision->impls, decision->impl_count * sizeof *ranked);
+    qsort(ranked, decision->impl_count, sizeof *ranked, compare_places);
+
+    json_t *rows = json_array();
+    for (size_t i = 0; rows && i < decision->impl_count; i++) {
+        const cache_impl *impl = &ranked[i];
+        rows =
+            with_item(rows, json_pack("[sssII]", impl->name, impl->version,
+                                      word_for(impl->state, state_words, STATE_COUNT),
+                                      (json_int_t)impl->samples, picoseconds(impl->estimate_ns)));
+    }
+    free(ranked);
+    return rows;
+}
+
+static json_t *shape_to_json(const cache_decision *decision)
+{
+    json_t *shape = json_array();
+    for (size_t i = 0; shape && i < decision->rank; i++)
+        shape = with_item(shape, json_integer(decision->shape[i]));
+    return shape;
+}
+
+static bool add_field(json_t *object, const char *name, json_t *value)
+{
+    return json_object_set_new(object, name, value) == 0;
+}
+
+char *entry_print(const cache_decision *decision)
+{
+    const char *verdict = word_for(decision->verdict, verdict_words, VERDICT_COUNT);
+    json_t *object = json_object();
+    bool whole = add_field(object, "kpick_cache", json_integer(ENTRY_FORMAT)) &&
+                 add_field(object, "op", json_string(decision->op)) &&
+                 add_field(object, "shape", shape_to_json(decision)) &&
+                 add_field(object, "verdict", json_string(verdict)) &&
+                 add_field(object, "impls", impls_to_json(decision)) &&
+                 add_field(object, "clock", json_string(decision->clock)) &&
+                 add_field(object, "device", json_string(decision->device)) &&
+                 (!*decision->tag || add_field(object, "tag", json_string(decision->tag)));
+    char *line = whole ? print_json_line(object) : NULL;
+    json_decref(object);
+    return line;
+}

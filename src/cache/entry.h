@@ -1,0 +1,36 @@
+/* One line of a cache: a decision to JSON and back. docs/cache.md defines the format. */
+#ifndef KPICK_CACHE_ENTRY_H
+#define KPICK_CACHE_ENTRY_H
+
+#include "cache/cache.h"
+
+#define ENTRY_FORMAT 1
+/* How every entry that kpick writes begins, in every format. */
+#define ENTRY_START "{\"kpick_cache\":"
+#define ENTRY_MAX_BYTES ((size_t)8 << 20)
+
+typedef enum {
+    ENTRY_SOUND,
+    ENTRY_NEWER, /* not ours to use or to drop */
+    ENTRY_DAMAGED,
+    ENTRY_NO_MEMORY /* says nothing about the line */
+} entry_kind;
+
+typedef struct {
+    cache_decision decision; /* of a sound entry; its impls are in order of name */
+    const char *fault;       /* static words that follow "line 7", if newer or damaged */
+    int64_t shape[KPICK_MAX_RANK];
+    struct json_t *json; /* holds the strings */
+} parsed_entry;
+
+/* Call entry_release afterwards, whatever the kind. */
+entry_kind entry_parse(const char *line, size_t length, parsed_entry *out);
+void entry_release(parsed_entry *entry);
+
+/* The line, with its newline, for you to free. NULL for lack of memory or for broken UTF-8. */
+char *entry_print(const cache_decision *decision);
+
+/* Orders cache_impl by name, for qsort and bsearch. */
+int entry_compare_impl_names(const void *left, const void *right);
+
+#endif

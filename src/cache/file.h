@@ -1,0 +1,24 @@
+/* Reading, appending to and compacting a cache file that other processes share. Each function opens
+ * the path afresh, and gives 0 or an error of handle.h. */
+#ifndef KPICK_CACHE_FILE_H
+#define KPICK_CACHE_FILE_H
+
+#include "cache/handle.h"
+
+/* The whole text, for you to free. Takes no lock and changes nothing. */
+int file_read(const char *path, char **bytes, size_t *length);
+
+/* Creates the file and its folders if need be. *lock_is_stuck carries over from call to call, so
+ * that a lock which never comes free is waited for only once. */
+int file_append(const char *path, const char *line, bool *lock_is_stuck);
+
+/* Swaps in a copy with no superseded or damaged lines. */
+int file_compact(const char *path);
+
+typedef struct {
+    char text[96];
+} file_error_string;
+
+file_error_string file_error_text(int error);
+
+#endif

@@ -1,0 +1,137 @@
+#include "cache/key.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cache/entry.h"
+#include "support/random.h"
+
+static uint64_t hash_word(uint64_t hash, uint64_t word)
+{
+    uint64_t state = hash ^ word;
+    return random_next(&state);
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    size_t left = strlen(text);
+    uint64_t word;
+    for (; left >= sizeof word; left -= sizeof word, text += sizeof word) {
+        memcpy(&word, text, sizeof word);
+        hash = hash_word(hash, word);
+    }
+    word = 0;
+    memcpy(&word, text, left);
+    return hash_word(hash, word);
+}
+
+uint64_t key_shape_hash(const cache_decision *decision)
+{
+    uint64_t hash = hash_text(0, decision->op);
+    for (size_t i = 0; i < decision->rank; i++)
+        hash = hash_word(hash, (uint64_t)decision->shape[i]);
+    return hash;
+}
+
+bool key_same_shape(const cache_decision *left, const cache_decision *right)
+{
+    return left->rank == right->rank && strcmp(left->op, right->op) == 0 &&
+           (left->rank == 0 ||
+            memcmp(left->shape, right->shape, left->rank * sizeof *left->shape) == 0);
+}
+
+uint64_t key_hash(const cache_decision *decision)
+{
+    uint64_t hash = hash_text(key_shape_hash(decision), decision->device);
+    hash = hash_text(hash_text(hash, decision->clock), decision->tag);
+    /* A sum, so that their order does not matter. */
+    for (size_t i = 0; i < decision->impl_count; i++)
+        hash += hash_text(hash_text(0, decision->impls[i].name), decision->impls[i].version);
+    return hash;
+}
+
+const cache_impl *key_impl_named(const cache_decision *stored, const char *name)
+{
+    const cache_impl wanted = {.name = name};
+    return bsearch(&wanted, stored->impls, stored->impl_count, sizeof wanted,
+                   entry_compare_impl_names);
+}
+
+/* A wanted impl that is not stored at its version, or NULL. */
+static const cache_impl *first_unmatched(const cache_decision *stored, const cache_decision *wanted)
+{
+    for (size_t i = 0; i < wanted->impl_count; i++) {
+        const cache_impl *match = key_impl_named(stored, wanted->impls[i].name);
+        if (!match || strcmp(match->version, wanted->impls[i].version) != 0)
+            return &wanted->impls[i];
+    }
+    return NULL;
+}
+
+unsigned key_distance(const cache_decision *stored, const cache_decision *wanted)
+{
+    /* An entry of this device says the most about a miss, so the device outweighs the rest. */
+    unsigned distance = strcmp(stored->device, wanted->device) != 0 ? 4 : 0;
+    distance += strcmp(stored->clock, wanted->clock) != 0;
+    distance += strcmp(stored->tag, wanted->tag) != 0;
+    distance += stored->impl_count != wanted->impl_count || first_unmatched(stored, wanted);
+    return distance;
+}
+
+__attribute__((format(printf, 2, 3))) static void add_clause(key_difference *difference,
+                                                             const char *format, ...)
+{
+    size_t used = strlen(difference->text);
+    if (used > 0 && used + 2 < sizeof difference->text)
+        used = (size_t)(stpcpy(difference->text + used, "; ") - difference->text);
+    va_list values;
+    va_start(values, format);
+    vsnprintf(difference->text + used, sizeof difference->text - used, format, values);
+    va_end(values);
+}
+
+static void describe_field(key_difference *difference, const char *field, const char *stored,
+                           const char *wanted)
+{
+    if (strcmp(stored, wanted) != 0)
+        add_clause(difference, "the %s differs: \"%s\" is cached, not \"%s\"", field, stored,
+                   wanted);
+}
+
+static bool has_impl(const cache_decision *wanted, const char *name)
+{
+    for (size_t i = 0; i < wanted->impl_count; i++)
+        if (strcmp(wanted->impls[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+static void describe_impls(key_difference *difference, const cache_decision *stored,
+                           const cache_decision *wanted)
+{
+    const cache_impl *unmatched = first_unmatched(stored, wanted);
+    const cache_impl *namesake = unmatched ? key_impl_named(stored, unmatched->name) : NULL;
+    if (namesake) {
+        add_clause(difference, "the version of impl \"%s\" differs: \"%s\" is cached, not \"%s\"",
+                   unmatched->name, namesake->version, unmatched->version);
+    } else if (unmatched) {
+        add_clause(difference, "the impls differ: \"%s\" is new", unmatched->name);
+    } else if (stored->impl_count > wanted->impl_count) {
+        size_t gone = 0;
+        while (has_impl(wanted, stored->impls[gone].name))
+            gone++;
+        add_clause(difference, "the impls differ: \"%s\" is gone", stored->impls[gone].name);
+    }
+}
+
+key_difference key_describe_difference(const cache_decision *stored, const cache_decision *wanted)
+{
+    key_difference difference = {""};
+    describe_field(&difference, "device", stored->device, wanted->device);
+    describe_field(&difference, "clock", stored->clock, wanted->clock);
+    describe_field(&difference, "tag", stored->tag, wanted->tag);
+    describe_impls(&difference, stored, wanted);
+    return difference;
+}

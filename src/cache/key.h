@@ -1,0 +1,27 @@
+/* The fields that make two decisions the same one. A `stored` decision has its impls in order of
+ * name; a `wanted` one may have them in any order. */
+#ifndef KPICK_CACHE_KEY_H
+#define KPICK_CACHE_KEY_H
+
+#include "cache/cache.h"
+
+/* Of the op and shape alone. */
+uint64_t key_shape_hash(const cache_decision *decision);
+bool key_same_shape(const cache_decision *left, const cache_decision *right);
+
+uint64_t key_hash(const cache_decision *decision);
+
+/* 0 if the device, clock, tag and impls are all the same, and larger the more they differ. */
+unsigned key_distance(const cache_decision *stored, const cache_decision *wanted);
+
+/* NULL if it has no impl of that name. */
+const cache_impl *key_impl_named(const cache_decision *stored, const char *name);
+
+typedef struct {
+    char text[2048];
+} key_difference;
+
+/* Each of those fields that differs, in words. */
+key_difference key_describe_difference(const cache_decision *stored, const cache_decision *wanted);
+
+#endif

@@ -1,0 +1,233 @@
+#include "cache/lines.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cache/entry.h"
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+/* ---- Splitting ----------------------------------------------------------------------------- */
+
+static bool starts_with(text_span text, const char *start)
+{
+    return text.length >= strlen(start) && memcmp(text.bytes, start, strlen(start)) == 0;
+}
+
+static const char *find_in(text_span text, const char *part)
+{
+    return memmem(text.bytes, text.length, part, strlen(part));
+}
+
+static text_span after(text_span text, size_t skipped)
+{
+    return (text_span){text.bytes + skipped, text.length - skipped};
+}
+
+static bool is_space(char byte)
+{
+    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
+}
+
+/* Any line may have a byte-order mark, since caches can be joined with cat. */
+static text_span trimmed(text_span text)
+{
+    if (starts_with(text, BYTE_ORDER_MARK))
+        text = after(text, strlen(BYTE_ORDER_MARK));
+    while (text.length > 0 && is_space(text.bytes[0]))
+        text = after(text, 1);
+    while (text.length > 0 && is_space(text.bytes[text.length - 1]))
+        text.length--;
+    return text;
+}
+
+static text_span take_line(text_span *rest)
+{
+    const char *newline = memchr(rest->bytes, '\n', rest->length);
+    text_span line = {rest->bytes, newline ? (size_t)(newline - rest->bytes) + 1 : rest->length};
+    *rest = after(*rest, line.length);
+    return trimmed(line);
+}
+
+/* Takes the text up to where the next entry starts. */
+static text_span take_piece(text_span *rest)
+{
+    const char *next = find_in(after(*rest, 1), ENTRY_START);
+    text_span piece = {rest->bytes, next ? (size_t)(next - rest->bytes) : rest->length};
+    *rest = after(*rest, piece.length);
+    return trimmed(piece);
+}
+
+/* ---- Telling a cache from other files ------------------------------------------------------ */
+
+static bool is_cut_entry_start(text_span text)
+{
+    return text.length <= strlen(ENTRY_START) && memcmp(text.bytes, ENTRY_START, text.length) == 0;
+}
+
+/* There are two signs, so that damage to either leaves the other. */
+static bool resembles_entry(text_span line)
+{
+    static const char field[] = "\"kpick_cache\":";
+    const char *found = starts_with(line, "{") ? find_in(line, field) : NULL;
+    if (found) {
+        text_span value = trimmed(after(line, (size_t)(found - line.bytes) + strlen(field)));
+        if (value.length > 0 && value.bytes[0] >= '1' && value.bytes[0] <= '9')
+            return true;
+    }
+    return find_in(line, "],\"verdict\":\"") && find_in(line, "\",\"impls\":[[\"");
+}
+
+bool lines_are_foreign(text_span text)
+{
+    text = trimmed(text);
+    if (is_cut_entry_start(text))
+        return false;
+    const char *newline = memrchr(text.bytes, '\n', text.length);
+    text_span last = newline ? trimmed(after(text, (size_t)(newline - text.bytes) + 1)) : text;
+    text_span first = take_line(&text);
+    /* Much JSON starts with a line of one brace. */
+    bool first_is_cut = first.length > strlen("{\"") && is_cut_entry_start(first);
+    return !first_is_cut && !resembles_entry(first) && !resembles_entry(last);
+}
+
+/* ---- Loading ------------------------------------------------------------------------------- */
+
+typedef struct {
+    text_span text;
+    ptrdiff_t key_number; /* -1 for a newer entry */
+} kept_entry;
+
+typedef struct {
+    cache_index *index;
+    lines_report report;
+    size_t line_number;
+    bool keeps_entries;
+    kept_entry *kept;
+    size_t kept_count;
+    size_t kept_capacity;
+} loader;
+
+static bool keep(loader *load, text_span text, ptrdiff_t key_number)
+{
+    if (!load->keeps_entries)
+        return true;
+    if (load->kept_count == load->kept_capacity) {
+        size_t capacity = load->kept_capacity * 2 + 64;
+        kept_entry *grown = realloc(load->kept, capacity * sizeof *grown);
+        if (!grown)
+            return false;
+        load->kept = grown;
+        load->kept_capacity = capacity;
+    }
+    load->kept[load->kept_count++] = (kept_entry){text, key_number};
+    return true;
+}
+
+static entry_kind load_entry(loader *load, text_span text)
+{
+    parsed_entry entry;
+    entry_kind kind = entry_parse(text.bytes, text.length, &entry);
+    if (kind == ENTRY_SOUND) {
+        size_t known = index_count(load->index);
+        ptrdiff_t number = index_put(load->index, &entry.decision);
+        if (number < 0 || !keep(load, text, number))
+            kind = ENTRY_NO_MEMORY;
+        else if ((size_t)number < known)
+            load->report.superseded++;
+    } else if (kind == ENTRY_NEWER) {
+        load->report.newer++;
+        if (!keep(load, text, -1))
+            kind = ENTRY_NO_MEMORY;
+    }
+    if (entry.fault && !load->report.first_fault) {
+        load->report.first_fault = entry.fault;
+        load->report.first_unused_line = load->line_number;
+    }
+    entry_release(&entry);
+    return kind;
+}
+
+static bool load_line(loader *load, text_span line)
+{
+    entry_kind kind = load_entry(load, line);
+    if (kind != ENTRY_DAMAGED)
+        return kind != ENTRY_NO_MEMORY;
+    load->report.damaged++;
+
+    /* A lost newline joins sound entries to each other, or to the damage before them. */
+    if (line.length > ENTRY_MAX_BYTES || !find_in(after(line, 1), ENTRY_START))
+        return true;
+    while (line.length > 0)
+        if (load_entry(load, take_piece(&line)) == ENTRY_NO_MEMORY)
+            return false;
+    return true;
+}
+
+static bool load_text(loader *load, text_span text)
+{
+    while (text.length > 0) {
+        text_span line = take_line(&text);
+        load->line_number++;
+        if (line.length > 0 && !load_line(load, line))
+            return false;
+    }
+    return true;
+}
+
+bool lines_load(text_span text, cache_index *index, lines_report *report)
+{
+    loader load = {.index = index};
+    bool loaded = load_text(&load, text);
+    *report = load.report;
+    return loaded;
+}
+
+/* ---- Compacting ---------------------------------------------------------------------------- */
+
+/* Empties each kept entry that a later one supersedes. */
+static bool drop_superseded(loader *load)
+{
+    bool *met = calloc(index_count(load->index) + 1, sizeof *met);
+    if (!met)
+        return false;
+    for (size_t i = load->kept_count; i-- > 0;) {
+        kept_entry *entry = &load->kept[i];
+        if (entry->key_number < 0)
+            continue;
+        if (met[entry->key_number])
+            entry->text.length = 0;
+        met[entry->key_number] = true;
+    }
+    free(met);
+    return true;
+}
+
+static char *join_kept(const loader *load, size_t most_bytes, size_t *length)
+{
+    char *joined = malloc(most_bytes + load->kept_count + 1);
+    if (!joined)
+        return NULL;
+    char *end = joined;
+    for (size_t i = 0; i < load->kept_count; i++) {
+        text_span text = load->kept[i].text;
+        if (text.length > 0) {
+            end = mempcpy(end, text.bytes, text.length);
+            *end++ = '\n';
+        }
+    }
+    *length = (size_t)(end - joined);
+    return joined;
+}
+
+char *lines_compact(text_span text, size_t *length)
+{
+    cache_index index = {0};
+    loader load = {.index = &index, .keeps_entries = true};
+    char *compacted = load_text(&load, text) && drop_superseded(&load)
+                          ? join_kept(&load, text.length, length)
+                          : NULL;
+    free(load.kept);
+    index_clear(&index);
+    return compacted;
+}
