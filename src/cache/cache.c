@@ -140,8 +140,8 @@ bool cache_find(cache *store, cache_decision *decision)
  * finds just what a later one will. Gives what is wrong with the decision, or NULL. */
 static const char *remember(cache *store, const char *line)
 {
-    parsed_entry entry;
-    if (entry_parse(line, strlen(line), &entry) == ENTRY_SOUND) {
+    parsed_entry entry = {0};
+    if (entry_parse(line, strcspn(line, "\n"), &entry) == ENTRY_SOUND) {
         pthread_mutex_lock(store->mutex);
         size_t known = index_count(&store->index);
         ptrdiff_t number = index_put(&store->index, &entry.decision);

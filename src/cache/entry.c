@@ -58,9 +58,15 @@ static bool is_count(const json_t *value, json_int_t most)
            json_integer_value(value) <= most;
 }
 
+static const json_t *field(const parsed_entry *entry, const char *name)
+{
+    const json_t *value = json_object_get(entry->fields, name);
+    return !value && entry->uses_tail ? json_object_get(entry->tail_fields, name) : value;
+}
+
 static const char *text_field(const parsed_entry *entry, const char *name)
 {
-    return json_string_value(json_object_get(entry->json, name));
+    return json_string_value(field(entry, name));
 }
 
 static entry_kind read_impl(parsed_entry *entry, const json_t *row, cache_impl *impl)
@@ -87,7 +93,7 @@ static entry_kind read_impl(parsed_entry *entry, const json_t *row, cache_impl *
 
 static entry_kind read_impls(parsed_entry *entry)
 {
-    const json_t *rows = json_object_get(entry->json, "impls");
+    const json_t *rows = field(entry, "impls");
     size_t count = json_array_size(rows);
     if (count == 0 || count > KPICK_MAX_IMPLS)
         return damaged(entry, "has no \"impls\" list of 1 to 4096 impls");
@@ -112,7 +118,7 @@ static entry_kind read_impls(parsed_entry *entry)
 
 static bool read_shape(parsed_entry *entry)
 {
-    const json_t *shape = json_object_get(entry->json, "shape");
+    const json_t *shape = field(entry, "shape");
     size_t rank = json_array_size(shape);
     if (!json_is_array(shape) || rank > KPICK_MAX_RANK)
         return false;
@@ -129,7 +135,7 @@ static bool read_shape(parsed_entry *entry)
 static entry_kind read_fields(parsed_entry *entry)
 {
     _Static_assert(KPICK_MAX_RANK == 16 && KPICK_MAX_IMPLS == 4096, "more needs a newer format");
-    json_int_t format = json_integer_value(json_object_get(entry->json, "kpick_cache"));
+    json_int_t format = json_integer_value(field(entry, "kpick_cache"));
     if (format > ENTRY_FORMAT)
         return newer(entry, newer_format);
     if (format < 1)
@@ -139,7 +145,7 @@ static entry_kind read_fields(parsed_entry *entry)
     decision->op = text_field(entry, "op");
     decision->device = text_field(entry, "device");
     decision->clock = text_field(entry, "clock");
-    const json_t *tag = json_object_get(entry->json, "tag");
+    const json_t *tag = field(entry, "tag");
     decision->tag = tag ? json_string_value(tag) : "";
     const char *verdict = text_field(entry, "verdict");
     if (!decision->op)
@@ -174,26 +180,76 @@ static bool starts_as_newer(const char *line, size_t length)
     return format > ENTRY_FORMAT;
 }
 
-entry_kind entry_parse(const char *line, size_t length, parsed_entry *out)
+static kpick_status parse_tail(parsed_entry *entry, const char *tail, size_t length)
 {
-    *out = (parsed_entry){0};
-    if (starts_as_newer(line, length))
-        return newer(out, newer_format);
-    if (length > ENTRY_MAX_BYTES)
-        return damaged(out, "is longer than the limit of 8 MiB");
-    if (length == 0 || line[0] != '{')
-        return damaged(out, "is not a JSON object");
+    if (entry->tail_fields && length == entry->tail_length &&
+        memcmp(tail, entry->tail, length) == 0)
+        return KPICK_OK;
+    json_decref(entry->tail_fields);
+    entry->tail = tail;
+    entry->tail_length = length;
+    return parse_json_fields(tail, length, &entry->tail_fields, &entry->fault);
+}
 
-    kpick_status status = parse_json(line, length, &out->json, &out->fault);
+static bool share_a_field(const json_t *head, json_t *tail)
+{
+    for (void *at = json_object_iter(tail); at; at = json_object_iter_next(tail, at))
+        if (json_object_get(head, json_object_iter_key(at)))
+            return true;
+    return false;
+}
+
+/* A split at the wrong place leaves parts that do not parse, and then the whole decides. */
+static kpick_status parse_fields(parsed_entry *entry, const char *text, size_t length)
+{
+    static const char boundary[] = "],\"clock\":";
+    const char *found = memmem(text, length, boundary, strlen(boundary));
+    if (found) {
+        size_t head_length = (size_t)(found - text) + 1;
+        kpick_status status = parse_tail(entry, text + head_length + 1, length - head_length - 1);
+        if (status == KPICK_OK)
+            status = parse_json_fields(text, head_length, &entry->fields, &entry->fault);
+        entry->uses_tail = status == KPICK_OK && !share_a_field(entry->fields, entry->tail_fields);
+        if (entry->uses_tail || status == KPICK_ERROR_NO_MEMORY)
+            return status;
+        json_decref(entry->fields);
+        entry->fault = NULL;
+    }
+    return parse_json_fields(text, length, &entry->fields, &entry->fault);
+}
+
+static void forget_line(parsed_entry *entry)
+{
+    free(entry->decision.impls);
+    json_decref(entry->fields);
+    entry->decision = (cache_decision){0};
+    entry->fields = NULL;
+    entry->fault = NULL;
+    entry->uses_tail = false;
+}
+
+entry_kind entry_parse(const char *line, size_t length, parsed_entry *entry)
+{
+    forget_line(entry);
+    if (starts_as_newer(line, length))
+        return newer(entry, newer_format);
+    if (length > ENTRY_MAX_BYTES)
+        return damaged(entry, "is longer than the limit of 8 MiB");
+    if (length == 0 || line[0] != '{')
+        return damaged(entry, "is not a JSON object");
+    if (line[length - 1] != '}')
+        return damaged(entry, "is cut short");
+
+    kpick_status status = parse_fields(entry, line + 1, length - 2);
     if (status != KPICK_OK)
         return status == KPICK_ERROR_NO_MEMORY ? ENTRY_NO_MEMORY : ENTRY_DAMAGED;
-    return read_fields(out);
+    return read_fields(entry);
 }
 
 void entry_release(parsed_entry *entry)
 {
-    free(entry->decision.impls);
-    json_decref(entry->json);
+    forget_line(entry);
+    json_decref(entry->tail_fields);
 }
 
 /* ---- Writing ------------------------------------------------------------------------------- */

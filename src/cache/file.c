@@ -12,6 +12,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "cache/entry.h"
+
 #define COPY_SUFFIX ".kpick-tmp"
 #define ACCESS_LIST "system.posix_acl_access"
 
@@ -37,6 +39,12 @@ int file_read(const char *path, char **bytes, size_t *length)
     if (error)
         return error;
     error = read_unless_foreign(&file, bytes, length);
+    /* A line that is being written would pass for a damaged one. */
+    if (!error && *length > 0 && (*bytes)[*length - 1] != '\n' &&
+        handle_lock(&file, LOCK_OF_END_SHARED, true) == 0) {
+        free(*bytes);
+        error = read_unless_foreign(&file, bytes, length);
+    }
     handle_close(&file);
     return error;
 }
@@ -73,8 +81,8 @@ static int check_is_cache(const shared_file *file)
 {
     char head[HEAD_BYTES];
     ssize_t got = pread(file->descriptor, head, sizeof head, 0);
-    if (got == 0 ||
-        (got > 0 && head[0] == '{' && !lines_are_foreign((text_span){head, (size_t)got})))
+    if (got == 0 || (got == sizeof head && memcmp(head, ENTRY_START, strlen(ENTRY_START)) == 0 &&
+                     !lines_are_foreign((text_span){head, sizeof head})))
         return 0;
     char *bytes;
     size_t length;

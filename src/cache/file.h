@@ -5,7 +5,7 @@
 
 #include "cache/handle.h"
 
-/* The whole text, for you to free. Takes no lock and changes nothing. */
+/* The whole text, for you to free. Changes nothing. */
 int file_read(const char *path, char **bytes, size_t *length);
 
 /* Creates the file and its folders if need be. *lock_is_stuck carries over from call to call, so

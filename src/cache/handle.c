@@ -95,7 +95,12 @@ static int64_t monotonic_ns(void)
 /* Locks of the open file, unlike those of the process, keep its threads apart too. */
 static int try_lock(const shared_file *file, file_lock lock)
 {
-    struct flock byte = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = lock, .l_len = 1};
+    struct flock byte = {
+        .l_type = lock == LOCK_OF_END_SHARED ? F_RDLCK : F_WRLCK,
+        .l_whence = SEEK_SET,
+        .l_start = lock == LOCK_OF_COMPACTION ? 1 : 0,
+        .l_len = 1,
+    };
     if (fcntl(file->descriptor, F_OFD_SETLK, &byte) == 0)
         return 0;
     return errno == EAGAIN || errno == EACCES || errno == EINTR ? FILE_BUSY : errno;

@@ -18,8 +18,9 @@ enum {
 };
 
 typedef enum {
-    LOCK_OF_END,       /* brief: held to append, and to swap in a compacted file */
-    LOCK_OF_COMPACTION /* long: nobody waits for it */
+    LOCK_OF_END,        /* brief: held to append, and to swap in a compacted file */
+    LOCK_OF_END_SHARED, /* the same lock, for a reader */
+    LOCK_OF_COMPACTION  /* long: nobody waits for it */
 } file_lock;
 
 /* It must stay at one address until it is closed. A forked child closes its copy at once. */

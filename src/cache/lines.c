@@ -83,12 +83,20 @@ bool lines_are_foreign(text_span text)
     text = trimmed(text);
     if (is_cut_entry_start(text))
         return false;
-    const char *newline = memrchr(text.bytes, '\n', text.length);
-    text_span last = newline ? trimmed(after(text, (size_t)(newline - text.bytes) + 1)) : text;
-    text_span first = take_line(&text);
+    text_span rest = text;
+    text_span first = take_line(&rest);
     /* Much JSON starts with a line of one brace. */
-    bool first_is_cut = first.length > strlen("{\"") && is_cut_entry_start(first);
-    return !first_is_cut && !resembles_entry(first) && !resembles_entry(last);
+    if (resembles_entry(first) || (first.length > strlen("{\"") && is_cut_entry_start(first)))
+        return false;
+
+    /* Notes that quote an entry are foreign; a cache with a ruined first line is not. */
+    ptrdiff_t lead_of_entries = 0;
+    while (text.length > 0) {
+        text_span line = take_line(&text);
+        if (line.length > 0)
+            lead_of_entries += resembles_entry(line) ? 1 : -1;
+    }
+    return lead_of_entries < 0;
 }
 
 /* ---- Loading ------------------------------------------------------------------------------- */
@@ -101,6 +109,7 @@ typedef struct {
 typedef struct {
     cache_index *index;
     lines_report report;
+    parsed_entry entry;
     size_t line_number;
     bool keeps_entries;
     kept_entry *kept;
@@ -126,11 +135,10 @@ static bool keep(loader *load, text_span text, ptrdiff_t key_number)
 
 static entry_kind load_entry(loader *load, text_span text)
 {
-    parsed_entry entry;
-    entry_kind kind = entry_parse(text.bytes, text.length, &entry);
+    entry_kind kind = entry_parse(text.bytes, text.length, &load->entry);
     if (kind == ENTRY_SOUND) {
         size_t known = index_count(load->index);
-        ptrdiff_t number = index_put(load->index, &entry.decision);
+        ptrdiff_t number = index_put(load->index, &load->entry.decision);
         if (number < 0 || !keep(load, text, number))
             kind = ENTRY_NO_MEMORY;
         else if ((size_t)number < known)
@@ -140,11 +148,10 @@ static entry_kind load_entry(loader *load, text_span text)
         if (!keep(load, text, -1))
             kind = ENTRY_NO_MEMORY;
     }
-    if (entry.fault && !load->report.first_fault) {
-        load->report.first_fault = entry.fault;
+    if (load->entry.fault && !load->report.first_fault) {
+        load->report.first_fault = load->entry.fault;
         load->report.first_unused_line = load->line_number;
     }
-    entry_release(&entry);
     return kind;
 }
 
@@ -166,13 +173,14 @@ static bool load_line(loader *load, text_span line)
 
 static bool load_text(loader *load, text_span text)
 {
-    while (text.length > 0) {
+    bool loaded = true;
+    while (loaded && text.length > 0) {
         text_span line = take_line(&text);
         load->line_number++;
-        if (line.length > 0 && !load_line(load, line))
-            return false;
+        loaded = line.length == 0 || load_line(load, line);
     }
-    return true;
+    entry_release(&load->entry);
+    return loaded;
 }
 
 bool lines_load(text_span text, cache_index *index, lines_report *report)

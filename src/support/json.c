@@ -1,5 +1,5 @@
 /* Jansson 2.14 ignores a failure to grow its token buffer, and then drops a byte, aborts or runs
- * off the buffer's end. So text is parsed as ["padding", text]: the padding makes the buffer grow
+ * off the buffer's end. So text is parsed as ["padding",{text}]: the padding makes the buffer grow
  * to its full size where a dropped byte does no harm, and its length shows whether one was. */
 #include "support/json.h"
 
@@ -19,12 +19,13 @@ static size_t longest_token(const char *text, size_t length)
         if (text[i] == '"') {
             for (i++; i < length && text[i] != '"'; i++)
                 i += text[i] == '\\';
-        } else if (text[i] == ',' || text[i] == ':') {
+        } else if (text[i] == ',' || text[i] == ':' || text[i] == '[') {
             longest = i - start > longest ? i - start : longest;
             start = i + 1;
         }
     }
-    return (length - start > longest ? length - start : longest) + 1;
+    /* An unclosed string runs on through the two closing brackets. */
+    return (length - start > longest ? length - start : longest) + 2;
 }
 
 static size_t padding_for(const char *text, size_t length)
@@ -41,28 +42,26 @@ static const char *fault_in_words(const json_error_t *error)
     switch (json_error_code(error)) {
     case json_error_invalid_utf8:
         return "is not valid UTF-8";
-    case json_error_premature_end_of_input:
-        return "is cut short";
     case json_error_duplicate_key:
         return "holds a field twice";
     case json_error_numeric_overflow:
         return "holds a number that is out of range";
     default:
-        return "is cut short or is not valid JSON";
+        return "is not valid JSON";
     }
 }
 
-kpick_status parse_json(const char *text, size_t length, json_t **out, const char **fault)
+kpick_status parse_json_fields(const char *text, size_t length, json_t **out, const char **fault)
 {
     *out = NULL;
     size_t padding = padding_for(text, length);
-    char *padded = malloc(padding + length + sizeof "[\"\",]");
+    char *padded = malloc(padding + length + sizeof "[\"\",{}]");
     if (!padded)
         return KPICK_ERROR_NO_MEMORY;
     char *end = mempcpy(padded, "[\"", 2);
     memset(end, ' ', padding);
-    end = mempcpy(mempcpy(end + padding, "\",", 2), text, length);
-    *end++ = ']';
+    end = mempcpy(mempcpy(end + padding, "\",{", 3), text, length);
+    end = mempcpy(end, "}]", 2);
 
     json_error_t error;
     errno = 0;

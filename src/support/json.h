@@ -6,9 +6,9 @@
 
 #include <kpick/kpick.h>
 
-/* Parses one value, which you then own. KPICK_ERROR_INVALID, with a few static words in *fault,
- * is always the text's fault, and never stands for KPICK_ERROR_NO_MEMORY. */
-kpick_status parse_json(const char *text, size_t length, json_t **out, const char **fault);
+/* Parses what lies between an object's braces, and gives you the object. KPICK_ERROR_INVALID, with
+ * a few static words in *fault, is always the text's fault, and never a lack of memory. */
+kpick_status parse_json_fields(const char *text, size_t length, json_t **out, const char **fault);
 
 /* The value on one line that ends in a newline, for you to free. NULL for lack of memory. */
 char *print_json_line(const json_t *value);

@@ -1,0 +1,157 @@
+/* Each allocation fails in turn: once, and then for good. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cache/lines.h"
+#include "cache/scratch.h"
+#include "support/allocations.h"
+
+#define NEWER "{\"op\":\"op\",\"kpick_cache\":2}\n"
+
+/* Runs the step until it ends with no failure left to meet. */
+static void fail_each_allocation(void (*step)(long index, bool stay_failed, long *attempted))
+{
+    for (int stay_failed = 0; stay_failed < 2; stay_failed++) {
+        long attempted = 1;
+        for (long index = 0; index <= attempted; index++)
+            step(index, stay_failed, &attempted);
+        assert_true(attempted > 10);
+    }
+}
+
+static long stop_failing(void)
+{
+    long attempted = allocations_count();
+    allocations_fail_at(-1, false);
+    return attempted;
+}
+
+static void open_step(long index, bool stay_failed, long *attempted)
+{
+    static const logger log = {.write = record_log, .level = KPICK_LOG_WARNING};
+    cache *store;
+    allocations_fail_at(index, stay_failed);
+    kpick_status status = cache_open(CACHE, &log, &store);
+    *attempted = stop_failing();
+    assert_string_equal(logged.warning, "");
+    if (status != KPICK_OK) {
+        assert_refused(status, KPICK_ERROR_NO_MEMORY, "out of memory");
+        assert_null(store);
+        return;
+    }
+    for (int number = 0; number < 3; number++)
+        assert_string_equal(winner_of(store, number), "a");
+    cache_close(store);
+}
+
+TEST(opening_loads_every_entry_or_fails)
+{
+    write_text(CACHE, LINE(0) "\n" LINE(1) "\n" LINE(0) "\n" LINE(2));
+    fail_each_allocation(open_step);
+}
+
+static void put_step(long index, bool stay_failed, long *attempted)
+{
+    write_text(CACHE, LINE(0) "\n" NEWER "{junk}\n" LINE(1) LINE(0) "\n");
+    cache *store = open_cache(CACHE);
+    logged.warnings = 0;
+    allocations_fail_at(index, stay_failed);
+    put_number(store, 2, "a");
+    *attempted = stop_failing();
+    assert_string_equal(winner_of(store, 1), "a");
+    cache_close(store);
+
+    assert_int_equal(strstr(read_text(CACHE), LINE(2) "\n") == NULL, logged.warnings);
+    assert_contains(read_text(CACHE), NEWER);
+    if (index >= *attempted)
+        assert_string_equal(read_text(CACHE), NEWER LINE(1) "\n" LINE(0) "\n" LINE(2) "\n");
+    assert_int_equal(count_found(CACHE, 2), 2);
+}
+
+TEST(a_put_that_compacts_drops_no_sound_entry)
+{
+    fail_each_allocation(put_step);
+}
+
+static char two_lines[1024];
+
+static void compact_step(long index, bool stay_failed, long *attempted)
+{
+    size_t length;
+    allocations_fail_at(index, stay_failed);
+    char *compacted = lines_compact((text_span){two_lines, strlen(two_lines)}, &length);
+    *attempted = stop_failing();
+    assert_true(compacted || index < *attempted);
+    if (compacted) {
+        assert_int_equal(length, strlen(two_lines));
+        assert_memory_equal(compacted, two_lines, length);
+    }
+    free(compacted);
+}
+
+/* Jansson can drop the byte at which its token buffer grows, which would make these keys one. */
+TEST(tokens_of_any_length_are_read_exactly_or_not_at_all)
+{
+    static const char format[] =
+        "{\"kpick_cache\":1,\"op\":\"%.*s\",\"shape\":[%.*s],\"verdict\":\"tie\",\"impls\":"
+        "[[\"a\",\"\",\"winner\",1,1]]," LINE_TAIL "}\n";
+    char ones[80];
+    memset(ones, '1', sizeof ones);
+    for (int length = 2; length < 70; length++) {
+        int digits = length < 19 ? length : 1;
+        for (int long_op = 0; long_op < 2; long_op++) {
+            int letters = long_op ? length : 1;
+            int used = snprintf(two_lines, 512, format, letters, ones, long_op ? 1 : digits, ones);
+            snprintf(two_lines + used, 512, format, letters - long_op, ones,
+                     long_op ? 1 : digits - 1, ones);
+            fail_each_allocation(compact_step);
+        }
+    }
+}
+
+TEST(finding_allocates_nothing)
+{
+    cache *store = open_cache(CACHE);
+    put_number(store, 0, "a");
+    allocations_fail_at(0, true);
+    const char *hit = winner_of(store, 0);
+    const char *miss = winner_of(store, 1);
+    assert_int_equal(stop_failing(), 0);
+    assert_string_equal(hit, "a");
+    assert_string_equal(miss, "");
+    cache_close(store);
+}
+
+TEST(an_index_that_cannot_grow_stays_whole)
+{
+    enum { ENOUGH_TO_GROW = 1000 };
+    cache_index index = {0};
+    example space;
+    for (int number = 0; number < ENOUGH_TO_GROW; number++) {
+        ptrdiff_t given = -1;
+        for (long failing = 0; given < 0; failing++) {
+            assert_false(index_find(&index, make_example(&space, number, NULL)));
+            allocations_fail_at(failing, false);
+            given = index_put(&index, make_example(&space, number, "a"));
+            stop_failing();
+        }
+        assert_int_equal(given, number);
+    }
+    for (int number = 0; number < ENOUGH_TO_GROW; number++) {
+        assert_true(index_find(&index, make_example(&space, number, NULL)));
+        assert_non_null(index_nearest(&index, &space.decision));
+    }
+    index_clear(&index);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        scratch_test(opening_loads_every_entry_or_fails),
+        scratch_test(a_put_that_compacts_drops_no_sound_entry),
+        cmocka_unit_test(tokens_of_any_length_are_read_exactly_or_not_at_all),
+        scratch_test(finding_allocates_nothing),
+        cmocka_unit_test(an_index_that_cannot_grow_stays_whole),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
