@@ -1,0 +1,5 @@
+#include "simd/avx2.h"
+
+#include "sgemm/packed.h"
+
+const bundled_impl sgemm_avx2_packed = SGEMM_PACKED_IMPL;

@@ -1,0 +1,5 @@
+#include "simd/avx512.h"
+
+#include "sgemm/packed.h"
+
+const bundled_impl sgemm_avx512_packed = SGEMM_PACKED_IMPL;

@@ -1,0 +1,66 @@
+#include "sgemm/sgemm.h"
+
+#include <string.h>
+
+#include "common/arguments.h"
+
+static const char *sgemm_fault(const kpick_sgemm_args *args, const int64_t *shape)
+{
+    int64_t m = args->m, n = args->n, k = args->k;
+    if (m < 0 || n < 0 || k < 0)
+        return "m, n or k is negative";
+    if (m != shape[0] || n != shape[1] || k != shape[2])
+        return "m, n or k differs from the shape";
+    const char *fault = matrix_fault(args->a, m, k, args->lda, MATRIX_FAULTS("a", "lda", "k"));
+    if (!fault)
+        fault = matrix_fault(args->b, k, n, args->ldb, MATRIX_FAULTS("b", "ldb", "n"));
+    if (!fault)
+        fault = matrix_fault(args->c, m, n, args->ldc, MATRIX_FAULTS("c", "ldc", "n"));
+    return fault;
+}
+
+int sgemm_run(const kpick_sgemm_args *args, const kpick_launch *launch, sgemm_kernel *kernel)
+{
+    const char *fault = struct_fault(args, sizeof *args);
+    if (!fault)
+        fault = sgemm_fault(args, launch->shape);
+    if (fault)
+        return refuse_arguments(fault);
+    if (args->m == 0 || args->n == 0)
+        return 0;
+    sgemm_problem problem = {
+        .m = (size_t)args->m,
+        .n = (size_t)args->n,
+        .k = (size_t)args->k,
+        .lda = (size_t)leading_dimension(args->lda, args->k),
+        .ldb = (size_t)leading_dimension(args->ldb, args->n),
+        .ldc = (size_t)leading_dimension(args->ldc, args->n),
+        .a = args->a,
+        .b = args->b,
+        .c = args->c,
+    };
+    if (problem.k)
+        return kernel(&problem, launch->user);
+    for (size_t i = 0; i < problem.m; i++)
+        memset(problem.c + i * problem.ldc, 0, problem.n * sizeof(float));
+    return 0;
+}
+
+kpick_status kpick_sgemm_op(kpick_context *context, kpick_op **out)
+{
+    static const bundled_impl *const impls[] = {
+        &sgemm_reference,
+#ifdef WITH_AVX2
+        &sgemm_avx2_packed,
+        &sgemm_avx2_skinny,
+        &sgemm_avx2_row,
+#endif
+#ifdef WITH_AVX512
+        &sgemm_avx512_packed,
+        &sgemm_avx512_skinny,
+        &sgemm_avx512_row,
+#endif
+        NULL,
+    };
+    return bundled_op_create(context, "sgemm", 3, impls, out);
+}

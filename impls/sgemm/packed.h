@@ -1,0 +1,157 @@
+/* sgemm for many rows, for the instruction set whose header came first. A block of B is packed to
+ * stay in the L2 cache, and strips of register tiles sweep it. A strip's rows of A stay in L1 and
+ * are read in order, so A needs no packing. */
+#ifndef KPICK_IMPLS_SGEMM_PACKED_H
+#define KPICK_IMPLS_SGEMM_PACKED_H
+
+#include "common/scratch.h"
+#include "sgemm/sgemm.h"
+#include "sgemm/tile.h"
+
+#define BLOCK_DEPTH ((size_t)256)
+#define BLOCK_COLUMNS (24 * VEC_LANES)
+#define SCRATCH_BYTES (BLOCK_DEPTH * BLOCK_COLUMNS * sizeof(float))
+#define STREAMS ((size_t)8) /* rows of B packed side by side */
+
+/* A block of B: a panel for each whole tile, then a zero-padded one for each vector left over.
+ * The panel that starts at column j is at panels + j * depth. */
+typedef struct {
+    size_t depth, columns;
+    float *panels;
+} block;
+
+/* The rows of A and C that one strip of tiles works on. */
+typedef struct {
+    const float *a;
+    float *c;
+    size_t lda, ldc;
+    size_t rows_below;
+    bool accumulate;
+} strip;
+
+INLINE void prefetch(const float *from, size_t count)
+{
+    for (size_t i = 0; i < count; i += LINE_FLOATS)
+        __builtin_prefetch(from + i);
+}
+
+static void pack_block(block to, const float *b, size_t ldb)
+{
+    for (size_t first = 0; first < to.depth; first += STREAMS) {
+        size_t end = smaller(first + STREAMS, to.depth), j = 0;
+        for (; j + TILE_COLUMNS <= to.columns; j += TILE_COLUMNS) {
+            for (size_t p = first; p < end; p++) {
+                const float *from = b + p * ldb + j;
+                if (p + STREAMS < to.depth)
+                    prefetch(from + STREAMS * ldb, TILE_COLUMNS);
+                UNROLL
+                for (size_t v = 0; v < TILE_COLUMNS; v += VEC_LANES)
+                    vec_store(to.panels + j * to.depth + p * TILE_COLUMNS + v, vec_load(from + v));
+            }
+        }
+        for (; j < to.columns; j += VEC_LANES) {
+            vec_mask mask = vec_first(smaller(to.columns - j, VEC_LANES));
+            for (size_t p = first; p < end; p++)
+                vec_store(to.panels + j * to.depth + p * VEC_LANES,
+                          vec_load_masked(b + p * ldb + j, mask));
+        }
+    }
+}
+
+INLINE void multiply_tile(tile_form form, const block *from, const strip *in, size_t j)
+{
+    size_t depth = from->depth, lda = in->lda, ldc = in->ldc;
+    const float *a = in->a, *panel = from->panels + j * depth;
+    float *c = in->c + j;
+    /* From a line's end, since an unaligned tile shares its first line with the tile before. */
+    if (!form.masked)
+        for (size_t r = 0; r < form.rows; r++)
+            prefetch(c + r * ldc + LINE_FLOATS - 1, TILE_COLUMNS);
+    tile sums;
+    tile_clear(&sums, form);
+#pragma GCC unroll 4
+    for (size_t p = 0; p < depth; p++)
+        tile_step(&sums, form, a + p, lda, panel + p * form.vectors * VEC_LANES);
+    if (in->accumulate)
+        tile_add(&sums, form, c, ldc);
+    tile_store(&sums, form, c, ldc);
+}
+
+INLINE void multiply_strip(size_t rows, const block *from, const strip *in)
+{
+    size_t j = 0;
+    for (size_t next = 0; j + TILE_COLUMNS <= from->columns; j += TILE_COLUMNS, next++) {
+        if (next < smaller(in->rows_below, TILE_ROWS))
+            prefetch(in->a + (rows + next) * in->lda, from->depth);
+        multiply_tile(tile_whole(rows), from, in, j);
+    }
+    for (; j < from->columns; j += VEC_LANES)
+        multiply_tile(tile_edge(rows, smaller(from->columns - j, VEC_LANES)), from, in, j);
+}
+
+#define DEFINE_STRIP(rows)                                                                         \
+    static void multiply_strip_##rows(const block *from, const strip *in)                          \
+    {                                                                                              \
+        multiply_strip(rows, from, in);                                                            \
+    }
+EACH_TILE_HEIGHT(DEFINE_STRIP)
+
+#define LIST_STRIP(rows) [rows] = multiply_strip_##rows,
+static void (*const strip_of_height[])(const block *,
+                                       const strip *) = {EACH_TILE_HEIGHT(LIST_STRIP)};
+
+/* The last two strips share what is left: a very low tile cannot keep the FMA units busy. */
+INLINE size_t next_height(size_t rows_left)
+{
+    if (rows_left <= TILE_ROWS)
+        return rows_left;
+    return rows_left < 2 * TILE_ROWS ? (rows_left + 1) / 2 : TILE_ROWS;
+}
+
+/* The block's first element is at row p, column j of B. */
+static void multiply_block(const sgemm_problem *problem, size_t p, size_t j, block from)
+{
+    pack_block(from, problem->b + p * problem->ldb + j, problem->ldb);
+    for (size_t i = 0; i < problem->m;) {
+        size_t rows = next_height(problem->m - i);
+        strip in = {
+            .a = problem->a + i * problem->lda + p,
+            .c = problem->c + i * problem->ldc + j,
+            .lda = problem->lda,
+            .ldc = problem->ldc,
+            .rows_below = problem->m - i - rows,
+            .accumulate = p > 0,
+        };
+        strip_of_height[rows](&from, &in);
+        i += rows;
+    }
+}
+
+static int multiply(const sgemm_problem *problem, void *pool)
+{
+    scratch buffer = scratch_borrow(pool, SCRATCH_BYTES);
+    if (!buffer.memory)
+        return KPICK_DECLINE;
+    size_t n = problem->n, k = problem->k;
+    size_t depth = even_part(k, BLOCK_DEPTH, 1);
+    size_t columns = even_part(n, BLOCK_COLUMNS, TILE_COLUMNS);
+    for (size_t j = 0; j < n; j += columns)
+        for (size_t p = 0; p < k; p += depth)
+            multiply_block(problem, p, j,
+                           (block){smaller(k - p, depth), smaller(n - j, columns), buffer.memory});
+    scratch_return(pool, buffer);
+    return 0;
+}
+
+static int run(void *args, const kpick_launch *launch)
+{
+    return sgemm_run(args, launch, multiply);
+}
+
+#define SGEMM_PACKED_IMPL                                                                          \
+    {                                                                                              \
+        .name = VEC_NAME "_packed", .version = "1", .isa = VEC_ISA, .run = run,                    \
+        .scratch_bytes = SCRATCH_BYTES                                                             \
+    }
+
+#endif

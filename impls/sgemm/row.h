@@ -1,0 +1,75 @@
+/* sgemm for one row, for the instruction set whose header came first. Each float of B is used
+ * once, so all that counts is to read B in the order that memory delivers fastest: a few whole
+ * rows side by side. */
+#ifndef KPICK_IMPLS_SGEMM_ROW_H
+#define KPICK_IMPLS_SGEMM_ROW_H
+
+#include "sgemm/sgemm.h"
+
+#define STREAMS 8                       /* rows of B read side by side */
+#define WORTH_ALIGNING (32 * VEC_LANES) /* floats that repay one more masked store */
+
+INLINE void add_few(size_t streams, size_t count, const vec *a, const float *b, size_t ldb,
+                    float *c, bool accumulate)
+{
+    vec_mask mask = vec_first(count);
+    vec sum = accumulate ? vec_load_masked(c, mask) : vec_zero();
+    UNROLL
+    for (size_t s = 0; s < streams; s++)
+        sum = vec_fma(a[s], vec_load_masked(b + s * ldb, mask), sum);
+    vec_store_masked(c, mask, sum);
+}
+
+/* Adds rows p to p + streams - 1 of B to C, which the first row overwrites. */
+INLINE void add_rows(size_t streams, const sgemm_problem *problem, size_t p)
+{
+    size_t n = problem->n, ldb = problem->ldb;
+    const float *b = problem->b + p * ldb;
+    float *c = problem->c;
+    vec a[STREAMS];
+    UNROLL
+    for (size_t s = 0; s < streams; s++)
+        a[s] = vec_splat(problem->a[p + s]);
+
+    size_t j = n >= WORTH_ALIGNING ? floats_to_alignment(problem->b, VEC_LANES) : 0;
+    if (j)
+        add_few(streams, j, a, b, ldb, c, p > 0);
+    for (; j + VEC_LANES <= n; j += VEC_LANES) {
+        vec sum = p > 0 ? vec_load(c + j) : vec_zero();
+        UNROLL
+        for (size_t s = 0; s < streams; s++)
+            sum = vec_fma(a[s], vec_load(b + s * ldb + j), sum);
+        vec_store(c + j, sum);
+    }
+    if (j < n)
+        add_few(streams, n - j, a, b + j, ldb, c + j, p > 0);
+}
+
+static int multiply(const sgemm_problem *problem, void *user)
+{
+    (void)user;
+    size_t p = 0;
+    for (; p + STREAMS <= problem->k; p += STREAMS)
+        add_rows(STREAMS, problem, p);
+    for (; p < problem->k; p++)
+        add_rows(1, problem, p);
+    return 0;
+}
+
+static int run(void *args, const kpick_launch *launch)
+{
+    return sgemm_run(args, launch, multiply);
+}
+
+static bool supports(const int64_t *shape, void *user)
+{
+    (void)user;
+    return shape[0] <= 1;
+}
+
+#define SGEMM_ROW_IMPL                                                                             \
+    {                                                                                              \
+        .name = VEC_NAME "_row", .version = "1", .isa = VEC_ISA, .run = run, .supports = supports  \
+    }
+
+#endif

@@ -1,0 +1,56 @@
+/* What SIMD code is written against. A file includes one instruction set's header, which defines:
+ *
+ *   VEC_ISA, VEC_NAME, VEC_LANES, VEC_REGISTERS
+ *   vec                  VEC_LANES floats
+ *   vec_mask             the first lanes of a vec; vec_first(count) takes 0 to VEC_LANES
+ *   vec_load, vec_store  at any alignment
+ *   vec_load_masked, vec_store_masked   never touch the other lanes' memory, and load them as 0
+ *   vec_zero, vec_splat, vec_add, vec_mul, vec_fma (a * b + c), vec_sum
+ */
+#ifndef KPICK_IMPLS_VECTOR_H
+#define KPICK_IMPLS_VECTOR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/cpu.h"
+
+/* Together these turn an array of vecs, with bounds that the caller fixes, into registers. */
+#define INLINE static inline __attribute__((always_inline))
+#ifdef __clang__
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define UNROLL _Pragma("GCC unroll 16")
+#endif
+
+#define LINE_FLOATS ((size_t)16) /* in a cache line */
+
+INLINE size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+INLINE size_t round_up(size_t count, size_t unit)
+{
+    return (count + unit - 1) / unit * unit;
+}
+
+/* The size that cuts `total` into the fewest parts of at most `most`, as evenly as multiples of
+ * `unit` allow. */
+INLINE size_t even_part(size_t total, size_t most, size_t unit)
+{
+    most -= most % unit;
+    if (total <= most)
+        return total;
+    size_t parts = (total + most - 1) / most;
+    return round_up((total + parts - 1) / parts, unit);
+}
+
+/* The floats from `at` to the next multiple of `lanes` floats in memory. */
+INLINE size_t floats_to_alignment(const float *at, size_t lanes)
+{
+    return -(uintptr_t)at / sizeof(float) % lanes;
+}
+
+#endif

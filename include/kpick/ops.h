@@ -1,0 +1,66 @@
+/* kpick's bundled ops, on floats and on one CPU thread. pkg-config name: kpick-ops.
+ *
+ * Each has an impl named "reference", and SIMD impls where this CPU runs them. Pass an op's args
+ * struct to kpick_call, kpick_plan_call or kpick_tune. In each struct:
+ *  - struct_size is sizeof the struct. Later versions only append fields, so start from zeros;
+ *  - the sizes equal the shape's, and may be 0. An array with no elements may be NULL;
+ *  - matrices are row-major. A leading dimension (ld...) counts the floats from one row to the
+ *    next, and 0 means the row's length. Nothing between or beyond the rows is read or written;
+ *  - arrays need only a float's alignment.
+ * The struct is only read. It and the arrays stay yours, and no pointer is kept after the call.
+ * Threads may call an op at once if none writes what another uses. Bad args give
+ * KPICK_ERROR_INVALID, with nothing written.
+ */
+#ifndef KPICK_OPS_H
+#define KPICK_OPS_H
+
+#include <kpick/kpick.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* C = A B. Shape {m, n, k}. */
+typedef struct {
+    size_t struct_size;
+    int64_t m, n, k, lda, ldb, ldc;
+    const float *a, *b; /* m by k, and k by n */
+    float *c;           /* m by n, overwritten (with zeros if k is 0); overlaps neither input */
+} kpick_sgemm_args;
+
+/* Creates the op "sgemm", from any thread. The context owns *out, until kpick_op_destroy or its
+ * own end; destroy one of them before you unload this library. On failure *out is NULL and no op
+ * is left behind. A second call on a context gives KPICK_ERROR_DUPLICATE: use kpick_op_find. */
+KPICK_API kpick_status kpick_sgemm_op(kpick_context *context, kpick_op **out);
+
+/* For each row, y = x / sqrt(mean(x * x) + epsilon) * weight. Shape {rows, width}. */
+typedef struct {
+    size_t struct_size;
+    int64_t rows, width, ldx, ldy;
+    const float *x;      /* rows by width */
+    const float *weight; /* width */
+    float *y;            /* rows by width; is x with the same ld, or overlaps neither input */
+    double epsilon;      /* finite and not negative; 0 means 1e-5, so pass DBL_MIN for none */
+} kpick_rmsnorm_args;
+
+/* Creates the op "rmsnorm". Ownership and threads are as for kpick_sgemm_op. */
+KPICK_API kpick_status kpick_rmsnorm_op(kpick_context *context, kpick_op **out);
+
+/* y += alpha x, in place. Shape {n}. */
+typedef struct {
+    size_t struct_size;
+    int64_t n;
+    const float *x;
+    float *y;          /* is x, or does not overlap it */
+    float alpha;       /* used as given, 0 too */
+    uint32_t reserved; /* must be 0 */
+} kpick_saxpy_args;
+
+/* Creates the op "saxpy". Ownership and threads are as for kpick_sgemm_op. */
+KPICK_API kpick_status kpick_saxpy_op(kpick_context *context, kpick_op **out);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
