@@ -1,0 +1,49 @@
+/* cmocka tests that force one impl and hold it to a double-precision oracle. Each skips where the
+ * CPU does not run the impl. */
+#ifndef KPICK_TESTS_OPS_CHECKS_H
+#define KPICK_TESTS_OPS_CHECKS_H
+
+#include <kpick/ops.h>
+
+#include "common/cpu.h"
+#include "support/testing.h"
+
+typedef kpick_status op_maker(kpick_context *context, kpick_op **out);
+
+typedef struct {
+    const char *impl;
+    cpu_isa isa;
+} subject;
+
+/* An entry in a table of tests. `note` ends its name. */
+#define CHECK(test, impl, isa, note)                                                               \
+    {                                                                                              \
+#test ": " impl note, test, NULL, NULL, &(subject)                                         \
+        {                                                                                          \
+            impl, isa                                                                              \
+        }                                                                                          \
+    }
+
+void sgemm_is_correct(void **state);
+void sgemm_is_correct_on_one_row(void **state);
+void rmsnorm_is_correct(void **state);
+void saxpy_is_correct(void **state);
+
+#define SIMD_CHECKS(prefix, isa, note)                                                             \
+    CHECK(sgemm_is_correct, prefix "_packed", isa, note),                                          \
+        CHECK(sgemm_is_correct, prefix "_skinny", isa, note),                                      \
+        CHECK(sgemm_is_correct_on_one_row, prefix "_row", isa, note),                              \
+        CHECK(rmsnorm_is_correct, prefix, isa, note), CHECK(saxpy_is_correct, prefix, isa, note)
+
+typedef struct {
+    kpick_context *context; /* yours to destroy */
+    kpick_op *op;
+} forced_op;
+
+/* The op with the subject forced, in a frozen context. Fails the test if it lacks that impl. */
+forced_op force_subject(op_maker *make, const subject *who);
+
+/* Whether actual is within tolerance of expected, or is the same infinity, or NaN like it. */
+bool agrees(float actual, double expected, double tolerance);
+
+#endif

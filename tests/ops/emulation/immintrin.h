@@ -1,0 +1,63 @@
+/* Stands in for the compiler's header: AVX-512 on any CPU, from SIMDe and the few intrinsics that
+ * it lacks. Like the instructions, the masked ones never touch a masked-off lane's memory. */
+#ifndef KPICK_TESTS_EMULATION_IMMINTRIN_H
+#define KPICK_TESTS_EMULATION_IMMINTRIN_H
+
+#define SIMDE_NO_NATIVE
+#define SIMDE_ENABLE_NATIVE_ALIASES
+#include <simde/x86/avx512/add.h>
+#include <simde/x86/avx512/fmadd.h>
+#include <simde/x86/avx512/loadu.h>
+#include <simde/x86/avx512/mul.h>
+#include <simde/x86/avx512/set1.h>
+#include <simde/x86/avx512/setzero.h>
+#include <simde/x86/avx512/storeu.h>
+
+#define EMULATED static __attribute__((noinline, unused))
+
+EMULATED simde__m512 emulated_maskz_loadu(simde__mmask16 mask, const float *from)
+{
+    float lanes[16];
+    for (int i = 0; i < 16; i++)
+        lanes[i] = mask >> i & 1 ? from[i] : 0;
+    return simde_mm512_loadu_ps(lanes);
+}
+
+EMULATED void emulated_mask_storeu(float *to, simde__mmask16 mask, simde__m512 value)
+{
+    float lanes[16];
+    simde_mm512_storeu_ps(lanes, value);
+    for (int i = 0; i < 16; i++)
+        if (mask >> i & 1)
+            to[i] = lanes[i];
+}
+
+EMULATED float emulated_reduce_add(simde__m512 value)
+{
+    float lanes[16];
+    simde_mm512_storeu_ps(lanes, value);
+    for (int half = 8; half > 0; half /= 2)
+        for (int i = 0; i < half; i++)
+            lanes[i] += lanes[i + half];
+    return lanes[0];
+}
+
+/* Out of line, or the unrolled kernels take minutes to compile under a sanitizer. */
+EMULATED simde__m512 emulated_fmadd(simde__m512 a, simde__m512 b, simde__m512 c)
+{
+    return simde_mm512_fmadd_ps(a, b, c);
+}
+
+/* Some versions of SIMDe have these names. */
+#undef __mmask16
+#undef _mm512_fmadd_ps
+#undef _mm512_maskz_loadu_ps
+#undef _mm512_mask_storeu_ps
+#undef _mm512_reduce_add_ps
+#define __mmask16 simde__mmask16
+#define _mm512_fmadd_ps emulated_fmadd
+#define _mm512_maskz_loadu_ps emulated_maskz_loadu
+#define _mm512_mask_storeu_ps emulated_mask_storeu
+#define _mm512_reduce_add_ps emulated_reduce_add
+
+#endif
