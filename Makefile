@@ -88,7 +88,7 @@ LIBRARIES += $(1)
 all: $(BUILD)/lib/lib$(1).a $(BUILD)/lib/lib$(1).so
 endef
 
-include $(wildcard src/build.mk impls/build.mk examples/build.mk tests/build.mk bench/build.mk)
+include $(wildcard $(addsuffix /build.mk,src impls src/cli examples tests bench))
 include .ci/lint.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 

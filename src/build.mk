@@ -1,4 +1,6 @@
-CORE_OBJECTS := $(call objects,$(filter-out src/cli/%,$(wildcard src/*/*.c)))
+CORE_OBJECTS := $(call objects,$(filter-out src/cli/% src/simulate/%,$(wildcard src/*/*.c)))
+# For the kpick command, tests and benchmarks; no part of the library.
+SIMULATE_OBJECTS := $(call objects,$(wildcard src/simulate/*.c))
 CORE_LIBS := $(JANSSON_LIBS) -lm
 
 $(BUILD)/obj/src/%: LOCAL_FLAGS += -Isrc $(STRICT_WARNINGS)

@@ -14,7 +14,7 @@ $(BUILD)/obj/tests/%: LOCAL_FLAGS += -Isrc -Itests $(CMOCKA_CFLAGS)
 $(TEST_SUPPORT): $(call objects,$(wildcard tests/support/*.c))
 	$(call say,AR) rm -f $@ && $(AR) rcs $@ $^
 
-$(TEST_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(CORE_OBJECTS) $(TEST_SUPPORT)
+$(TEST_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(CORE_OBJECTS) $(SIMULATE_OBJECTS) $(TEST_SUPPORT)
 	$(call say,LINK) $(LINK) $(filter %.o,$^) $(TEST_SUPPORT) $(TEST_LIBS) $(CMOCKA_LIBS) \
 	$(CORE_LIBS) -o $@
 

@@ -161,8 +161,8 @@ KPICK_API void kpick_op_destroy(kpick_op *op);
 KPICK_API kpick_status kpick_op_find(kpick_context *context, const char *name, kpick_op **out);
 
 /* Safe while other threads call the op. Reopens the decision of each shape that the impl
- * supports. On failure impl->destroy is not run, and impl->user stays yours. */
-KPICK_API kpick_status kpick_op_add(kpick_op *op, const kpick_impl_desc *impl);
+ * supports. On failure desc->destroy is not run, and desc->user stays yours. */
+KPICK_API kpick_status kpick_op_add(kpick_op *op, const kpick_impl_desc *desc);
 
 /* Impls count from 0 in the order added. Names live as long as the op. A NULL op, or an index
  * past the end, gives NULL or 0. */

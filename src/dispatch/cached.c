@@ -1,0 +1,108 @@
+#include "dispatch/cached.h"
+
+#include <stdlib.h>
+
+#include "device/cpu_identity.h"
+#include "support/text.h"
+
+static cache_decision key_for(const shape_record *record, cache_impl *impls, size_t count)
+{
+    const kpick_op *op = record->op;
+    return (cache_decision){
+        .op = op->name,
+        .shape = record->plan->shape,
+        .rank = op->rank,
+        .device = cpu_identity(),
+        .clock = "wall",
+        .tag = op->context->cache_tag,
+        .impls = impls,
+        .impl_count = count,
+    };
+}
+
+static void name_impls(cache_impl *impls, const candidate *each, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++, each = each->next) {
+        impls[i].name = each->impl->desc.name;
+        impls[i].version = each->impl->desc.version;
+    }
+}
+
+bool cached_find(const shape_record *record, uint32_t count, const candidate *newcomers,
+                 uint32_t new_count, cached_ranking *out)
+{
+    cache *store = record->op->context->cache;
+    uint32_t total = count + new_count;
+    if (!store || total < 2)
+        return true;
+    out->impls = calloc(total, sizeof *out->impls);
+    if (!out->impls)
+        return false;
+    name_impls(out->impls, record->candidates, count);
+    name_impls(out->impls + count, newcomers, new_count);
+    cache_decision wanted = key_for(record, out->impls, total);
+    if (cache_find(store, &wanted))
+        out->verdict = wanted.verdict;
+    return true;
+}
+
+shape_decision cached_apply(shape_record *record, const cached_ranking *found)
+{
+    /* The cache keeps that an impl failed, but not with what code. */
+    const int unknown_code = -1;
+    shape_decision made = {.verdict = found->verdict, .source = KPICK_SOURCE_CACHED};
+    const cache_impl *stored = found->impls;
+    for (candidate *each = record->candidates; each; each = each->next, stored++) {
+        each->state = stored->state;
+        each->report =
+            (entrant_report){.estimate_ns = stored->estimate_ns, .samples = stored->samples};
+        if (stored->state == KPICK_STATE_FAILED && !each->failure_code)
+            each->failure_code = unknown_code;
+        candidate_set_preference(each, stored->place + 1.0);
+        if (stored->state == KPICK_STATE_WINNER)
+            made.winner = each;
+    }
+    record->history_count = 0;
+    return made;
+}
+
+void cached_free(cached_ranking *found)
+{
+    free(found->impls);
+}
+
+static void describe_outcome(const shape_record *record, cache_impl *impls)
+{
+    for (const candidate *each = record->candidates; each; each = each->next, impls++) {
+        impls->state = each->state;
+        impls->samples = each->report.samples;
+        impls->estimate_ns = each->report.estimate_ns;
+        for (const candidate *other = record->candidates; other; other = other->next)
+            impls->place += other->preference < each->preference;
+    }
+}
+
+void cached_store(shape_record *record)
+{
+    const kpick_context *context = record->op->context;
+    pthread_mutex_lock(record->op->lock);
+    shape_decision made = record->measured;
+    uint32_t count = record->candidate_count;
+    bool is_final = made.source == KPICK_SOURCE_RACED && made.verdict != KPICK_PROVISIONAL;
+    cache_impl *impls = is_final ? calloc(count, sizeof *impls) : NULL;
+    if (impls) {
+        name_impls(impls, record->candidates, count);
+        describe_outcome(record, impls);
+    }
+    pthread_mutex_unlock(record->op->lock);
+
+    if (impls) {
+        cache_decision stored = key_for(record, impls, count);
+        stored.verdict = made.verdict;
+        cache_put(context->cache, &stored);
+    } else if (is_final) {
+        log_message(&context->log, KPICK_LOG_WARNING, "%s %s: no memory to cache the decision",
+                    RECORD_LABEL(record));
+    }
+    free(impls);
+}

@@ -1,0 +1,173 @@
+#include "dispatch/context.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "dispatch/op.h"
+#include "support/error.h"
+#include "support/lock.h"
+#include "support/sized.h"
+#include "support/text.h"
+
+static void set_log_level(logger *log, kpick_log_level chosen)
+{
+    static const struct {
+        const char *word;
+        kpick_log_level level;
+    } levels[] = {
+        {"off", KPICK_LOG_OFF},   {"warning", KPICK_LOG_WARNING}, {"warn", KPICK_LOG_WARNING},
+        {"info", KPICK_LOG_INFO}, {"debug", KPICK_LOG_DEBUG},
+    };
+    log->level = chosen ? chosen : KPICK_LOG_WARNING;
+    const char *word = secure_getenv("KPICK_LOG");
+    if (chosen || !word || !*word)
+        return;
+    for (size_t i = 0; i < sizeof levels / sizeof *levels; i++) {
+        if (strcasecmp(word, levels[i].word) == 0) {
+            log->level = levels[i].level;
+            return;
+        }
+    }
+    log_message(log, KPICK_LOG_WARNING,
+                "KPICK_LOG=\"%.100s\" is not one of off, warning, info and debug", word);
+}
+
+static kpick_status check_options(const kpick_context_options *options)
+{
+    if (options->log_level > KPICK_LOG_DEBUG)
+        return error_set(KPICK_ERROR_INVALID, "log_level %u is not a kpick_log_level",
+                         options->log_level);
+    if (options->flags & ~KPICK_CONTEXT_FROZEN)
+        return error_set(KPICK_ERROR_INVALID, "the context's flags 0x%x hold an unknown flag",
+                         options->flags);
+    const char *fault = options->cache_tag ? text_label_fault(options->cache_tag) : NULL;
+    if (fault)
+        return error_set(KPICK_ERROR_INVALID, "cache_tag %s", fault);
+    return KPICK_OK;
+}
+
+static kpick_status set_up(kpick_context *context, const kpick_context_options *options)
+{
+    context->clock.now_ns = options->now_ns;
+    context->clock.stalled_ns = options->stalled_ns;
+    context->clock.user = options->clock_user;
+    atomic_init(&context->clock.read_cost_ns, -1);
+    context->log = (logger){.write = options->log, .user = options->log_user};
+    set_log_level(&context->log, (kpick_log_level)options->log_level);
+    context->seed = options->seed;
+    context->frozen = options->flags & KPICK_CONTEXT_FROZEN;
+    context->lock = lock_from_pool();
+    if (options->cache_tag)
+        snprintf(context->cache_tag, sizeof context->cache_tag, "%s", options->cache_tag);
+
+    kpick_status status =
+        options->force ? force_parse(options->force, "options.force", &context->forced)
+                       : force_parse(secure_getenv("KPICK_FORCE"), "KPICK_FORCE", &context->forced);
+    const char *path = options->cache_path ? options->cache_path : secure_getenv("KPICK_CACHE");
+    if (status == KPICK_OK && path && *path)
+        status = cache_open(path, &context->log, &context->cache);
+    return status;
+}
+
+static void free_context(kpick_context *context)
+{
+    cache_close(context->cache);
+    force_free(&context->forced);
+    free(context);
+}
+
+kpick_status kpick_context_create(const kpick_context_options *options, kpick_context **out)
+{
+    if (!out)
+        return error_null(__func__, "out");
+    *out = NULL;
+
+    kpick_context_options whole;
+    kpick_status status = SIZED_READ(kpick_context_options, options, struct_size, &whole);
+    if (status == KPICK_OK)
+        status = check_options(&whole);
+    if (status != KPICK_OK)
+        return status;
+
+    kpick_context *context = calloc(1, sizeof *context);
+    if (!context)
+        return error_no_memory("creating a context");
+    status = set_up(context, &whole);
+    if (status == KPICK_OK)
+        *out = context;
+    else
+        free_context(context);
+    return status;
+}
+
+void kpick_context_destroy(kpick_context *context)
+{
+    if (!context)
+        return;
+    /* Newest first, since an impl's destroy may use or destroy an older op. */
+    while (context->ops)
+        kpick_op_destroy(ELMT_FROM_HH(context->ops->hh.tbl, context->ops->hh.tbl->tail));
+    for (size_t i = 0; i < context->forced.count; i++)
+        if (!context->forced.rules[i].used)
+            log_message(&context->log, KPICK_LOG_WARNING,
+                        "KPICK_FORCE names the op \"%s\", which this context never had",
+                        context->forced.rules[i].op);
+    free_context(context);
+}
+
+/* These three keep uthash's macros, which expand to hundreds of lines, out of other functions. */
+
+static kpick_op *find_op(const kpick_context *context, const char *name)
+{
+    kpick_op *op = NULL;
+    HASH_FIND_STR(context->ops, name, op);
+    return op;
+}
+
+static bool insert_op(kpick_context *context, kpick_op *op)
+{
+    HASH_ADD_STR(context->ops, name, op);
+    return op->hh.tbl != NULL;
+}
+
+void context_remove_op(kpick_context *context, kpick_op *op)
+{
+    pthread_mutex_lock(context->lock);
+    HASH_DEL(context->ops, op);
+    pthread_mutex_unlock(context->lock);
+}
+
+kpick_status context_add_op(kpick_context *context, kpick_op *op)
+{
+    kpick_status status = KPICK_OK;
+    pthread_mutex_lock(context->lock);
+    force_rule *rule = force_find(&context->forced, op->name);
+    if (find_op(context, op->name)) {
+        status = error_set(KPICK_ERROR_DUPLICATE,
+                           "duplicate name: the context already has an op \"%s\"", op->name);
+    } else if (!insert_op(context, op)) {
+        status = error_no_memory("registering an op");
+    } else if (rule) {
+        rule->used = true;
+        op->must_list_impls = rule->wants_list;
+        op_set_forced_name(op, rule->impl);
+    }
+    pthread_mutex_unlock(context->lock);
+    return status;
+}
+
+kpick_status kpick_op_find(kpick_context *context, const char *name, kpick_op **out)
+{
+    if (!out)
+        return error_null(__func__, "out");
+    *out = NULL;
+    if (!context || !name)
+        return error_null(__func__, context ? "name" : "context");
+
+    pthread_mutex_lock(context->lock);
+    *out = find_op(context, name);
+    pthread_mutex_unlock(context->lock);
+    return *out ? KPICK_OK
+                : error_set(KPICK_ERROR_NOT_FOUND, "the context has no op \"%.300s\"", name);
+}

@@ -1,0 +1,30 @@
+/* A context: the options that its ops share, and their registry. */
+#ifndef KPICK_DISPATCH_CONTEXT_H
+#define KPICK_DISPATCH_CONTEXT_H
+
+#include <pthread.h>
+
+#include "cache/cache.h"
+#include "dispatch/force.h"
+#include "measure/stopwatch.h"
+#include "support/log.h"
+
+struct kpick_context {
+    host_clock clock;
+    logger log;
+    uint64_t seed;
+    bool frozen;
+    cache *cache; /* may be NULL */
+    char cache_tag[KPICK_MAX_NAME + 1];
+
+    pthread_mutex_t *lock; /* guards the rest */
+    force_rules forced;
+    kpick_op *ops; /* by name */
+};
+
+/* Registers the op under its name, with what KPICK_FORCE says of it. */
+kpick_status context_add_op(kpick_context *context, kpick_op *op);
+
+void context_remove_op(kpick_context *context, kpick_op *op);
+
+#endif

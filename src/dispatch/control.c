@@ -1,0 +1,159 @@
+/* What an application can tell an op: its policy, a forced impl, and to race again. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "dispatch/record.h"
+#include "dispatch/watched.h"
+#include "support/error.h"
+#include "support/sized.h"
+#include "support/text.h"
+
+enum { DEFAULT_MAX_SHAPES = 1 << 17 };
+
+void op_update_fullness(kpick_op *op)
+{
+    uint32_t limit = op->policy.max_shapes ? op->policy.max_shapes : DEFAULT_MAX_SHAPES;
+    op->is_full = op->plans.count >= limit;
+}
+
+uint64_t op_trigger_time(const kpick_op *op)
+{
+    return op->has_time_trigger ? host_clock_now(&op->context->clock) : 0;
+}
+
+static kpick_status check_policy(const kpick_policy *policy)
+{
+    if (policy->active_trials > KPICK_MAX_TRIALS || policy->warmup_trials > KPICK_MAX_TRIALS ||
+        policy->rerace_warmup_trials > KPICK_MAX_TRIALS || policy->max_trials > KPICK_MAX_TRIALS)
+        return error_set(KPICK_ERROR_LIMIT, "a count of trials is over the limit of %u",
+                         KPICK_MAX_TRIALS);
+    if (!policy->active_trials && (policy->warmup_trials || policy->rerace_warmup_trials))
+        return error_set(KPICK_ERROR_INVALID,
+                         "warmup counts are part of exact counts: set active_trials too");
+    if (policy->active_trials && (policy->max_trials || policy->tune_budget_ns))
+        return error_set(KPICK_ERROR_INVALID,
+                         "exact counts (active_trials) leave no room for max_trials or "
+                         "tune_budget_ns");
+    return KPICK_OK;
+}
+
+kpick_status kpick_op_set_policy(kpick_op *op, const kpick_policy *policy)
+{
+    if (!op)
+        return error_null(__func__, "op");
+    kpick_policy whole;
+    kpick_status status = SIZED_READ(kpick_policy, policy, struct_size, &whole);
+    if (status == KPICK_OK)
+        status = check_policy(&whole);
+    if (status != KPICK_OK)
+        return status;
+
+    bool timed = whole.rerace_after_ns && !op->context->frozen;
+    uint64_t now_ns = timed ? host_clock_now(&op->context->clock) : 0;
+    pthread_mutex_lock(op->lock);
+    bool has_memory = !whole.watch_every || watched_prepare_op(op);
+    if (has_memory) {
+        op->policy = whole;
+        op->policy_serial++;
+        op->policy_set_ns = now_ns;
+        op->has_time_trigger = timed;
+        op_update_fullness(op);
+        records_mark_stale(op);
+    }
+    pthread_mutex_unlock(op->lock);
+    if (!has_memory)
+        return error_no_memory("setting up the watch");
+    records_refresh_held(op);
+    return KPICK_OK;
+}
+
+void op_set_forced_name(kpick_op *op, const char *name)
+{
+    snprintf(op->forced_name, sizeof op->forced_name, "%s", name ? name : "");
+    op->must_check_forced_name = name != NULL;
+    const impl *named = op->impls;
+    while (named && strcmp(named->desc.name, op->forced_name) != 0)
+        named = named->next;
+    op->forced = named;
+}
+
+kpick_status kpick_force(kpick_op *op, const char *impl_name)
+{
+    if (!op)
+        return error_null(__func__, "op");
+    bool wants_list = impl_name && strcmp(impl_name, "?") == 0;
+    const char *fault = impl_name && !wants_list ? text_name_fault(impl_name) : NULL;
+    if (fault)
+        return error_set(KPICK_ERROR_INVALID, "cannot force \"%.300s\" on \"%s\": the name %s",
+                         impl_name, op->name, fault);
+
+    pthread_mutex_lock(op->lock);
+    if (wants_list)
+        op->must_list_impls = true;
+    else
+        op_set_forced_name(op, impl_name);
+    records_mark_stale(op);
+    pthread_mutex_unlock(op->lock);
+    if (wants_list)
+        op_report_forcing(op);
+    records_refresh_held(op);
+    return KPICK_OK;
+}
+
+/* "a, b, c", for the caller to free. NULL for lack of memory. */
+static char *list_impls(const kpick_op *op)
+{
+    size_t size = 1;
+    for (const impl *each = op->impls; each; each = each->next)
+        size += strlen(each->desc.name) + 2;
+    char *list = calloc(size, 1);
+    size_t used = 0;
+    for (const impl *each = op->impls; list && each; each = each->next)
+        used +=
+            (size_t)snprintf(list + used, size - used, "%s%s", used ? ", " : "", each->desc.name);
+    return list;
+}
+
+void op_report_forcing(kpick_op *op)
+{
+    char name[sizeof op->forced_name];
+    pthread_mutex_lock(op->lock);
+    bool unknown = op->must_check_forced_name && !op->forced;
+    bool wants_list = op->must_list_impls;
+    op->must_check_forced_name = op->must_list_impls = false;
+    char *list = unknown || wants_list ? list_impls(op) : NULL;
+    if (unknown)
+        memcpy(name, op->forced_name, sizeof name);
+    pthread_mutex_unlock(op->lock);
+
+    const char *names = !list ? "(no memory to list them)" : *list ? list : "(none)";
+    if (unknown)
+        log_message(&op->context->log, KPICK_LOG_WARNING,
+                    "cannot force \"%s\": the op \"%s\" has no such impl, and chooses as usual "
+                    "among: %s",
+                    name, op->name, names);
+    if (wants_list)
+        log_message(&op->context->log, KPICK_LOG_WARNING, "the impls of \"%s\" are: %s", op->name,
+                    names);
+    free(list);
+}
+
+kpick_status kpick_rerace(kpick_op *op, const int64_t *shape)
+{
+    kpick_status status = op_check_shape(__func__, op, shape);
+    if (status != KPICK_OK)
+        return status;
+    kpick_plan *plan = table_find(&op->plans, shape, op->rank);
+    return plan ? record_reopen(plan->record) : KPICK_OK;
+}
+
+kpick_status kpick_rerace_all(kpick_op *op)
+{
+    if (!op)
+        return error_null(__func__, "op");
+    kpick_status status = KPICK_OK;
+    size_t count = kpick_op_shape_count(op);
+    for (size_t i = 0; i < count && status == KPICK_OK; i++)
+        status = record_reopen(record_at(op, i));
+    return status;
+}

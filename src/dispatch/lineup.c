@@ -1,0 +1,184 @@
+#include "dispatch/lineup.h"
+
+#include <stdlib.h>
+
+#include "dispatch/cached.h"
+#include "support/random.h"
+#include "support/text.h"
+
+static _Thread_local uint64_t trials_on_this_thread;
+
+uint64_t lineup_mark_trial(void)
+{
+    return ++trials_on_this_thread;
+}
+
+bool lineup_trial_was_nested(const race_rules *rules, race_trial trial, uint64_t mark)
+{
+    /* An impl may meet new inner shapes for ever, and must still be measured. */
+    enum { MOST_VOIDED = 64 };
+    return trials_on_this_thread != mark && !rules->active_trials && trial.number < MOST_VOIDED;
+}
+
+static uint64_t seed_for(const shape_record *record)
+{
+    const kpick_op *op = record->op;
+    uint64_t seed = op->context->seed;
+    for (const char *at = op->name; *at; at++)
+        seed = random_next(&seed) + (unsigned char)*at;
+    return random_next(&seed) + shape_hash(record->plan->shape, op->rank) + record->races;
+}
+
+static bool enters(const candidate *who, bool close_rivals_only)
+{
+    bool is_beaten = who->state == KPICK_STATE_SLOWER || who->state == KPICK_STATE_DECLINED;
+    return who->state != KPICK_STATE_FAILED && !(close_rivals_only && is_beaten);
+}
+
+lineup *lineup_create(shape_record *record, double budget_ns, double resolution_ns)
+{
+    lineup *field = calloc(1, sizeof *field + record->candidate_count * sizeof(candidate *));
+    if (!field)
+        return NULL;
+
+    const kpick_policy *policy = &record->op->policy;
+    const candidate *fallback = record_fallback(record);
+    race_rules *rules = &field->rules;
+    *rules = (race_rules){
+        .fallback_stays =
+            fallback == record->earlier_winner || fallback->impl == record->op->declared_default,
+        .seed = seed_for(record),
+        .active_trials = policy->active_trials,
+        .warmup_trials = record->races ? policy->rerace_warmup_trials : policy->warmup_trials,
+        .max_trials = policy->max_trials,
+        .budget_ns = budget_ns,
+        .resolution_ns = resolution_ns,
+    };
+    for (candidate *each = record->candidates; each; each = each->next) {
+        if (each == fallback)
+            rules->fallback = rules->entrants;
+        if (enters(each, record_will_retry(record)))
+            field->entrants[rules->entrants++] = each;
+    }
+
+    field->race = race_create(rules);
+    if (!field->race) {
+        free(field);
+        return NULL;
+    }
+    for (uint32_t i = 0; i < rules->entrants; i++)
+        race_set_surcharge(field->race, i, field->entrants[i]->surcharge_ns);
+    return field;
+}
+
+void lineup_destroy(lineup *field)
+{
+    if (field)
+        race_destroy(field->race);
+    free(field);
+}
+
+void lineup_withdraw(lineup *field, const candidate *who)
+{
+    for (uint32_t i = 0; i < field->rules.entrants; i++)
+        if (field->entrants[i] == who)
+            race_withdraw(field->race, i);
+}
+
+void lineup_share_ranking(lineup *field)
+{
+    if (field->reviews_seen == race_reviews(field->race))
+        return;
+    field->reviews_seen = race_reviews(field->race);
+    for (uint32_t i = 0; i < field->rules.entrants; i++) {
+        entrant_report report = race_report(field->race, i);
+        if (report.samples > 0)
+            candidate_set_preference(field->entrants[i], report.estimate_ns);
+    }
+}
+
+static kpick_impl_state impl_state_for(entrant_state state)
+{
+    static const kpick_impl_state states[] = {
+        [ENTRANT_RACING] = KPICK_STATE_RACING,         [ENTRANT_WINNER] = KPICK_STATE_WINNER,
+        [ENTRANT_SLOWER] = KPICK_STATE_SLOWER,         [ENTRANT_TIED] = KPICK_STATE_TIED,
+        [ENTRANT_UNRESOLVED] = KPICK_STATE_UNRESOLVED, [ENTRANT_DECLINED] = KPICK_STATE_DECLINED,
+        [ENTRANT_WITHDRAWN] = KPICK_STATE_FAILED,
+    };
+    return states[state];
+}
+
+static void keep_history(shape_record *record, lineup *field)
+{
+    free(record->history);
+    record->history = race_take_history(field->race, &record->history_count);
+    for (uint32_t i = 0; i < record->history_count; i++)
+        record->history[i].entrant = field->entrants[record->history[i].entrant]->impl->index;
+}
+
+bool lineup_conclude(shape_record *record, lineup *field, uint64_t now_ns)
+{
+    static const kpick_verdict verdicts[] = {
+        [RACE_CLEAR] = KPICK_CLEAR,
+        [RACE_TIE] = KPICK_TIE,
+        [RACE_PROVISIONAL] = KPICK_PROVISIONAL,
+    };
+    uint32_t leader = race_leader(field->race);
+    if (leader == RACE_NOBODY || field->entrants[leader]->failure_code) {
+        record_forget(record);
+        record_publish(record);
+        return false;
+    }
+
+    for (uint32_t i = 0; i < field->rules.entrants; i++) {
+        candidate *each = field->entrants[i];
+        each->report = race_report(field->race, i);
+        each->state = each->failure_code ? KPICK_STATE_FAILED : impl_state_for(each->report.state);
+        candidate_set_preference(each, each->report.estimate_ns);
+    }
+    keep_history(record, field);
+    record->races++;
+    record->retries += field == record->live && record_will_retry(record);
+    shape_decision made = {field->entrants[leader], verdicts[race_verdict_of(field->race)],
+                           KPICK_SOURCE_RACED};
+    record_decide(record, made, now_ns);
+    return true;
+}
+
+void lineup_log_trial(const candidate *runner, race_trial trial, bool warmup, sample taken,
+                      int code)
+{
+    const shape_record *record = runner->record;
+    const logger *log = &record->op->context->log;
+    if (!log_wants(log, KPICK_LOG_DEBUG))
+        return;
+    const char *name = runner->impl->desc.name;
+    if (code != 0) {
+        log_message(log, KPICK_LOG_DEBUG, "%s %s: trial %u of \"%s\": %s", RECORD_LABEL(record),
+                    trial.number + 1, name, code == KPICK_DECLINE ? "declined" : "failed");
+        return;
+    }
+    bool stalled = taken.quality == SAMPLE_STALLED;
+    log_message(log, KPICK_LOG_DEBUG, "%s %s: trial %u of \"%s\": %s x %u%s%s%s%s",
+                RECORD_LABEL(record), trial.number + 1, name, duration_text(taken.elapsed_ns).text,
+                taken.runs, warmup ? ", warmup" : "",
+                sample_is_possible(taken) ? "" : ", impossible", stalled ? ", stalled for " : "",
+                stalled ? duration_text(taken.stalled_ns).text : "");
+}
+
+void lineup_announce(shape_record *record)
+{
+    const kpick_context *context = record->op->context;
+    if (log_wants(&context->log, KPICK_LOG_INFO)) {
+        pthread_mutex_lock(record->op->lock);
+        shape_decision made = record->measured;
+        double estimate_ns = made.winner ? made.winner->report.estimate_ns : 0;
+        pthread_mutex_unlock(record->op->lock);
+        if (made.winner)
+            log_message(&context->log, KPICK_LOG_INFO, "%s %s: \"%s\" wins at %s: %s",
+                        RECORD_LABEL(record), made.winner->impl->desc.name,
+                        duration_text(estimate_ns).text, kpick_verdict_name(made.verdict));
+    }
+    if (context->cache)
+        cached_store(record);
+}

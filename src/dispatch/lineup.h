@@ -1,0 +1,53 @@
+/* A race among a record's candidates, and what becomes of its result. */
+#ifndef KPICK_DISPATCH_LINEUP_H
+#define KPICK_DISPATCH_LINEUP_H
+
+#include "dispatch/record.h"
+
+struct lineup {
+    race *race;
+    race_rules rules;
+    uint32_t reviews_seen;
+    uint32_t trials_out;
+    candidate *entrants[];
+};
+
+/* ---- These need the op's lock. ---- */
+
+/* Needs a usable candidate. After a provisional verdict, those already shown slower stay out. NULL
+ * for lack of memory. */
+lineup *lineup_create(shape_record *record, double budget_ns, double resolution_ns);
+
+void lineup_withdraw(lineup *field, const candidate *who);
+
+/* Lets fallbacks follow the race's ranking so far. */
+void lineup_share_ranking(lineup *field);
+
+/* Makes a finished race the record's decision. Returns false, deciding nothing, if no entrant is
+ * left to win. Destroys the lineup if it is the record's live one. */
+bool lineup_conclude(shape_record *record, lineup *field, uint64_t now_ns);
+
+/* ---- These run the application's log, so hold no lock. ---- */
+
+void lineup_log_trial(const candidate *runner, race_trial trial, bool warmup, sample taken,
+                      int code);
+
+/* Logs the record's decision, and caches it if it is final. */
+void lineup_announce(shape_record *record);
+
+/* ---- These need only that no other thread is using the lineup. ---- */
+
+/* Accepts NULL. */
+void lineup_destroy(lineup *field);
+
+static inline bool lineup_has_trials_out(const lineup *field)
+{
+    return field->trials_out > 0;
+}
+
+/* A trial that held other ops' trials would be charged for their slow impls. Take a mark before
+ * the run; lineup_trial_was_nested then says whether to void the sample. */
+uint64_t lineup_mark_trial(void);
+bool lineup_trial_was_nested(const race_rules *rules, race_trial trial, uint64_t mark);
+
+#endif

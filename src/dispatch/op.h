@@ -1,0 +1,66 @@
+/* An op: its impls, its policy, and its plans. */
+#ifndef KPICK_DISPATCH_OP_H
+#define KPICK_DISPATCH_OP_H
+
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+#include "dispatch/context.h"
+#include "dispatch/table.h"
+
+/* Immutable once listed, and the list only grows, so it is read with no lock. */
+typedef struct impl {
+    kpick_impl_desc desc; /* its strings point into `text` */
+    uint32_t index;
+    _Atomic(struct impl *) next;
+    char text[];
+} impl;
+
+struct kpick_op {
+    size_t rank;
+    plan_table plans;
+
+    kpick_context *context;
+    void (*reset)(void *args, const int64_t *shape, void *user);
+    void *user;
+
+    /* Written under the lock, and read without it too. */
+    _Atomic(impl *) impls;
+    _Atomic(const impl *) forced;
+    _Atomic(const impl *) declared_default;
+    atomic_uint impl_count;
+    atomic_bool has_time_trigger;
+    atomic_bool is_full; /* it holds max_shapes */
+
+    /* Guards the rest, and every record of this op. */
+    pthread_mutex_t *lock;
+    impl *last_impl;
+    kpick_policy policy;
+    uint32_t policy_serial;
+    uint64_t policy_set_ns;
+    struct watch_counter *watch_counters;
+    char forced_name[KPICK_MAX_NAME + 1];
+    bool must_check_forced_name;
+    bool must_list_impls;
+
+    UT_hash_handle hh; /* under the context's lock */
+    char name[KPICK_MAX_NAME + 1];
+};
+
+/* For a new op, or under its lock. `name` may be NULL. */
+void op_set_forced_name(kpick_op *op, const char *name);
+
+/* Logs, once, the list that "op:?" asked for or a forced name that no impl has. This waits for the
+ * op's first use, when its impls are all there. */
+void op_report_forcing(kpick_op *op);
+
+/* Under the lock, after the shapes or their limit have changed. */
+void op_update_fullness(kpick_op *op);
+
+/* The time, if a trigger needs it; else 0, with no clock read. Hold no lock. */
+uint64_t op_trigger_time(const kpick_op *op);
+
+/* Refuses a NULL op, or a NULL shape where it has a rank. */
+kpick_status op_check_shape(const char *function, const kpick_op *op, const int64_t *shape);
+
+#endif

@@ -1,0 +1,17 @@
+/* The watch on the hot path: a route to the winner that times one call in many. All of these need
+ * the op's lock. */
+#ifndef KPICK_DISPATCH_WATCHED_H
+#define KPICK_DISPATCH_WATCHED_H
+
+#include "dispatch/record.h"
+
+/* Makes the op's counters, if it has none. False for lack of memory. */
+bool watched_prepare_op(kpick_op *op);
+
+/* The winner's route: direct if the op has no watch, or if memory for one is lacking. */
+const route *watched_route(candidate *winner);
+
+/* Forgets what the watch has seen of this winner. */
+void watched_restart(candidate *winner);
+
+#endif

@@ -1,0 +1,92 @@
+#include "measure/stopwatch.h"
+
+#include <time.h>
+
+#include "measure/stall.h"
+#include "support/monotonic.h"
+
+uint64_t host_clock_now(const host_clock *clock)
+{
+    return clock->now_ns ? clock->now_ns(clock->user) : monotonic_ns();
+}
+
+double host_clock_read_cost(host_clock *clock)
+{
+    int64_t cost = atomic_load_explicit(&clock->read_cost_ns, memory_order_relaxed);
+    if (cost >= 0)
+        return (double)cost;
+
+    uint64_t before = host_clock_now(clock);
+    for (int i = 0; i < 6; i++) {
+        uint64_t after = host_clock_now(clock);
+        int64_t step = (int64_t)(after - before);
+        if (step >= 0 && (cost < 0 || step < cost))
+            cost = step;
+        before = after;
+    }
+    cost = cost < 0 ? 0 : cost;
+    atomic_store_explicit(&clock->read_cost_ns, cost, memory_order_relaxed);
+    return (double)cost;
+}
+
+double host_clock_tick(const host_clock *clock)
+{
+    struct timespec tick = {0};
+    if (!clock->now_ns)
+        clock_getres(CLOCK_MONOTONIC, &tick);
+    return (double)tick.tv_sec * 1e9 + (double)tick.tv_nsec;
+}
+
+static bool read_stalls(const host_clock *clock, uint64_t *total)
+{
+    if (!clock->stalled_ns)
+        return !clock->now_ns && stall_total_ns(total);
+    *total = clock->stalled_ns(clock->user);
+    return true;
+}
+
+/* The order is clock, counter, clock, work, clock, counter, clock. The inner interval is free of
+ * the counter's cost. The outer one holds every stall that the counter saw, so it is the only one
+ * that they may be subtracted from. */
+void stopwatch_start(stopwatch *timer, const host_clock *clock, bool check_threads)
+{
+    bool system_counter = !clock->stalled_ns && !clock->now_ns;
+    *timer = (stopwatch){
+        .clock = clock,
+        .checks_threads = check_threads && system_counter && stall_may_be_own_threads(),
+    };
+    if (timer->checks_threads)
+        timer->other_threads_ns = stall_other_threads_ns();
+    if (clock->stalled_ns || system_counter) {
+        timer->outer_start_ns = host_clock_now(clock);
+        timer->checked = read_stalls(clock, &timer->stalled_start_ns);
+    }
+    timer->start_ns = host_clock_now(clock);
+}
+
+sample stopwatch_stop(stopwatch *timer)
+{
+    int64_t inner = (int64_t)(host_clock_now(timer->clock) - timer->start_ns);
+    sample taken = {.elapsed_ns = (double)inner, .runs = 1, .quality = SAMPLE_UNCHECKED};
+    uint64_t stalled_end_ns = 0;
+    if (!timer->checked || !read_stalls(timer->clock, &stalled_end_ns))
+        return taken;
+
+    int64_t stalled = (int64_t)(stalled_end_ns - timer->stalled_start_ns);
+    if (stalled == 0) {
+        taken.quality = SAMPLE_CLEAN;
+        return taken;
+    }
+
+    int64_t outer = (int64_t)(host_clock_now(timer->clock) - timer->outer_start_ns);
+    /* A counter that steps back, or claims the whole interval, is no evidence. */
+    if (stalled < 0 || stalled >= outer)
+        return taken;
+    if (timer->checks_threads && stall_other_threads_ns() - timer->other_threads_ns > stalled / 4)
+        return taken;
+
+    taken.quality = SAMPLE_STALLED;
+    if (outer - stalled < inner)
+        taken.stalled_ns = (double)(inner - (outer - stalled));
+    return taken;
+}

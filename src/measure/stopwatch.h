@@ -1,0 +1,42 @@
+/* Times work on the host, with evidence of stalls where there is any. Thread safe. */
+#ifndef KPICK_MEASURE_STOPWATCH_H
+#define KPICK_MEASURE_STOPWATCH_H
+
+#include <stdatomic.h>
+
+#include "race/sample.h"
+
+/* NULL functions stand for the system's. */
+typedef struct {
+    uint64_t (*now_ns)(void *user);
+    uint64_t (*stalled_ns)(void *user);
+    void *user;
+    _Atomic int64_t read_cost_ns; /* negative until measured */
+} host_clock;
+
+uint64_t host_clock_now(const host_clock *clock);
+
+/* What one reading adds to an interval. Reads the clock a few times on first use. */
+double host_clock_read_cost(host_clock *clock);
+
+/* The step in which the clock is known to advance; 0 for an application's clock. */
+double host_clock_tick(const host_clock *clock);
+
+typedef struct {
+    const host_clock *clock;
+    bool checked;
+    bool checks_threads;
+    int64_t other_threads_ns;
+    uint64_t outer_start_ns;
+    uint64_t stalled_start_ns;
+    uint64_t start_ns;
+} stopwatch;
+
+/* A thread that hands work to others is often kept off the CPU by them, which is no outside
+ * disturbance. `check_threads` tells the two apart, for four more system calls. */
+void stopwatch_start(stopwatch *timer, const host_clock *clock, bool check_threads);
+
+/* The sample of one run that fills the whole interval. */
+sample stopwatch_stop(stopwatch *timer);
+
+#endif

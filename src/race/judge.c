@@ -1,0 +1,138 @@
+#include "race/judge.h"
+
+#include <math.h>
+
+/* The margins overlap, so that every true ratio can reach one verdict or the other. */
+static const double SLOWER_MARGIN = 1.015;
+static const double TIE_MARGIN = 1.0201;
+
+/* Standard deviations of evidence. Where noise is wide, a race looks many times at a difference
+ * that it can hardly see, and so must ask for more. */
+static const double SURE_IN_QUIET = 3.2;
+static const double SURE_IN_NOISE = 4.0;
+static const double SURE_OF_MEANS = 4.0;
+static const double NOISY_SPREAD = 0.1;
+
+enum {
+    SAMPLES_TO_SEE_SPIKES = 7, /* a spike on every fourth call is bound to be among them */
+    SAMPLES_TO_TRUST_MEANS = 16,
+    SAMPLES_TO_DISMISS_LOWEST = 24,
+    SAMPLES_TO_LEAVE_EARLY = 4,
+    SAMPLES_WITH_EXACT_COUNTS = 3,
+};
+
+/* How surely `high`'s costs exceed `low`'s costs times scale plus shift, in standard deviations.
+ * This is a log-rank test run from the slow end, which weighs each sample by the logarithm of its
+ * rank. Noise only adds time, so the fastest samples say most; but when every call is longer than
+ * a time slice none is clean, and then the order of all the others still tells. */
+static double rank_score(const summary *low, const summary *high, double scale, double shift)
+{
+    uint32_t lows = low->count, highs = high->count;
+    double surplus = 0, variance = 0;
+    while (lows > 0 && highs > 0) {
+        double share = (double)highs / (lows + highs);
+        double top_low = low->costs[lows - 1] * scale + shift;
+        double top_high = high->costs[highs - 1];
+        uint32_t all = lows + highs, highs_before = highs;
+        while (top_high >= top_low && highs > 0 && high->costs[highs - 1] == top_high)
+            highs--;
+        while (top_low >= top_high && lows > 0 && low->costs[lows - 1] * scale + shift == top_low)
+            lows--;
+        uint32_t taken = all - lows - highs;
+        surplus += (highs_before - highs) - taken * share;
+        variance += taken * share * (1 - share) * (all - taken) / (all - 1);
+    }
+    /* The usual variance is too small when one side has far fewer samples. */
+    double least = 0.15 * (low->count < high->count ? low->count : high->count);
+    return surplus / sqrt(variance > least ? variance : least);
+}
+
+static bool means_show_slower(const summary *fast, const summary *slow, double resolution_ns)
+{
+    if (!fast->checked || !slow->checked || fast->count < SAMPLES_TO_TRUST_MEANS ||
+        slow->count < SAMPLES_TO_TRUST_MEANS)
+        return false;
+    double error = sqrt(fast->error * fast->error + slow->error * slow->error);
+    return slow->mean - fast->mean * TIE_MARGIN - resolution_ns > SURE_OF_MEANS * error;
+}
+
+bool judge_prefers(const summary *challenger, const summary *leader)
+{
+    if (challenger->count == 0 || leader->count == 0)
+        return challenger->count > 0;
+    if (means_show_slower(challenger, leader, 0))
+        return true;
+    if (means_show_slower(leader, challenger, 0))
+        return false;
+    if (challenger->checked && leader->checked && (challenger->spiky || leader->spiky))
+        return challenger->estimate < leader->estimate;
+    return rank_score(challenger, leader, 1, 0) > 0;
+}
+
+/* So much slower, on evidence so clean, that more runs would only waste the caller's time. */
+static bool is_hopeless(const summary *leader, const summary *rival, judge_terms terms)
+{
+    uint32_t needed = terms.exact_counts ? SAMPLES_WITH_EXACT_COUNTS : SAMPLES_TO_LEAVE_EARLY;
+    if (!rival->calm || rival->count < needed)
+        return false;
+    const double longer_than_unseen_pauses_ns = 10e6;
+    double best = rival->costs[0], bar = leader->floor + terms.resolution_ns;
+    if (terms.exact_counts)
+        return best > 1.5 * bar;
+    return best > 30 * bar || (best > 4 * bar && best - bar > longer_than_unseen_pauses_ns);
+}
+
+static double sureness_needed(const summary *leader, const summary *rival)
+{
+    bool noisy = leader->spread > NOISY_SPREAD || rival->spread > NOISY_SPREAD;
+    return noisy ? SURE_IN_NOISE : SURE_IN_QUIET;
+}
+
+static bool ranks_show_slower(const summary *leader, const summary *rival, judge_terms terms)
+{
+    /* The fastest sample of all may be the first sign of the rival's true speed. */
+    if (rival->costs[0] < leader->costs[0] && rival->count < SAMPLES_TO_DISMISS_LOWEST)
+        return false;
+    return rank_score(leader, rival, SLOWER_MARGIN, terms.resolution_ns) >=
+           sureness_needed(leader, rival);
+}
+
+static bool is_tied(const summary *leader, const summary *rival, judge_terms terms)
+{
+    if (leader->uneven || rival->uneven)
+        return false;
+    double needed = sureness_needed(leader, rival);
+    return -rank_score(leader, rival, TIE_MARGIN, -terms.resolution_ns) >= needed &&
+           -rank_score(rival, leader, TIE_MARGIN, -terms.resolution_ns) >= needed;
+}
+
+/* Ranks favour the lower floor, but a caller pays the mean. */
+static bool means_agree(const summary *leader, const summary *rival, judge_terms terms)
+{
+    if (!leader->checked || !rival->checked)
+        return true;
+    if (!terms.exact_counts && leader->count < SAMPLES_TO_SEE_SPIKES)
+        return false;
+    double highest = leader->mean + (leader->uneven ? 2 * leader->error : 0);
+    double lowest = rival->mean - (rival->uneven ? 2 * rival->error : 0);
+    return highest <= (lowest > rival->floor ? lowest : rival->floor);
+}
+
+rival_standing judge_rival(const summary *leader, const summary *rival, judge_terms terms)
+{
+    if (leader->count == 0 || rival->count == 0)
+        return RIVAL_OPEN;
+
+    if (means_show_slower(leader, rival, terms.resolution_ns))
+        return RIVAL_SLOWER;
+    if (terms.may_leave && is_tied(leader, rival, terms))
+        return RIVAL_TIED;
+    if (!is_hopeless(leader, rival, terms) &&
+        !(terms.may_leave && ranks_show_slower(leader, rival, terms)))
+        return RIVAL_OPEN;
+    if (means_agree(leader, rival, terms))
+        return RIVAL_SLOWER;
+    bool only_the_leader_is_in_doubt =
+        leader->count < SAMPLES_TO_TRUST_MEANS || leader->mean < rival->floor;
+    return only_the_leader_is_in_doubt ? RIVAL_WAITING : RIVAL_OPEN;
+}

@@ -1,0 +1,25 @@
+/* Compares two entrants by their samples. docs/selection.md gives the reasoning. */
+#ifndef KPICK_RACE_JUDGE_H
+#define KPICK_RACE_JUDGE_H
+
+#include "race/tally.h"
+
+typedef enum {
+    RIVAL_OPEN,    /* both need more samples */
+    RIVAL_WAITING, /* it looks slower, but the leader has yet to show that it has no spikes */
+    RIVAL_SLOWER,
+    RIVAL_TIED,
+} rival_standing;
+
+typedef struct {
+    double resolution_ns; /* differences below this are the clock's */
+    bool exact_counts;    /* no more samples will come, so ask for fewer */
+    bool may_leave;       /* the rival has run often enough to be past any early stalls */
+} judge_terms;
+
+/* Whether `challenger` is the better bet, however slightly. */
+bool judge_prefers(const summary *challenger, const summary *leader);
+
+rival_standing judge_rival(const summary *leader, const summary *rival, judge_terms terms);
+
+#endif

@@ -1,0 +1,297 @@
+/* Hands out trials in rounds, takes their samples, and ends the race within its budget. */
+#include "race/race.h"
+
+#include <stdlib.h>
+
+#include "race/state.h"
+#include "support/random.h"
+
+enum {
+    DECLINES_TO_LEAVE = 16,
+    MAX_TRIALS_OUT = 2, /* per entrant, so that a slow one is not queued many times unjudged */
+};
+
+static uint32_t default_max_trials(uint32_t entrants)
+{
+    if (entrants <= 4)
+        return 300 * entrants;
+    return entrants <= 256 ? 1200 + 5 * entrants : 10 * entrants;
+}
+
+/* Past the early runs, and a little more where the field is small enough to afford it. */
+static uint32_t runs_before_leaving(const race *contest, bool checked)
+{
+    uint32_t entrants = contest->rules.entrants;
+    return EARLY_RUNS + (checked || entrants > 64 ? 1 : entrants > 16 ? 2 : 4);
+}
+
+static void swap(uint32_t *field, uint32_t a, uint32_t b)
+{
+    uint32_t held = field[a];
+    field[a] = field[b];
+    field[b] = held;
+}
+
+/* Every other round moves each entrant out of the place that it had. With independent shuffles, a
+ * stall that recurs at one place in the round would now and then hit one entrant every time. */
+static void shuffle_field(race *contest)
+{
+    uint32_t must_move = contest->rounds % 2;
+    for (uint32_t size = contest->field_size; size > 1; size--)
+        swap(contest->field, size - 1, random_below(&contest->random, size - must_move));
+}
+
+race *race_create(const race_rules *rules)
+{
+    size_t entrants = rules->entrants;
+    race *contest = calloc(1, sizeof *contest + entrants * (sizeof(entrant) + sizeof(uint32_t)));
+    if (!contest)
+        return NULL;
+    contest->rules = *rules;
+    if (!rules->max_trials)
+        contest->rules.max_trials = default_max_trials(rules->entrants);
+    contest->leader = rules->fallback;
+    contest->random = rules->seed;
+    contest->runs_before_leaving = runs_before_leaving(contest, false);
+    contest->field = (uint32_t *)(void *)(contest->entrants + entrants);
+    for (uint32_t i = 0; i < entrants; i++)
+        contest->field[contest->field_size++] = i;
+    shuffle_field(contest);
+    return contest;
+}
+
+void race_destroy(race *contest)
+{
+    if (!contest)
+        return;
+    for (uint32_t i = 0; i < contest->rules.entrants; i++)
+        tally_free(&contest->entrants[i].samples);
+    free(contest->history);
+    free(contest);
+}
+
+void race_set_surcharge(race *contest, uint32_t entrant_index, double surcharge_ns)
+{
+    contest->entrants[entrant_index].surcharge_ns = surcharge_ns;
+}
+
+static bool is_out_of_trials(const race *contest)
+{
+    const race_rules *rules = &contest->rules;
+    if (rules->active_trials)
+        return contest->position == contest->field_size &&
+               contest->rounds + 1 >= rules->warmup_trials + rules->active_trials;
+    return contest->issued >= rules->max_trials ||
+           (rules->budget_ns > 0 && contest->spent_ns >= rules->budget_ns);
+}
+
+/* A review keeps the order of a field that did not change, which shuffle_field relies on. */
+static void review_keeping_order(race *contest)
+{
+    enum { SMALL_FIELD = 16 };
+    uint32_t before[SMALL_FIELD];
+    uint32_t size = contest->field_size <= SMALL_FIELD ? contest->field_size : 0;
+    for (uint32_t i = 0; i < size; i++)
+        before[i] = contest->field[i];
+
+    race_review(contest);
+
+    uint32_t placed = 0;
+    for (uint32_t i = 0; i < size; i++)
+        for (uint32_t at = placed; at < contest->field_size; at++)
+            if (contest->field[at] == before[i])
+                swap(contest->field, placed++, at);
+}
+
+static void start_round(race *contest)
+{
+    contest->rounds++;
+    contest->position = 0;
+    /* Reviews thin out in a long race: each costs time, and is one more chance of a fluke. */
+    if (contest->rounds >= contest->next_review_round) {
+        contest->next_review_round = contest->rounds + 1 + contest->rounds / 16;
+        review_keeping_order(contest);
+    }
+    if (contest->field_size == 0)
+        race_conclude(contest);
+    shuffle_field(contest);
+}
+
+/* Moves on to the next trial that can be handed out, or to the verdict. */
+static void advance(race *contest, bool overlap_rounds)
+{
+    while (contest->verdict == RACE_UNDECIDED) {
+        if (is_out_of_trials(contest)) {
+            if (contest->out == 0) {
+                race_review(contest);
+                race_conclude(contest);
+            }
+            return;
+        }
+        if (contest->position < contest->field_size) {
+            if (is_racing(&contest->entrants[contest->field[contest->position]]))
+                return;
+            contest->position++;
+        } else if (contest->out == 0 || overlap_rounds) {
+            start_round(contest);
+        } else {
+            return;
+        }
+    }
+}
+
+static bool reserve_history(race *contest)
+{
+    if (contest->history_count + contest->out < contest->history_capacity)
+        return true;
+    uint32_t capacity = contest->history_capacity ? 2 * contest->history_capacity : 16;
+    race_entry *history = realloc(contest->history, capacity * sizeof *history);
+    if (!history)
+        return false;
+    contest->history = history;
+    contest->history_capacity = capacity;
+    return true;
+}
+
+race_step race_next(race *contest, race_trial *trial)
+{
+    advance(contest, true);
+    if (contest->verdict != RACE_UNDECIDED)
+        return RACE_OVER;
+    if (is_out_of_trials(contest))
+        return RACE_WAIT;
+
+    uint32_t index = contest->field[contest->position];
+    entrant *who = &contest->entrants[index];
+    if (!contest->rules.active_trials && who->out >= MAX_TRIALS_OUT)
+        return RACE_WAIT;
+    if (!reserve_history(contest) ||
+        !tally_reserve(&who->samples, who->samples.count + who->out + 1))
+        return RACE_NO_MEMORY;
+
+    *trial = (race_trial){.entrant = index, .number = who->report.trials++};
+    who->out++;
+    contest->out++;
+    contest->issued++;
+    contest->position++;
+    return RACE_RUN;
+}
+
+void race_void(race *contest, race_trial trial)
+{
+    contest->entrants[trial.entrant].out--;
+    contest->out--;
+    advance(contest, false);
+}
+
+static void count_sample(race *contest, entrant *who, sample taken)
+{
+    taken.elapsed_ns += who->surcharge_ns;
+    tally_add(&who->samples, taken, who->runs);
+    who->changed = true;
+    who->report.samples++;
+    who->report.disturbed += taken.quality == SAMPLE_STALLED;
+    if (who->samples.count == 1 && contest->rounds <= 1)
+        contest->runs_before_leaving = runs_before_leaving(contest, who->samples.checked > 0);
+    /* Charged at its best, so that stalls cannot use the budget up. */
+    if (who->runs >= contest->runs_before_leaving)
+        contest->spent_ns += who->samples.costs[0] * taken.runs;
+}
+
+bool race_record(race *contest, race_trial trial, sample taken)
+{
+    entrant *who = &contest->entrants[trial.entrant];
+    bool warmup =
+        contest->rules.active_trials ? trial.number < contest->rules.warmup_trials : who->runs == 0;
+    if (contest->verdict == RACE_UNDECIDED) {
+        if (!sample_is_possible(taken)) {
+            taken.quality = SAMPLE_IMPOSSIBLE;
+            who->report.impossible++;
+        } else if (!warmup) {
+            count_sample(contest, who, taken);
+        }
+        contest->history[contest->history_count++] = (race_entry){taken, trial.entrant, warmup};
+        who->runs++;
+        who->declines_in_a_row = 0;
+    }
+    race_void(contest, trial);
+    return warmup;
+}
+
+static void leave(race *contest, uint32_t index, entrant_state why)
+{
+    entrant *who = &contest->entrants[index];
+    if (!is_racing(who))
+        return;
+    who->report.state = why;
+    contest->next_review_round = 0;
+
+    uint32_t left = 0, first = RACE_NOBODY;
+    for (uint32_t i = contest->rules.entrants; i-- > 0;) {
+        if (is_racing(&contest->entrants[i])) {
+            left++;
+            first = i;
+        }
+    }
+    if (contest->leader == index)
+        contest->leader = first;
+    if (left <= 1) {
+        race_review(contest);
+        race_conclude(contest);
+    }
+}
+
+void race_decline(race *contest, race_trial trial)
+{
+    entrant *who = &contest->entrants[trial.entrant];
+    who->report.declines++;
+    uint32_t all_trials = contest->rules.warmup_trials + contest->rules.active_trials;
+    bool declined_all = contest->rules.active_trials && who->report.declines == all_trials;
+    if (++who->declines_in_a_row >= DECLINES_TO_LEAVE || declined_all)
+        leave(contest, trial.entrant, ENTRANT_DECLINED);
+    race_void(contest, trial);
+}
+
+void race_withdraw(race *contest, uint32_t entrant_index)
+{
+    leave(contest, entrant_index, ENTRANT_WITHDRAWN);
+    advance(contest, false);
+}
+
+race_verdict race_verdict_of(const race *contest)
+{
+    return contest->verdict;
+}
+
+uint32_t race_leader(const race *contest)
+{
+    return contest->leader;
+}
+
+uint32_t race_reviews(const race *contest)
+{
+    return contest->reviews;
+}
+
+entrant_report race_report(const race *contest, uint32_t entrant_index)
+{
+    const entrant *who = &contest->entrants[entrant_index];
+    entrant_report report = who->report;
+    report.estimate_ns = (who->changed ? tally_summary(&who->samples) : who->summary).estimate;
+    return report;
+}
+
+const race_entry *race_history(const race *contest, uint32_t *count)
+{
+    *count = contest->history_count;
+    return contest->history;
+}
+
+race_entry *race_take_history(race *contest, uint32_t *count)
+{
+    race_entry *history = contest->history;
+    *count = contest->history_count;
+    contest->history = NULL;
+    contest->history_count = contest->history_capacity = 0;
+    return history;
+}

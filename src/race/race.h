@@ -1,0 +1,100 @@
+/* A race: samples in, the next trial or a decision out. It is pure: no clock, lock, file or
+ * device, so the same rules and samples always give the same race. Entrants count from 0. */
+#ifndef KPICK_RACE_RACE_H
+#define KPICK_RACE_RACE_H
+
+#include "race/sample.h"
+
+#define RACE_NOBODY UINT32_MAX
+
+typedef struct race race;
+
+typedef struct {
+    uint32_t entrants;
+    uint32_t fallback;   /* leads until there are samples */
+    bool fallback_stays; /* on a tie: it is an earlier winner or a declared default */
+    uint64_t seed;
+    uint32_t active_trials; /* nonzero: exactly this many each, after warmup_trials */
+    uint32_t warmup_trials;
+    uint32_t max_trials; /* 0: the default for this many entrants */
+    double budget_ns;    /* undisturbed time for trials past each entrant's first few; 0: any */
+    double resolution_ns;
+} race_rules;
+
+typedef struct {
+    uint32_t entrant;
+    uint32_t number; /* among that entrant's trials, from 0 */
+} race_trial;
+
+typedef enum {
+    RACE_RUN,       /* run this trial, then answer with one of the three functions below */
+    RACE_WAIT,      /* samples are still out */
+    RACE_NO_MEMORY, /* nothing changed */
+    RACE_OVER,
+} race_step;
+
+typedef enum { RACE_UNDECIDED, RACE_CLEAR, RACE_TIE, RACE_PROVISIONAL } race_verdict;
+
+typedef enum {
+    ENTRANT_RACING,
+    ENTRANT_WINNER,
+    ENTRANT_SLOWER,
+    ENTRANT_TIED,
+    ENTRANT_UNRESOLVED,
+    ENTRANT_DECLINED,
+    ENTRANT_WITHDRAWN,
+} entrant_state;
+
+typedef struct {
+    entrant_state state;
+    double estimate_ns; /* 0 with no samples */
+    uint32_t trials;
+    uint32_t samples;
+    uint32_t disturbed;
+    uint32_t impossible;
+    uint32_t declines;
+} entrant_report;
+
+typedef struct {
+    sample taken;
+    uint32_t entrant;
+    bool warmup;
+} race_entry;
+
+/* NULL for lack of memory. */
+race *race_create(const race_rules *rules);
+void race_destroy(race *contest);
+
+/* Adds a known cost to each of an entrant's samples: spikes too rare for a race to see. */
+void race_set_surcharge(race *contest, uint32_t entrant, double surcharge_ns);
+
+/* Several trials may be out at once, and answered in any order. */
+race_step race_next(race *contest, race_trial *trial);
+
+/* Returns whether the trial counted as a warmup. */
+bool race_record(race *contest, race_trial trial, sample taken);
+/* The entrant would not take the trial. One that keeps declining leaves. */
+void race_decline(race *contest, race_trial trial);
+/* The trial says nothing about the entrant. */
+void race_void(race *contest, race_trial trial);
+
+/* The entrant leaves, and cannot win. Trials that it has out still need their answers. */
+void race_withdraw(race *contest, uint32_t entrant);
+
+race_verdict race_verdict_of(const race *contest);
+
+/* The winner, or the best so far; RACE_NOBODY once all have left. */
+uint32_t race_leader(const race *contest);
+
+/* Counts the times that the entrants have been ranked, so a caller can tell when to look again. */
+uint32_t race_reviews(const race *contest);
+
+entrant_report race_report(const race *contest, uint32_t entrant);
+
+/* Every sample in the order taken. Valid until the race changes. */
+const race_entry *race_history(const race *contest, uint32_t *count);
+
+/* The same, from a race that is over, for the caller to free. */
+race_entry *race_take_history(race *contest, uint32_t *count);
+
+#endif

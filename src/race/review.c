@@ -1,0 +1,121 @@
+/* Between rounds: who leads, who runs again, and at the end the verdict. Every rival is judged
+ * afresh each time, so one that was set aside returns if the leader turns out slower. */
+#include "race/state.h"
+
+enum {
+    ROUNDS_TO_SHARE = 32,      /* the field narrows so that the budget lasts this many more */
+    IMPOSSIBLE_TO_GIVE_UP = 16 /* measurements, when they are most of an entrant's */
+};
+
+static void choose_leader(race *contest)
+{
+    entrant *all = contest->entrants;
+    for (uint32_t i = 0; i < contest->rules.entrants; i++) {
+        /* Growing a tally moves its costs. */
+        all[i].summary.costs = all[i].samples.costs;
+        if (all[i].changed)
+            all[i].summary = tally_summary(&all[i].samples);
+        all[i].changed = false;
+    }
+
+    uint32_t leader = contest->leader;
+    if (leader != RACE_NOBODY && !is_racing(&all[leader]))
+        leader = RACE_NOBODY;
+    for (uint32_t i = 0; i < contest->rules.entrants; i++) {
+        if (i == leader || !is_racing(&all[i]))
+            continue;
+        if (leader == RACE_NOBODY || judge_prefers(&all[i].summary, &all[leader].summary))
+            leader = i;
+    }
+    contest->leader = leader;
+}
+
+static bool cannot_be_measured(const entrant *who)
+{
+    return who->report.impossible >= IMPOSSIBLE_TO_GIVE_UP &&
+           who->report.impossible > who->report.samples;
+}
+
+/* Adds a rival to the field, which holds the `room` most promising in order. */
+static void offer_place(race *contest, uint32_t rival, uint32_t room)
+{
+    const entrant *all = contest->entrants;
+    uint32_t *field = contest->field;
+    uint32_t at = contest->field_size;
+    if (room < contest->rules.entrants - 1) {
+        for (; at > 0 && all[field[at - 1]].summary.estimate > all[rival].summary.estimate; at--)
+            field[at] = field[at - 1];
+    }
+    field[at] = rival;
+    if (contest->field_size < room)
+        contest->field_size++;
+}
+
+static uint32_t room_for_rivals(const race *contest)
+{
+    if (contest->rules.active_trials || contest->rounds < contest->runs_before_leaving)
+        return contest->rules.entrants;
+    uint32_t room = (contest->rules.max_trials - contest->issued) / ROUNDS_TO_SHARE;
+    return room > 1 ? room : 1;
+}
+
+void race_review(race *contest)
+{
+    contest->reviews++;
+    contest->field_size = 0;
+    contest->position = 0;
+    choose_leader(contest);
+    if (contest->leader == RACE_NOBODY)
+        return;
+
+    const entrant *leader = &contest->entrants[contest->leader];
+    bool exact = contest->rules.active_trials > 0;
+    bool leader_runs = false;
+    uint32_t room = room_for_rivals(contest);
+    for (uint32_t i = 0; i < contest->rules.entrants; i++) {
+        entrant *rival = &contest->entrants[i];
+        if (rival == leader || !is_racing(rival))
+            continue;
+        judge_terms terms = {
+            .resolution_ns = contest->rules.resolution_ns,
+            .exact_counts = exact,
+            .may_leave = exact || rival->runs >= contest->runs_before_leaving,
+        };
+        rival->standing = judge_rival(&leader->summary, &rival->summary, terms);
+        bool runs = exact || (rival->standing == RIVAL_OPEN && !cannot_be_measured(rival));
+        if (runs)
+            offer_place(contest, i, room);
+        leader_runs |= runs || rival->standing == RIVAL_WAITING;
+    }
+    if (leader_runs)
+        contest->field[contest->field_size++] = contest->leader;
+}
+
+void race_conclude(race *contest)
+{
+    contest->verdict = contest->leader == RACE_NOBODY ? RACE_PROVISIONAL : RACE_CLEAR;
+    for (uint32_t i = 0; i < contest->rules.entrants; i++) {
+        entrant *who = &contest->entrants[i];
+        if (!is_racing(who))
+            continue;
+        if (i == contest->leader) {
+            who->report.state = ENTRANT_WINNER;
+        } else if (who->standing == RIVAL_SLOWER) {
+            who->report.state = ENTRANT_SLOWER;
+        } else if (who->standing == RIVAL_TIED) {
+            who->report.state = ENTRANT_TIED;
+            if (contest->verdict == RACE_CLEAR)
+                contest->verdict = RACE_TIE;
+        } else {
+            who->report.state = ENTRANT_UNRESOLVED;
+            contest->verdict = RACE_PROVISIONAL;
+        }
+    }
+
+    entrant *fallback = &contest->entrants[contest->rules.fallback];
+    if (contest->rules.fallback_stays && fallback->report.state == ENTRANT_TIED) {
+        contest->entrants[contest->leader].report.state = ENTRANT_TIED;
+        fallback->report.state = ENTRANT_WINNER;
+        contest->leader = contest->rules.fallback;
+    }
+}
