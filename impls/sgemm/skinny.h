@@ -21,6 +21,8 @@
 #define BLOCK_FLOATS (4096 * VEC_LANES) /* partial sums that stay in the L2 cache */
 #define SCRATCH_BYTES (BLOCK_FLOATS * sizeof(float))
 
+_Static_assert(BAND_DEPTH <= VEC_LANES, "one load takes a row of A across a band");
+
 /* A block of C. Its sums form a panel for each whole patch, then one for each vector left over.
  * The panel that starts at column j is at sums + j * rows. */
 typedef struct {
@@ -67,12 +69,10 @@ INLINE void add_patch(size_t depth, size_t vectors, size_t columns, size_t rows,
 /* A band short of BAND_DEPTH is made up with zeros in both A and B, which add nothing. */
 INLINE void add_band(size_t depth, block to, const float *a, size_t lda, const float *b, size_t ldb)
 {
-    float factors[BLOCK_ROWS * BAND_DEPTH];
-    for (size_t i = 0; i < to.rows; i++) {
-        UNROLL
-        for (size_t p = 0; p < BAND_DEPTH; p++)
-            factors[i * BAND_DEPTH + p] = p < depth ? a[i * lda + p] : 0;
-    }
+    /* Each row's store runs on into the next row's place, so the last needs room to spare. */
+    float factors[BLOCK_ROWS * BAND_DEPTH + VEC_LANES];
+    for (size_t i = 0; i < to.rows; i++)
+        vec_store(factors + i * BAND_DEPTH, vec_load_masked(a + i * lda, vec_first(depth)));
     size_t j = 0;
     for (; j + PATCH_COLUMNS <= to.columns; j += PATCH_COLUMNS)
         add_patch(depth, PATCH_VECTORS, PATCH_COLUMNS, to.rows, factors, b + j, ldb,
