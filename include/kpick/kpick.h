@@ -250,33 +250,79 @@ KPICK_API kpick_status kpick_plan_get_serve_only(kpick_op *op, const int64_t *sh
 /* Once for each time that you got the plan; the decision stays. Accepts NULL. */
 KPICK_API void kpick_plan_release(kpick_plan *plan);
 
-/* kpick_call without the lookup. A macro inlines it; the symbol is there for other languages. */
+/* kpick_call without the lookup. Macros inline both; the symbols are there for other languages. */
 KPICK_API kpick_status kpick_plan_call(kpick_plan *plan, void *args);
 
-/* What the inline call relies on, and no more: a plan starts with one pointer, never NULL and
- * replaced atomically, to an immutable target that lives as long as the op. */
+/* The rest of this section serves the inline forms of the two calls, and is not for direct use.
+ * They rely on one thing: a plan starts with a pointer, never NULL and replaced atomically, to an
+ * immutable target that lives as long as the op. */
 typedef struct {
     int (*run)(void *args, const kpick_launch *launch);
+    /* NULL, or the watch's 64 counts of calls, 64 bytes apart. They are counted inline because a
+     * jump into a shared library and back can cost 3 ns. */
+    uint32_t *countdowns;
     kpick_launch launch;
 } kpick_target;
 
-/* For the inline call alone: deals with a nonzero code from target, or a NULL plan. */
-KPICK_API kpick_status kpick_plan_recover(kpick_plan *plan, const kpick_target *target, void *args,
+/* Finds the shape's target, notes it in *ran and jumps to it, so that the impl returns straight to
+ * the caller. */
+KPICK_API int kpick_call_start(kpick_op *op, const int64_t *shape, void *args,
+                               const kpick_target **ran);
+
+/* Turns a target's nonzero code into a status, falling back after a decline. plan is NULL after
+ * kpick_call_start. */
+KPICK_API kpick_status kpick_call_recover(kpick_plan *plan, const kpick_target *ran, void *args,
                                           int code);
 
+/* Has the watch time the next call, and returns a new countdown. */
+KPICK_API uint32_t kpick_call_watch(const kpick_target *ran);
+
 #ifdef __GNUC__
+static inline kpick_status kpick_call_finish(kpick_plan *plan, const kpick_target *ran, void *args,
+                                             int code)
+{
+    if (__builtin_expect(((uintptr_t)ran->countdowns | (unsigned)code) == 0, 1))
+        return KPICK_OK;
+    if (__builtin_expect(code != 0, 0))
+        return kpick_call_recover(plan, ran, args, code);
+
+        /* Threads seldom share a count; if they do, only the watch's period suffers. */
+#if (defined(__x86_64__) || defined(__aarch64__)) &&                                               \
+    (__GNUC__ >= 11 || (defined(__clang__) && __clang_major__ >= 14))
+    uint64_t thread = (uintptr_t)__builtin_thread_pointer();
+#else
+    uint64_t thread = (uintptr_t)&code >> 16;
+#endif
+    uint32_t *countdown = ran->countdowns + (thread * 0x9E3779B97F4A7C15U >> 58) * 16;
+    uint32_t left = __atomic_load_n(countdown, __ATOMIC_RELAXED);
+    left = __builtin_expect(left > 1, 1) ? left - 1 : kpick_call_watch(ran);
+    __atomic_store_n(countdown, left, __ATOMIC_RELAXED);
+    return KPICK_OK;
+}
+
+static inline kpick_status kpick_call_inline(kpick_op *op, const int64_t *shape, void *args)
+{
+    int (*start)(kpick_op *, const int64_t *, void *, const kpick_target **) = kpick_call_start;
+#ifdef __clang__
+    __asm__("" : "+r"(start)); /* as noplt does for gcc */
+#endif
+    const kpick_target *ran;
+    int code = start(op, shape, args, &ran);
+    return kpick_call_finish(NULL, ran, args, code);
+}
+
 static inline kpick_status kpick_plan_call_inline(kpick_plan *plan, void *args)
 {
     if (__builtin_expect(!plan, 0))
-        return kpick_plan_recover(plan, NULL, args, 0);
-    const kpick_target *target =
+        return kpick_call_recover(NULL, NULL, args, 0);
+    const kpick_target *ready =
         __atomic_load_n((const kpick_target *const *)(const void *)plan, __ATOMIC_ACQUIRE);
-    int code = target->run(args, &target->launch);
-    if (__builtin_expect(code == 0, 1))
-        return KPICK_OK;
-    return kpick_plan_recover(plan, target, args, code);
+    return kpick_call_finish(plan, ready, args, ready->run(args, &ready->launch));
 }
-#define kpick_plan_call(plan, args) kpick_plan_call_inline(plan, args)
+
+/* Variadic, so that an argument may be a compound literal with commas. */
+#define kpick_call(...) kpick_call_inline(__VA_ARGS__)
+#define kpick_plan_call(...) kpick_plan_call_inline(__VA_ARGS__)
 #endif
 
 /* ---- Decisions and their evidence ---------------------------------------------------------- */

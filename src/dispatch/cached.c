@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "device/cpu_identity.h"
 #include "support/text.h"
 
 static cache_decision key_for(const shape_record *record, cache_impl *impls, size_t count)
@@ -12,7 +11,7 @@ static cache_decision key_for(const shape_record *record, cache_impl *impls, siz
         .op = op->name,
         .shape = record->plan->shape,
         .rank = op->rank,
-        .device = cpu_identity(),
+        .device = op->context->cpu,
         .clock = "wall",
         .tag = op->context->cache_tag,
         .impls = impls,

@@ -4,74 +4,81 @@
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
-__attribute__((cold, noinline)) static kpick_status recover(const kpick_target *target, void *args,
-                                                            int code, bool may_block)
+/* Stands for the target when kpick has dealt with the whole call, and the code is its status. */
+static const route finished = {0};
+
+kpick_status kpick_call_recover(kpick_plan *plan, const kpick_target *ran, void *args, int code)
 {
-    candidate *runner = ((const route *)target)->runner;
+    if (!ran)
+        return error_null("kpick_plan_call", "plan");
+    candidate *runner = ((const route *)ran)->runner;
+    bool may_block = !plan || plan == plan->record->plan;
     return runner ? serve_recover(runner, args, code, may_block) : (kpick_status)code;
 }
 
-kpick_status kpick_plan_recover(kpick_plan *plan, const kpick_target *target, void *args, int code)
+__attribute__((cold, noinline)) static int call_new_shape(kpick_op *op, const int64_t *shape,
+                                                          void *args, const kpick_target **ran)
 {
-    if (!plan || !target)
-        return error_null("kpick_plan_call", "plan");
-    return recover(target, args, code, plan == plan->record->plan);
+    *ran = &finished.target;
+    kpick_status status = op_check_shape("kpick_call", op, shape);
+    if (status != KPICK_OK)
+        return (int)status;
+    /* Another thread may just have filled the op with this very shape. */
+    if (op->is_full && !table_find(&op->plans, shape, op->rank))
+        return (int)serve_unrecorded(op, shape, args);
+    shape_record *record;
+    status = record_get(op, shape, &record);
+    return (int)(status == KPICK_OK ? kpick_plan_call(record->plan, args) : status);
+}
+
+__attribute__((always_inline)) static inline int start_with_rank(kpick_op *op, const int64_t *shape,
+                                                                 void *args,
+                                                                 const kpick_target **ran,
+                                                                 size_t rank)
+{
+    const kpick_plan *plan = table_find(&op->plans, shape, rank);
+    if (UNLIKELY(!plan))
+        return call_new_shape(op, shape, args, ran);
+    const kpick_target *ready = atomic_load_explicit(&plan->ready, memory_order_acquire);
+    *ran = ready;
+    return ready->run(args, &ready->launch);
+}
+
+/* Apart, so that the common ranks do not pay for the registers that its loops need. */
+__attribute__((noinline)) static int start_any_rank(kpick_op *op, const int64_t *shape, void *args,
+                                                    const kpick_target **ran)
+{
+    if (UNLIKELY(!op || (!shape && op->rank > 0)))
+        return call_new_shape(op, shape, args, ran);
+    if (op->rank == 0)
+        return start_with_rank(op, shape, args, ran, 0);
+    if (op->rank == 4)
+        return start_with_rank(op, shape, args, ran, 4);
+    return start_with_rank(op, shape, args, ran, op->rank);
+}
+
+__attribute__((aligned(64))) int kpick_call_start(kpick_op *op, const int64_t *shape, void *args,
+                                                  const kpick_target **ran)
+{
+    if (UNLIKELY(!op || !shape))
+        return start_any_rank(op, shape, args, ran);
+    if (__builtin_expect(op->rank == 3, 1))
+        return start_with_rank(op, shape, args, ran, 3);
+    if (op->rank == 2)
+        return start_with_rank(op, shape, args, ran, 2);
+    if (op->rank == 1)
+        return start_with_rank(op, shape, args, ran, 1);
+    return start_any_rank(op, shape, args, ran);
+}
+
+kpick_status(kpick_call)(kpick_op *op, const int64_t *shape, void *args)
+{
+    return kpick_call_inline(op, shape, args);
 }
 
 kpick_status(kpick_plan_call)(kpick_plan *plan, void *args)
 {
     return kpick_plan_call_inline(plan, args);
-}
-
-__attribute__((cold, noinline)) static kpick_status call_new_shape(kpick_op *op,
-                                                                   const int64_t *shape, void *args)
-{
-    kpick_status status = op_check_shape("kpick_call", op, shape);
-    if (status != KPICK_OK)
-        return status;
-    /* Another thread may just have filled the op with this very shape. */
-    if (op->is_full && !table_find(&op->plans, shape, op->rank))
-        return serve_unrecorded(op, shape, args);
-    shape_record *record;
-    status = record_get(op, shape, &record);
-    return status == KPICK_OK ? kpick_plan_call_inline(record->plan, args) : status;
-}
-
-__attribute__((always_inline)) static inline kpick_status
-call_with_rank(kpick_op *op, const int64_t *shape, void *args, size_t rank)
-{
-    const kpick_plan *plan = table_find(&op->plans, shape, rank);
-    if (UNLIKELY(!plan))
-        return call_new_shape(op, shape, args);
-    const kpick_target *target = atomic_load_explicit(&plan->ready, memory_order_acquire);
-    int code = target->run(args, &target->launch);
-    return UNLIKELY(code) ? recover(target, args, code, true) : KPICK_OK;
-}
-
-/* Apart, so that the common ranks do not pay for the registers that its loops need. */
-__attribute__((noinline)) static kpick_status call_any_rank(kpick_op *op, const int64_t *shape,
-                                                            void *args)
-{
-    if (UNLIKELY(!op || (!shape && op->rank > 0)))
-        return call_new_shape(op, shape, args);
-    if (op->rank == 0)
-        return call_with_rank(op, shape, args, 0);
-    if (op->rank == 4)
-        return call_with_rank(op, shape, args, 4);
-    return call_with_rank(op, shape, args, op->rank);
-}
-
-__attribute__((aligned(64))) kpick_status kpick_call(kpick_op *op, const int64_t *shape, void *args)
-{
-    if (UNLIKELY(!op || !shape))
-        return call_any_rank(op, shape, args);
-    if (__builtin_expect(op->rank == 3, 1))
-        return call_with_rank(op, shape, args, 3);
-    if (op->rank == 2)
-        return call_with_rank(op, shape, args, 2);
-    if (op->rank == 1)
-        return call_with_rank(op, shape, args, 1);
-    return call_any_rank(op, shape, args);
 }
 
 static kpick_status get_plan(const char *function, kpick_op *op, const int64_t *shape,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "device/cpu_identity.h"
 #include "dispatch/op.h"
 #include "support/error.h"
 #include "support/lock.h"
@@ -65,9 +66,10 @@ static kpick_status set_up(kpick_context *context, const kpick_context_options *
         options->force ? force_parse(options->force, "options.force", &context->forced)
                        : force_parse(secure_getenv("KPICK_FORCE"), "KPICK_FORCE", &context->forced);
     const char *path = options->cache_path ? options->cache_path : secure_getenv("KPICK_CACHE");
-    if (status == KPICK_OK && path && *path)
-        status = cache_open(path, &context->log, &context->cache);
-    return status;
+    if (status != KPICK_OK || !path || !*path)
+        return status;
+    context->cpu = cpu_identity();
+    return cache_open(path, &context->log, &context->cache);
 }
 
 static void free_context(kpick_context *context)
@@ -84,7 +86,7 @@ kpick_status kpick_context_create(const kpick_context_options *options, kpick_co
     *out = NULL;
 
     kpick_context_options whole;
-    kpick_status status = SIZED_READ(kpick_context_options, options, struct_size, &whole);
+    kpick_status status = SIZED_READ(kpick_context_options, options, cache_path, &whole);
     if (status == KPICK_OK)
         status = check_options(&whole);
     if (status != KPICK_OK)

@@ -14,7 +14,8 @@ struct kpick_context {
     logger log;
     uint64_t seed;
     bool frozen;
-    cache *cache; /* may be NULL */
+    cache *cache;    /* may be NULL */
+    const char *cpu; /* its identity when the cache was opened, whatever the affinity is now */
     char cache_tag[KPICK_MAX_NAME + 1];
 
     pthread_mutex_t *lock; /* guards the rest */

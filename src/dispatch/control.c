@@ -42,7 +42,7 @@ kpick_status kpick_op_set_policy(kpick_op *op, const kpick_policy *policy)
     if (!op)
         return error_null(__func__, "op");
     kpick_policy whole;
-    kpick_status status = SIZED_READ(kpick_policy, policy, struct_size, &whole);
+    kpick_status status = SIZED_READ(kpick_policy, policy, warmup_trials, &whole);
     if (status == KPICK_OK)
         status = check_policy(&whole);
     if (status != KPICK_OK)

@@ -1,5 +1,6 @@
 #include "dispatch/lineup.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "dispatch/cached.h"
@@ -158,11 +159,14 @@ void lineup_log_trial(const candidate *runner, race_trial trial, bool warmup, sa
                     trial.number + 1, name, code == KPICK_DECLINE ? "declined" : "failed");
         return;
     }
+    char batch[40] = "";
+    if (taken.runs > 1)
+        snprintf(batch, sizeof batch, " each in a batch of %u", taken.runs);
     bool stalled = taken.quality == SAMPLE_STALLED;
-    log_message(log, KPICK_LOG_DEBUG, "%s %s: trial %u of \"%s\": %s x %u%s%s%s%s",
+    log_message(log, KPICK_LOG_DEBUG, "%s %s: trial %u of \"%s\": %s%s%s%s%s%s",
                 RECORD_LABEL(record), trial.number + 1, name, duration_text(taken.elapsed_ns).text,
-                taken.runs, warmup ? ", warmup" : "",
-                sample_is_possible(taken) ? "" : ", impossible", stalled ? ", stalled for " : "",
+                batch, warmup ? ", warmup" : "", sample_is_possible(taken) ? "" : ", impossible",
+                stalled ? ", stalled for " : "",
                 stalled ? duration_text(taken.stalled_ns).text : "");
 }
 

@@ -85,7 +85,7 @@ void kpick_op_destroy(kpick_op *op)
             each->desc.destroy(each->desc.user);
         free(each);
     }
-    free(op->watch_counters);
+    free(op->watch_countdowns);
     free(op);
 }
 

@@ -38,7 +38,7 @@ struct kpick_op {
     kpick_policy policy;
     uint32_t policy_serial;
     uint64_t policy_set_ns;
-    struct watch_counter *watch_counters;
+    uint32_t *watch_countdowns;
     char forced_name[KPICK_MAX_NAME + 1];
     bool must_check_forced_name;
     bool must_list_impls;

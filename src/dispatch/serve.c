@@ -102,8 +102,7 @@ kpick_status serve_recover(candidate *runner, void *args, int code, bool may_blo
 
 kpick_status serve_route(const route *way, void *args)
 {
-    int code = way->target.run(args, &way->target.launch);
-    return code == 0 ? KPICK_OK : serve_recover(way->runner, args, code, true);
+    return kpick_call_finish(NULL, &way->target, args, way->target.run(args, &way->target.launch));
 }
 
 static kpick_status refuse_unsupported(const kpick_op *op, const int64_t *shape, const impl *forced)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* Sparse, because a collision costs a mispredicted branch: more than the rest of a call. */
-enum { SLOTS_PER_PLAN = 4, FIRST_BITS = 3 };
+enum { SLOTS_PER_PLAN = 8, FIRST_BITS = 3 };
 
 static void place(slot_array *array, kpick_plan *plan, size_t rank)
 {

@@ -6,42 +6,44 @@
 #include "support/random.h"
 #include "support/text.h"
 
-enum { COUNTER_BITS = 6, COUNTERS = 1 << COUNTER_BITS, CACHE_LINE = 64 };
-
-/* Threads hash to a counter, so they seldom share one; if they do, only the period suffers. */
-struct watch_counter {
-    _Alignas(CACHE_LINE) atomic_uint calls_to_skip;
-};
+/* As kpick_target.countdowns has them. */
+enum { COUNTDOWN_WORDS = 64 * 16 };
 
 struct watched {
-    route way;
-    struct watch_counter *counters;
+    route counted; /* the winner itself, with the op's countdowns */
+    route timed;   /* stands in for it when one has run out */
     bool started;
     uint64_t random;
     watch state;
 };
 
-static inline atomic_uint *counter_for_thread(const struct watched *watched)
+/* Swaps one of the winner's routes for the other, wherever the record has published it. */
+static void switch_route(shape_record *record, const route *from, const route *to)
 {
-#if (defined(__clang__) && __clang_major__ >= 14) || __GNUC__ >= 11
-    uint64_t thread = (uintptr_t)__builtin_thread_pointer();
-#else
-    uint64_t thread = (uintptr_t)pthread_self();
-#endif
-    return &watched->counters[thread * 0x9E3779B97F4A7C15 >> (64 - COUNTER_BITS)].calls_to_skip;
+    const kpick_target *expected = &from->target;
+    atomic_compare_exchange_strong(&record->plan->ready, &expected, &to->target);
+    atomic_compare_exchange_strong(&record->until_trigger, &from, to);
 }
 
-/* Random, so that the watch cannot fall into step with a pattern in the calls. */
-static unsigned draw_calls_to_skip(struct watched *watched, uint32_t period)
+uint32_t kpick_call_watch(const kpick_target *ran)
 {
-    uint32_t half = period / 2;
-    return period ? period - 1 - half + random_below(&watched->random, 2 * half + 1) : 0;
+    const candidate *winner = ((const route *)ran)->runner;
+    struct watched *watched = winner->watched;
+    const kpick_op *op = winner->record->op;
+    pthread_mutex_lock(op->lock);
+    switch_route(winner->record, &watched->counted, &watched->timed);
+    /* Random, so that the watch cannot fall into step with a pattern in the calls. */
+    uint32_t untimed = op->policy.watch_every > 1 ? op->policy.watch_every - 1 : 1;
+    uint32_t half = untimed / 2;
+    uint64_t countdown = (uint64_t)untimed - half + random_below(&watched->random, 2 * half + 1);
+    pthread_mutex_unlock(op->lock);
+    return countdown < UINT32_MAX ? (uint32_t)countdown : UINT32_MAX;
 }
 
 /* Returns whether the winner has drifted. */
 static bool take_sample(struct watched *watched, sample taken, double read_cost_ns)
 {
-    candidate *winner = watched->way.runner;
+    candidate *winner = watched->counted.runner;
     shape_record *record = winner->record;
     winner->was_stalled |= taken.quality == SAMPLE_STALLED;
     if (record->measured.winner != winner || record->rerace_due || record->stale)
@@ -61,15 +63,16 @@ static bool take_sample(struct watched *watched, sample taken, double read_cost_
     return true;
 }
 
-__attribute__((noinline)) static int run_timed(void *args, struct watched *watched)
+static int run_timed(void *args, const kpick_launch *launch)
 {
-    const candidate *winner = watched->way.runner;
+    struct watched *watched = launch->user;
+    const candidate *winner = watched->counted.runner;
     kpick_op *op = winner->record->op;
     pthread_mutex_lock(op->lock);
     bool check_threads = winner->was_stalled;
-    unsigned skip = draw_calls_to_skip(watched, op->policy.watch_every);
+    if (op->policy.watch_every != 1)
+        switch_route(winner->record, &watched->timed, &watched->counted);
     pthread_mutex_unlock(op->lock);
-    atomic_store_explicit(counter_for_thread(watched), skip, memory_order_relaxed);
 
     double read_cost_ns = host_clock_read_cost(&op->context->clock);
     stopwatch timer;
@@ -88,25 +91,13 @@ __attribute__((noinline)) static int run_timed(void *args, struct watched *watch
     return 0;
 }
 
-static int run_watched(void *args, const kpick_launch *launch)
-{
-    struct watched *watched = launch->user;
-    atomic_uint *counter = counter_for_thread(watched);
-    unsigned skip = atomic_load_explicit(counter, memory_order_relaxed);
-    if (__builtin_expect(skip == 0, 0))
-        return run_timed(args, watched);
-    atomic_store_explicit(counter, skip - 1, memory_order_relaxed);
-    const kpick_target *target = &watched->way.runner->direct.target;
-    return target->run(args, &target->launch);
-}
-
 bool watched_prepare_op(kpick_op *op)
 {
-    if (!op->watch_counters)
-        op->watch_counters = aligned_alloc(CACHE_LINE, COUNTERS * sizeof *op->watch_counters);
-    for (size_t i = 0; op->watch_counters && i < COUNTERS; i++)
-        op->watch_counters[i].calls_to_skip = 0;
-    return op->watch_counters != NULL;
+    if (!op->watch_countdowns)
+        op->watch_countdowns = aligned_alloc(64, COUNTDOWN_WORDS * sizeof(uint32_t));
+    for (size_t i = 0; op->watch_countdowns && i < COUNTDOWN_WORDS; i++)
+        __atomic_store_n(&op->watch_countdowns[i], 0, __ATOMIC_RELAXED);
+    return op->watch_countdowns != NULL;
 }
 
 const route *watched_route(candidate *winner)
@@ -118,12 +109,13 @@ const route *watched_route(candidate *winner)
         struct watched *made = calloc(1, sizeof *made);
         if (!made)
             return &winner->direct;
-        made->way = (route){{.run = run_watched, .launch.user = made}, winner};
-        made->counters = op->watch_counters;
+        made->counted = winner->direct;
+        made->counted.target.countdowns = op->watch_countdowns;
+        made->timed = (route){{.run = run_timed, .launch.user = made}, winner};
         made->random = op->context->seed;
         winner->watched = made;
     }
-    return &winner->watched->way;
+    return &winner->watched->counted;
 }
 
 void watched_restart(candidate *winner)

@@ -5,7 +5,7 @@
 
 #include "dispatch/record.h"
 
-/* Makes the op's counters, if it has none. False for lack of memory. */
+/* Makes the op's countdowns, if it has none. False for lack of memory. */
 bool watched_prepare_op(kpick_op *op);
 
 /* The winner's route: direct if the op has no watch, or if memory for one is lacking. */

@@ -9,7 +9,7 @@ static const double TIE_MARGIN = 1.0201;
 /* Standard deviations of evidence. Where noise is wide, a race looks many times at a difference
  * that it can hardly see, and so must ask for more. */
 static const double SURE_IN_QUIET = 3.2;
-static const double SURE_IN_NOISE = 4.0;
+static const double SURE_IN_NOISE = 3.7;
 static const double SURE_OF_MEANS = 4.0;
 static const double NOISY_SPREAD = 0.1;
 

@@ -14,8 +14,8 @@ enum {
 static uint32_t default_max_trials(uint32_t entrants)
 {
     if (entrants <= 4)
-        return 300 * entrants;
-    return entrants <= 256 ? 1200 + 5 * entrants : 10 * entrants;
+        return entrants * 300 - 200;
+    return entrants <= 256 ? 1000 + entrants * 23 / 4 : 10 * entrants;
 }
 
 /* Past the early runs, and a little more where the field is small enough to afford it. */

@@ -1,0 +1,30 @@
+# Each bench/NAME.c is one program that prints its figures beside their targets, and exits with 1
+# if it missed one. BENCHES="name ..." picks programs.
+
+BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard bench/*.c)))
+BENCH_SUPPORT := $(call objects,$(wildcard bench/support/*.c))
+# Dispatch is timed through the shared library, as programs use it. The rest reach private code.
+SHARED_BENCHES := $(BUILD)/bench/dispatch
+
+$(BUILD)/obj/bench/%: LOCAL_FLAGS += -Isrc -Ibench
+# Where a loop of a few cycles falls in a cache line would otherwise decide its time.
+$(BUILD)/obj/bench/dispatch.o: LOCAL_FLAGS += -falign-functions=64 -falign-loops=64
+
+$(SHARED_BENCHES): $(BUILD)/%: $(BUILD)/obj/%.o $(BENCH_SUPPORT) $(BUILD)/lib/libkpick.so
+	$(call say,LINK) $(LINK) $(filter %.o,$^) $(USE_SHARED) -lkpick -o $@
+
+$(filter-out $(SHARED_BENCHES),$(BENCH_PROGRAMS)): $(BUILD)/%: $(BUILD)/obj/%.o $(BENCH_SUPPORT) \
+		$(CORE_OBJECTS) $(SIMULATE_OBJECTS)
+	$(call say,LINK) $(LINK) $^ $(CORE_LIBS) -o $@
+
+$(BUILD)/bench/selection: $(SELECTION_TABLE)
+
+CHOSEN_BENCHES := $(if $(BENCHES),$(addprefix $(BUILD)/bench/,$(BENCHES)),$(BENCH_PROGRAMS))
+
+.PHONY: bench bench-programs
+bench-programs: $(BENCH_PROGRAMS)
+
+bench: $(CHOSEN_BENCHES)
+	@status=0; for program in $^; do \
+		env -u KPICK_FORCE -u KPICK_CACHE -u KPICK_LOG $$program || status=1; echo; \
+	done; exit $$status

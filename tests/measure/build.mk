@@ -1,0 +1,2 @@
+$(BUILD)/tests/measure/test_stopwatch: TEST_LIBS += \
+	-Wl,--wrap=stall_total_ns,--wrap=stall_other_threads_ns,--wrap=clock_gettime
