@@ -1,0 +1,3 @@
+SELECTION_TABLE := $(call objects,tests/selection/table.c)
+
+$(BUILD)/tests/selection/test_traces: $(SELECTION_TABLE)
