@@ -1,0 +1,10 @@
+/* The subcommands. A new one is declared here and listed in main.c. */
+#ifndef KPICK_CLI_COMMANDS_H
+#define KPICK_CLI_COMMANDS_H
+
+#include "cli/base/command.h"
+
+extern const command stress_command;
+extern const command record_command;
+
+#endif

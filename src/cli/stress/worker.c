@@ -1,0 +1,73 @@
+#include "cli/stress/worker.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "support/error.h"
+
+/* No run may have the machine to itself. */
+static void wait_for_the_others(const worker_job *job)
+{
+    atomic_fetch_add(&job->board->ready_workers, 1);
+    while (atomic_load(&job->board->ready_workers) < job->settings->workers) {
+        atomic_fetch_add(&job->slot->heartbeat, 1);
+        sleep_ns(MILLISECOND_NS + job->settings->workers * MILLISECOND_NS / 10);
+    }
+}
+
+static void note_wrong_pick(const worker_job *job, const stress_draw *draw,
+                            const kpick_decision *decision)
+{
+    uint64_t place = atomic_fetch_add(&job->board->wrong_picks, 1);
+    if (place >= MAX_SAVED_PICKS)
+        return;
+    const wrong_pick pick = {job->settings, job->arch, job->slot->device, draw, decision};
+    wrong_pick_save(&pick, &job->board->saved[place]);
+    atomic_store(&job->board->is_saved[place], true);
+}
+
+static void post_result(stress_board *board, uint64_t number, run_result result)
+{
+    kpick_verdict verdict = result.verdict;
+    result.verdict = KPICK_UNDECIDED;
+    board->results[number] = result;
+    atomic_signal_fence(memory_order_seq_cst);
+    board->results[number].verdict = verdict;
+    atomic_fetch_add(&board->finished_runs, 1);
+}
+
+static kpick_status take_runs(const worker_job *job, const open_rig *opened)
+{
+    for (;;) {
+        uint64_t number = atomic_fetch_add(&job->board->taken_runs, 1);
+        if (number >= job->settings->runs)
+            return KPICK_OK;
+        const stress_draw draw = draw_run(job->settings, number);
+        run_result result;
+        kpick_decision *decision = NULL;
+        kpick_status status = do_run(opened, &draw, &result, &decision);
+        if (status != KPICK_OK)
+            return status;
+        if (result.policies[POLICY_KPICK].wrong)
+            note_wrong_pick(job, &draw, decision);
+        kpick_decision_destroy(decision);
+        post_result(job->board, number, result);
+    }
+}
+
+int worker_main(void *argument)
+{
+    const worker_job *job = argument;
+    void *state = calloc(1, job->rig->state_size);
+    kpick_status status = state ? job->rig->open(state, job->settings, job->slot->device)
+                                : error_no_memory("setting up");
+    if (status == KPICK_OK) {
+        wait_for_the_others(job);
+        status = take_runs(job, &(open_rig){job->rig, state, &job->slot->heartbeat});
+    }
+    if (status != KPICK_OK)
+        snprintf(job->slot->failure, sizeof job->slot->failure, "%s", kpick_last_error());
+    atomic_store(&job->slot->finished, status == KPICK_OK);
+    free(state);
+    return status != KPICK_OK;
+}

@@ -1,0 +1,26 @@
+/* Saves the samples behind a wrong pick. docs/stress.md describes the file. */
+#ifndef KPICK_CLI_STRESS_WRONG_PICK_H
+#define KPICK_CLI_STRESS_WRONG_PICK_H
+
+#include <linux/limits.h>
+
+#include "cli/stress/rig.h"
+
+typedef struct {
+    uint64_t run;
+    int error; /* an errno value, if the file could not be written */
+    char path[PATH_MAX];
+} saved_pick;
+
+typedef struct {
+    const stress_settings *settings;
+    const char *arch;
+    const char *device;
+    const stress_draw *draw;
+    const kpick_decision *decision;
+} wrong_pick;
+
+/* Never replaces a file. */
+void wrong_pick_save(const wrong_pick *pick, saved_pick *saved);
+
+#endif
