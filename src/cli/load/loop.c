@@ -21,7 +21,7 @@ double loop_iteration_ns(void)
     /* Far shorter than a time slice, so that some tries are undisturbed. */
     enum { TRIES = 200, SHORTEST_TRY_NS = 10000 };
     uint64_t iterations = 1024;
-    double best_ns = INFINITY;
+    double best_ns = HUGE_VAL;
     for (int tries = 0; tries < TRIES;) {
         uint64_t start_ns = monotonic_ns();
         loop_run(iterations);

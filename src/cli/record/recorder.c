@@ -42,7 +42,7 @@ static uint64_t take_step(const recording *taken)
 static void calibrate(recording *taken)
 {
     taken->step_iterations = (uint64_t)ceil(STEP_NS / loop_iteration_ns());
-    taken->step_ns = INFINITY;
+    taken->step_ns = HUGE_VAL;
     for (int tries = 0; tries < 100; tries++) {
         uint64_t start_ns = monotonic_ns(), end_ns = start_ns;
         for (int step = 0; step < STEPS_TO_SHOW_SPEED; step++)

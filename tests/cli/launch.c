@@ -1,0 +1,154 @@
+#include "cli/launch.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <glob.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+char printed[65536], complained[65536];
+
+static char root[PATH_MAX], program[PATH_MAX], scratch[32];
+static json_t *parsed;
+static pid_t unfinished;
+
+int enter_scratch(void **state)
+{
+    (void)state;
+    const char *build = getenv("KPICK_TEST_BUILD");
+    char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%s/bin/kpick", build ? build : "build");
+    if (!realpath(path, program) || !getcwd(root, sizeof root))
+        return -1;
+    snprintf(path, sizeof path, "%s/tests/traces", root);
+    snprintf(scratch, sizeof scratch, "/tmp/kpick-cli-XXXXXX");
+    /* As a subreaper, this process inherits whatever a command leaves behind. */
+    return !mkdtemp(scratch) || chdir(scratch) || symlink(path, "traces") ||
+           setenv("TMPDIR", scratch, 1) || prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *walk)
+{
+    (void)about, (void)kind, (void)walk;
+    return remove(path);
+}
+
+int leave_scratch(void **state)
+{
+    (void)state;
+    if (unfinished)
+        kill(-unfinished, SIGKILL);
+    unfinished = 0;
+    await_orphans();
+    json_decref(parsed);
+    parsed = NULL;
+    return chdir(root) || nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+void write_file(const char *path, const char *bytes, size_t length)
+{
+    FILE *file = fopen(path, "w");
+    assert_non_null(file);
+    assert_int_equal(fwrite(bytes, 1, length, file), length);
+    assert_int_equal(fclose(file), 0);
+}
+
+static void read_into(const char *path, char *text, size_t size)
+{
+    FILE *file = fopen(path, "r");
+    text[file ? fread(text, 1, size - 1, file) : 0] = '\0';
+    if (file)
+        fclose(file);
+}
+
+const char *read_file(const char *path)
+{
+    static char text[65536];
+    read_into(path, text, sizeof text);
+    return text;
+}
+
+pid_t start_kpick(const char *arguments, int output)
+{
+    char line[1024], *words[64] = {program};
+    snprintf(line, sizeof line, "%s", arguments);
+    size_t count = 1;
+    for (char *rest = *line ? line : NULL; rest; count++)
+        words[count] = strsep(&rest, " ");
+
+    pid_t command = fork();
+    assert_true(command >= 0);
+    if (command == 0) {
+        setpgid(0, 0);
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        int file = creat("stdout", 0600);
+        dup2(output >= 0 ? output : file, STDOUT_FILENO);
+        dup2(creat("stderr", 0600), STDERR_FILENO);
+        execv(program, words);
+        _exit(127);
+    }
+    return unfinished = command;
+}
+
+int finish_kpick(pid_t command)
+{
+    int status = 0;
+    assert_int_equal(waitpid(command, &status, 0), command);
+    unfinished = 0;
+    read_into("stdout", printed, sizeof printed);
+    read_into("stderr", complained, sizeof complained);
+    /* A sanitizer's exit status could pass for a failed check. */
+    if (strstr(complained, "Sanitizer") || strstr(complained, "runtime error"))
+        fail_msg("%s", complained);
+    return WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+int run_kpick(const char *arguments)
+{
+    return finish_kpick(start_kpick(arguments, -1));
+}
+
+json_t *printed_json(void)
+{
+    json_error_t error;
+    json_decref(parsed);
+    parsed = json_loads(printed, JSON_REJECT_DUPLICATES, &error);
+    if (!parsed)
+        fail_msg("%s: %s", error.text, printed);
+    return parsed;
+}
+
+static size_t find_children(pid_t parent, pid_t *children, size_t most)
+{
+    glob_t paths;
+    assert_int_equal(glob("/proc/[0-9]*/stat", 0, NULL, &paths), 0);
+    size_t found = 0;
+    for (size_t i = 0; i < paths.gl_pathc && found < most; i++) {
+        /* "pid (name) state parent ..." */
+        const char *text = read_file(paths.gl_pathv[i]), *name_end = strrchr(text, ')');
+        if (name_end && strtol(name_end + strlen(") R"), NULL, 10) == parent)
+            children[found++] = (pid_t)strtol(text, NULL, 10);
+    }
+    globfree(&paths);
+    return found;
+}
+
+void await_children(pid_t command, pid_t *children, size_t count)
+{
+    while (find_children(command, children, count) < count) {
+        assert_int_equal(waitpid(command, NULL, WNOHANG), 0);
+        usleep(2000);
+    }
+}
+
+size_t await_orphans(void)
+{
+    size_t count = 0;
+    while (wait(NULL) > 0)
+        count++;
+    return count;
+}

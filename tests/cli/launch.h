@@ -1,0 +1,47 @@
+/* Runs the built kpick command, in a scratch folder that holds a link to tests/traces. */
+#ifndef KPICK_TESTS_CLI_LAUNCH_H
+#define KPICK_TESTS_CLI_LAUNCH_H
+
+#include <jansson.h>
+#include <sys/types.h>
+
+#include "support/testing.h"
+
+#define cli_test(test) cmocka_unit_test_setup_teardown(test, enter_scratch, leave_scratch)
+int enter_scratch(void **state);
+int leave_scratch(void **state);
+
+/* What the latest command printed. */
+extern char printed[65536], complained[65536];
+
+/* Arguments are split at spaces. Standard output goes to this descriptor, or with -1 to
+ * `printed`. The command leads a process group of its own. */
+pid_t start_kpick(const char *arguments, int output);
+
+/* Each gives the exit status, or minus the signal that ended the command. */
+int finish_kpick(pid_t command);
+int run_kpick(const char *arguments);
+
+/* What the latest command printed, parsed. It lives until the next call, or the test's end. */
+json_t *printed_json(void);
+
+/* Waits until the command has this many children. They come in no order. */
+void await_children(pid_t command, pid_t *children, size_t count);
+
+/* Waits for the processes that commands left behind, and counts them. */
+size_t await_orphans(void);
+
+void write_file(const char *path, const char *bytes, size_t length);
+
+/* Valid until the next call. */
+const char *read_file(const char *path);
+
+/* json_unpack, which must match. */
+#define assert_unpacks(value, ...)                                                                 \
+    do {                                                                                           \
+        json_error_t mismatch;                                                                     \
+        if (json_unpack_ex(value, &mismatch, 0, __VA_ARGS__) != 0)                                 \
+            fail_msg("%s", mismatch.text);                                                         \
+    } while (0)
+
+#endif
