@@ -8,16 +8,20 @@
 #include "support/random.h"
 #include "support/targets.h"
 
-enum { SHAPES = 1000, CALLS = 200 * SHAPES, ROUNDS = 301 };
+enum { SHAPES = 1000, CALLS = 200 * SHAPES, ROUNDS = 201 };
 
 typedef struct {
     kpick_op *op;
     int64_t shapes[SHAPES][3];
 } shape_set;
 
+typedef struct {
+    kpick_context *context;
+    kpick_plan *plan, *watched_plan;
+    shape_set grid, scattered;
+} subjects;
+
 static int (*volatile pointer)(void *args, const kpick_launch *launch);
-static kpick_plan *plan, *watched_plan;
-static shape_set grid, scattered;
 
 static int nothing(void *args, const kpick_launch *launch)
 {
@@ -33,8 +37,9 @@ static int spin(void *args, const kpick_launch *launch)
     return nothing(args, launch);
 }
 
-static void by_pointer(void)
+static void by_pointer(const subjects *on)
 {
+    (void)on;
     for (int i = 0; i < CALLS; i++)
         pointer(NULL, NULL);
 }
@@ -46,21 +51,21 @@ __attribute__((always_inline)) static inline void through(kpick_plan *which)
         kpick_plan_call(which, NULL);
 }
 
-static void by_plan(void)
+static void by_plan(const subjects *on)
 {
-    through(plan);
+    through(on->plan);
 }
 
-static void by_watched_plan(void)
+static void by_watched_plan(const subjects *on)
 {
-    through(watched_plan);
+    through(on->watched_plan);
 }
 
-static void by_one_shape(void)
+static void by_one_shape(const subjects *on)
 {
-    kpick_op *op = grid.op;
+    kpick_op *op = on->grid.op;
     for (int i = 0; i < CALLS; i++)
-        kpick_call(op, grid.shapes[0], NULL);
+        kpick_call(op, on->grid.shapes[0], NULL);
 }
 
 __attribute__((always_inline)) static inline void over(const shape_set *set)
@@ -71,19 +76,19 @@ __attribute__((always_inline)) static inline void over(const shape_set *set)
             kpick_call(op, set->shapes[i], NULL);
 }
 
-static void by_grid(void)
+static void by_grid(const subjects *on)
 {
-    over(&grid);
+    over(&on->grid);
 }
 
-static void by_scattered(void)
+static void by_scattered(const subjects *on)
 {
-    over(&scattered);
+    over(&on->scattered);
 }
 
 static const struct {
     const char *name;
-    void (*loop)(void);
+    void (*loop)(const subjects *on);
     double target; /* 0: none */
 } ways[] = {
     {"function pointer", by_pointer, 0},
@@ -95,21 +100,26 @@ static const struct {
 };
 enum { POINTER, PLAN, WATCHED, WAYS = sizeof ways / sizeof *ways };
 
-typedef struct {
-    pthread_barrier_t *in_step; /* NULL: alone */
-    double call_ns[WAYS][ROUNDS];
-} timings;
+/* Two busy threads may share a core or its caches whatever they run. So sharing an op is compared
+ * with two threads that share nothing of kpick's. */
+enum { ALONE, SHARING, APART, SETTINGS };
 
-static void *time_rounds(void *user)
+static subjects mine, theirs;
+static pthread_barrier_t in_step;
+static double call_ns[SETTINGS][WAYS][ROUNDS];
+
+static void *run_rounds(void *is_second)
 {
-    timings *out = user;
     for (int round = 0; round < ROUNDS; round++) {
-        for (int way = 0; way < WAYS; way++) {
-            if (out->in_step)
-                pthread_barrier_wait(out->in_step);
+        for (int step = 0; step < SETTINGS * WAYS; step++) {
+            int setting = step / WAYS, way = step % WAYS;
+            if (setting != ALONE)
+                pthread_barrier_wait(&in_step);
             uint64_t start_ns = monotonic_ns();
-            ways[way].loop();
-            out->call_ns[way][round] = (double)(monotonic_ns() - start_ns) / CALLS;
+            if (!is_second || setting != ALONE)
+                ways[way].loop(is_second && setting == APART ? &theirs : &mine);
+            if (!is_second)
+                call_ns[setting][way][round] = (double)(monotonic_ns() - start_ns) / CALLS;
         }
     }
     return NULL;
@@ -125,14 +135,12 @@ typedef struct {
     double low, median, high;
 } quartiles;
 
-/* Over the rounds: one way's time, less that of `minus`, over that of `per`; -1 for neither. */
-static quartiles summarise(const timings *taken, int way, int minus, int per)
+/* Over the rounds, of (times - minus) / per. Either of those may be NULL. */
+static quartiles summarise(const double *times, const double *minus, const double *per)
 {
     double values[ROUNDS];
     for (int round = 0; round < ROUNDS; round++)
-        values[round] =
-            (taken->call_ns[way][round] - (minus < 0 ? 0 : taken->call_ns[minus][round])) /
-            (per < 0 ? 1 : taken->call_ns[per][round]);
+        values[round] = (times[round] - (minus ? minus[round] : 0)) / (per ? per[round] : 1);
     qsort(values, ROUNDS, sizeof *values, compare_doubles);
     return (quartiles){values[ROUNDS / 4], values[ROUNDS / 2], values[3 * ROUNDS / 4]};
 }
@@ -153,65 +161,66 @@ static void lock_in(kpick_op *op, const int64_t *shape)
         require(kpick_tune(op, shape, NULL));
 }
 
-static void set_up(kpick_context *context)
+static void set_up(subjects *on)
 {
-    pointer = nothing;
-    grid.op = make_op(context, "grid");
-    scattered.op = make_op(context, "scattered");
+    require(kpick_context_create(NULL, &on->context));
+    on->grid.op = make_op(on->context, "grid");
+    on->scattered.op = make_op(on->context, "scattered");
     uint64_t random = 1;
     for (int64_t i = 0; i < SHAPES; i++) {
         for (int64_t d = 0, rest = i; d < 3; d++, rest /= 10) {
-            grid.shapes[i][d] = 64 * (1 + rest % 10);
-            scattered.shapes[i][d] = 1 + random_below(&random, 8192);
+            on->grid.shapes[i][d] = 64 * (1 + rest % 10);
+            on->scattered.shapes[i][d] = 1 + random_below(&random, 8192);
         }
-        lock_in(grid.op, grid.shapes[i]);
+        lock_in(on->grid.op, on->grid.shapes[i]);
+        lock_in(on->scattered.op, on->scattered.shapes[i]);
     }
-    for (int i = 0; i < SHAPES; i++)
-        lock_in(scattered.op, scattered.shapes[i]);
-    require(kpick_plan_get(grid.op, grid.shapes[0], &plan));
+    require(kpick_plan_get(on->grid.op, on->grid.shapes[0], &on->plan));
 
-    kpick_op *watched = make_op(context, "watched");
+    kpick_op *watched = make_op(on->context, "watched");
     kpick_policy policy = {.struct_size = sizeof policy, .watch_every = KPICK_WATCH_PERIOD};
     require(kpick_op_set_policy(watched, &policy));
-    lock_in(watched, grid.shapes[0]);
-    require(kpick_plan_get(watched, grid.shapes[0], &watched_plan));
+    lock_in(watched, on->grid.shapes[0]);
+    require(kpick_plan_get(watched, on->grid.shapes[0], &on->watched_plan));
+}
+
+static void print_way(int way)
+{
+    const double *alone = call_ns[ALONE][way], *sharing = call_ns[SHARING][way];
+    quartiles ratio = summarise(alone, NULL, call_ns[ALONE][POINTER]);
+    double for_sharing = summarise(sharing, NULL, call_ns[APART][way]).median;
+    printf("%-28s %5.2f %5.2fx %5.2f to %4.2f %8.2fx %8.2fx", ways[way].name,
+           summarise(alone, NULL, NULL).median, ratio.median, ratio.low, ratio.high,
+           summarise(sharing, NULL, alone).median, for_sharing);
+    const double same_within = 1.05;
+    if (ways[way].target > 0)
+        printf("  ratio at most %.1f: %s; sharing costs nothing: %s", ways[way].target,
+               judge_target(ratio.median <= ways[way].target),
+               judge_target(for_sharing <= same_within));
+    printf("\n");
 }
 
 int main(void)
 {
-    kpick_context *context;
-    require(kpick_context_create(NULL, &context));
-    set_up(context);
-
-    static timings alone, paired[2];
-    time_rounds(&alone);
-    pthread_barrier_t in_step;
+    pointer = nothing;
+    set_up(&mine);
+    set_up(&theirs);
     pthread_t second;
     pthread_barrier_init(&in_step, NULL, 2);
-    paired[0].in_step = paired[1].in_step = &in_step;
-    if (pthread_create(&second, NULL, time_rounds, &paired[1]) != 0)
+    if (pthread_create(&second, NULL, run_rounds, &theirs) != 0)
         return 2;
-    time_rounds(&paired[0]);
+    run_rounds(NULL);
     pthread_join(second, NULL);
 
-    printf("A locked-in call: medians of %d rounds, as ratios to the function pointer\n", ROUNDS);
-    printf("%-29s %7s %7s %13s %12s  %s\n", "", "ns", "ratio", "quartiles", "two threads",
-           "target");
-    for (int way = 0; way < WAYS; way++) {
-        quartiles one = summarise(&alone, way, -1, POINTER);
-        double two = summarise(&paired[0], way, -1, POINTER).median;
-        printf("%-29s %7.2f %6.2fx %5.2f to %4.2f %11.2fx", ways[way].name,
-               summarise(&alone, way, -1, -1).median, one.median, one.low, one.high, two);
-        const double same_within = 1.1;
-        if (ways[way].target > 0)
-            printf("  at most %.1fx: %s; two threads within 10%%: %s", ways[way].target,
-                   judge_target(one.median <= ways[way].target),
-                   judge_target(two <= same_within * one.median));
-        printf("\n");
-    }
-    double added_ns = summarise(&alone, WATCHED, PLAN, -1).median;
+    printf("A locked-in call, through the shared library: medians of %d rounds\n", ROUNDS);
+    printf("%-28s %-26s %s\n", "", "   one thread", "two on one op, over:");
+    printf("%-28s %5s %6s %13s %9s %9s\n", "", "ns", "ratio", "quartiles", "one", "two apart");
+    for (int way = 0; way < WAYS; way++)
+        print_way(way);
+    double added_ns = summarise(call_ns[ALONE][WATCHED], call_ns[ALONE][PLAN], NULL).median;
     printf("The watch adds %.2f ns a call; at most 1 ns: %s\n", added_ns,
            judge_target(added_ns <= 1));
-    kpick_context_destroy(context);
+    kpick_context_destroy(mine.context);
+    kpick_context_destroy(theirs.context);
     return targets_exit_status();
 }

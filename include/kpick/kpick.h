@@ -274,30 +274,27 @@ KPICK_API int kpick_call_start(kpick_op *op, const int64_t *shape, void *args,
 KPICK_API kpick_status kpick_call_recover(kpick_plan *plan, const kpick_target *ran, void *args,
                                           int code);
 
-/* Has the watch time the next call, and returns a new countdown. */
-KPICK_API uint32_t kpick_call_watch(const kpick_target *ran);
+/* Runs a watched target as a sample, and restarts the countdown that has run out. */
+KPICK_API int kpick_call_watched(const kpick_target *target, void *args, uint32_t *countdown);
 
 #ifdef __GNUC__
-static inline kpick_status kpick_call_finish(kpick_plan *plan, const kpick_target *ran, void *args,
-                                             int code)
+static inline int kpick_target_run(const kpick_target *target, void *args)
 {
-    if (__builtin_expect(((uintptr_t)ran->countdowns | (unsigned)code) == 0, 1))
-        return KPICK_OK;
-    if (__builtin_expect(code != 0, 0))
-        return kpick_call_recover(plan, ran, args, code);
-
-        /* Threads seldom share a count; if they do, only the watch's period suffers. */
+    if (__builtin_expect(target->countdowns != NULL, 0)) {
+        /* Threads seldom share a count; if they do, no call goes wrong. */
 #if (defined(__x86_64__) || defined(__aarch64__)) &&                                               \
     (__GNUC__ >= 11 || (defined(__clang__) && __clang_major__ >= 14))
-    uint64_t thread = (uintptr_t)__builtin_thread_pointer();
+        uint64_t thread = (uintptr_t)__builtin_thread_pointer();
 #else
-    uint64_t thread = (uintptr_t)&code >> 16;
+        uint64_t thread = (uintptr_t)__builtin_frame_address(0) >> 16;
 #endif
-    uint32_t *countdown = ran->countdowns + (thread * 0x9E3779B97F4A7C15U >> 58) * 16;
-    uint32_t left = __atomic_load_n(countdown, __ATOMIC_RELAXED);
-    left = __builtin_expect(left > 1, 1) ? left - 1 : kpick_call_watch(ran);
-    __atomic_store_n(countdown, left, __ATOMIC_RELAXED);
-    return KPICK_OK;
+        uint32_t *countdown = target->countdowns + (thread * 0x9E3779B97F4A7C15U >> 58) * 16;
+        uint32_t left = __atomic_load_n(countdown, __ATOMIC_RELAXED);
+        if (__builtin_expect(left == 0, 0))
+            return kpick_call_watched(target, args, countdown);
+        __atomic_store_n(countdown, left - 1, __ATOMIC_RELAXED);
+    }
+    return target->run(args, &target->launch);
 }
 
 static inline kpick_status kpick_call_inline(kpick_op *op, const int64_t *shape, void *args)
@@ -308,7 +305,7 @@ static inline kpick_status kpick_call_inline(kpick_op *op, const int64_t *shape,
 #endif
     const kpick_target *ran;
     int code = start(op, shape, args, &ran);
-    return kpick_call_finish(NULL, ran, args, code);
+    return __builtin_expect(code == 0, 1) ? KPICK_OK : kpick_call_recover(NULL, ran, args, code);
 }
 
 static inline kpick_status kpick_plan_call_inline(kpick_plan *plan, void *args)
@@ -317,7 +314,8 @@ static inline kpick_status kpick_plan_call_inline(kpick_plan *plan, void *args)
         return kpick_call_recover(NULL, NULL, args, 0);
     const kpick_target *ready =
         __atomic_load_n((const kpick_target *const *)(const void *)plan, __ATOMIC_ACQUIRE);
-    return kpick_call_finish(plan, ready, args, ready->run(args, &ready->launch));
+    int code = kpick_target_run(ready, args);
+    return __builtin_expect(code == 0, 1) ? KPICK_OK : kpick_call_recover(plan, ready, args, code);
 }
 
 /* Variadic, so that an argument may be a compound literal with commas. */

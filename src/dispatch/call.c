@@ -41,7 +41,7 @@ __attribute__((always_inline)) static inline int start_with_rank(kpick_op *op, c
         return call_new_shape(op, shape, args, ran);
     const kpick_target *ready = atomic_load_explicit(&plan->ready, memory_order_acquire);
     *ran = ready;
-    return ready->run(args, &ready->launch);
+    return kpick_target_run(ready, args);
 }
 
 /* Apart, so that the common ranks do not pay for the registers that its loops need. */

@@ -19,9 +19,9 @@ static char *trim(char *text)
 
 force_rule *force_find(const force_rules *rules, const char *op)
 {
-    for (size_t i = 0; i < rules->count; i++)
-        if (strcmp(rules->rules[i].op, op) == 0)
-            return &rules->rules[i];
+    for (force_rule *rule = rules->rules; rule && rule->op; rule++)
+        if (strcmp(rule->op, op) == 0)
+            return rule;
     return NULL;
 }
 
@@ -48,7 +48,7 @@ static item_fault add_item(force_rules *out, char *item)
     force_rule *rule = force_find(out, op);
     if (!rule) {
         rule = &out->rules[out->count++];
-        rule->op = op;
+        *rule = (force_rule){.op = op};
     }
     if (wants_list)
         rule->wants_list = true;
@@ -72,12 +72,13 @@ kpick_status force_parse(const char *text, const char *origin, force_rules *out)
     for (const char *at = text; *at; at++)
         items += *at == ',';
     out->text = strdup(text);
-    out->rules = calloc(items, sizeof *out->rules);
+    out->rules = calloc(items + 1, sizeof *out->rules);
     if (!out->text || !out->rules)
         return error_no_memory("reading the forced impls");
 
-    for (char *rest = out->text; rest;) {
-        char *item = trim(strsep(&rest, ","));
+    char *rest = NULL;
+    for (char *item = strtok_r(out->text, ",", &rest); item; item = strtok_r(NULL, ",", &rest)) {
+        item = trim(item);
         if (!*item)
             continue;
         const char *as_typed = text + (item - out->text);

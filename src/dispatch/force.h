@@ -14,7 +14,7 @@ typedef struct {
 } force_rule;
 
 typedef struct {
-    force_rule *rules;
+    force_rule *rules; /* one more, with no op, ends them */
     size_t count;
     char *text; /* which the rules point into */
 } force_rules;

@@ -21,16 +21,6 @@ static kpick_status check_name(const char *kind, const char *name)
                      name ? name : "", fault);
 }
 
-kpick_status op_check_shape(const char *function, const kpick_op *op, const int64_t *shape)
-{
-    if (!op)
-        return error_null(function, "op");
-    if (!shape && op->rank > 0)
-        return error_set(KPICK_ERROR_INVALID, "%s: shape is NULL, but the op \"%s\" has rank %zu",
-                         function, op->name, op->rank);
-    return KPICK_OK;
-}
-
 kpick_status kpick_op_create(kpick_context *context, const kpick_op_desc *desc, kpick_op **out)
 {
     if (!out)

@@ -7,6 +7,7 @@
 
 #include "dispatch/context.h"
 #include "dispatch/table.h"
+#include "support/error.h"
 
 /* Immutable once listed, and the list only grows, so it is read with no lock. */
 typedef struct impl {
@@ -61,6 +62,15 @@ void op_update_fullness(kpick_op *op);
 uint64_t op_trigger_time(const kpick_op *op);
 
 /* Refuses a NULL op, or a NULL shape where it has a rank. */
-kpick_status op_check_shape(const char *function, const kpick_op *op, const int64_t *shape);
+static inline kpick_status op_check_shape(const char *function, const kpick_op *op,
+                                          const int64_t *shape)
+{
+    if (!op)
+        return error_null(function, "op");
+    if (!shape && op->rank > 0)
+        return error_set(KPICK_ERROR_INVALID, "%s: shape is NULL, but the op \"%s\" has rank %zu",
+                         function, op->name, op->rank);
+    return KPICK_OK;
+}
 
 #endif

@@ -137,6 +137,12 @@ void record_publish(shape_record *record)
     const route *to_winner = NULL;
     if (now.winner && !(open_to_change && record->rerace_due))
         to_winner = open_to_change ? watched_route(now.winner) : &now.winner->direct;
+    if (to_winner && to_winner == &now.winner->direct) {
+        if (!record->beside_plan->runner)
+            *record->beside_plan = *to_winner;
+        if (record->beside_plan->runner == now.winner)
+            to_winner = record->beside_plan;
+    }
     bool has_trigger = open_to_change && (op->policy.rerace_after_calls ||
                                           op->policy.rerace_after_ns || record_will_retry(record));
     record->until_trigger = has_trigger ? to_winner : NULL;

@@ -9,10 +9,18 @@
 #include "support/error.h"
 #include "support/lock.h"
 
+enum { CACHE_LINE = 64 };
+
+static size_t round_up(size_t size, size_t multiple)
+{
+    return (size + multiple - 1) / multiple * multiple;
+}
+
 static shape_record *create_record(kpick_op *op, const int64_t *shape)
 {
     shape_record *record = calloc(1, sizeof *record);
-    kpick_plan *plan = malloc(sizeof *plan + op->rank * sizeof *shape);
+    size_t plan_size = round_up(sizeof(kpick_plan) + op->rank * sizeof *shape, 16);
+    kpick_plan *plan = aligned_alloc(CACHE_LINE, round_up(plan_size + sizeof(route), CACHE_LINE));
     if (!record || !plan) {
         free(record);
         free(plan);
@@ -23,6 +31,7 @@ static shape_record *create_record(kpick_op *op, const int64_t *shape)
     plan->record = record;
     record->op = op;
     record->plan = plan;
+    record->beside_plan = memset((char *)plan + plan_size, 0, sizeof(route));
     record->entry.target = (kpick_target){.run = live_enter, .launch.user = record};
     record->fork_generation = fork_generation();
     record->policy_serial = op->policy_serial;

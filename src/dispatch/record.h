@@ -43,6 +43,9 @@ typedef struct {
 struct shape_record {
     kpick_op *op;
     kpick_plan *plan;
+    /* A copy of the first winner's route. Up to rank 4, a call then reads one cache line of both.
+     */
+    route *beside_plan;
     route entry; /* where the plan points unless its winner runs unchecked */
 
     /* Read with no lock. */

@@ -102,7 +102,8 @@ kpick_status serve_recover(candidate *runner, void *args, int code, bool may_blo
 
 kpick_status serve_route(const route *way, void *args)
 {
-    return kpick_call_finish(NULL, &way->target, args, way->target.run(args, &way->target.launch));
+    int code = kpick_target_run(&way->target, args);
+    return code == 0 ? KPICK_OK : serve_recover(way->runner, args, code, true);
 }
 
 static kpick_status refuse_unsupported(const kpick_op *op, const int64_t *shape, const impl *forced)

@@ -11,32 +11,16 @@ enum { COUNTDOWN_WORDS = 64 * 16 };
 
 struct watched {
     route counted; /* the winner itself, with the op's countdowns */
-    route timed;   /* stands in for it when one has run out */
     bool started;
     uint64_t random;
     watch state;
 };
 
-/* Swaps one of the winner's routes for the other, wherever the record has published it. */
-static void switch_route(shape_record *record, const route *from, const route *to)
+/* Random, so that the watch cannot fall into step with a pattern in the calls. */
+static uint32_t draw_countdown(struct watched *watched, uint32_t period)
 {
-    const kpick_target *expected = &from->target;
-    atomic_compare_exchange_strong(&record->plan->ready, &expected, &to->target);
-    atomic_compare_exchange_strong(&record->until_trigger, &from, to);
-}
-
-uint32_t kpick_call_watch(const kpick_target *ran)
-{
-    const candidate *winner = ((const route *)ran)->runner;
-    struct watched *watched = winner->watched;
-    const kpick_op *op = winner->record->op;
-    pthread_mutex_lock(op->lock);
-    switch_route(winner->record, &watched->counted, &watched->timed);
-    /* Random, so that the watch cannot fall into step with a pattern in the calls. */
-    uint32_t untimed = op->policy.watch_every > 1 ? op->policy.watch_every - 1 : 1;
-    uint32_t half = untimed / 2;
+    uint32_t untimed = period ? period - 1 : 0, half = untimed / 2;
     uint64_t countdown = (uint64_t)untimed - half + random_below(&watched->random, 2 * half + 1);
-    pthread_mutex_unlock(op->lock);
     return countdown < UINT32_MAX ? (uint32_t)countdown : UINT32_MAX;
 }
 
@@ -63,15 +47,14 @@ static bool take_sample(struct watched *watched, sample taken, double read_cost_
     return true;
 }
 
-static int run_timed(void *args, const kpick_launch *launch)
+int kpick_call_watched(const kpick_target *target, void *args, uint32_t *countdown)
 {
-    struct watched *watched = launch->user;
-    const candidate *winner = watched->counted.runner;
+    const candidate *winner = ((const route *)target)->runner;
+    struct watched *watched = winner->watched;
     kpick_op *op = winner->record->op;
     pthread_mutex_lock(op->lock);
     bool check_threads = winner->was_stalled;
-    if (op->policy.watch_every != 1)
-        switch_route(winner->record, &watched->timed, &watched->counted);
+    __atomic_store_n(countdown, draw_countdown(watched, op->policy.watch_every), __ATOMIC_RELAXED);
     pthread_mutex_unlock(op->lock);
 
     double read_cost_ns = host_clock_read_cost(&op->context->clock);
@@ -111,7 +94,6 @@ const route *watched_route(candidate *winner)
             return &winner->direct;
         made->counted = winner->direct;
         made->counted.target.countdowns = op->watch_countdowns;
-        made->timed = (route){{.run = run_timed, .launch.user = made}, winner};
         made->random = op->context->seed;
         winner->watched = made;
     }

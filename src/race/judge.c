@@ -3,40 +3,44 @@
 #include <math.h>
 
 /* The margins overlap, so that every true ratio can reach one verdict or the other. */
-static const double SLOWER_MARGIN = 1.015;
-static const double TIE_MARGIN = 1.0201;
+static const double SLOWER_MARGIN = 0.015;
+static const double TIE_MARGIN = 0.0201;
 
 /* Standard deviations of evidence. Where noise is wide, a race looks many times at a difference
  * that it can hardly see, and so must ask for more. */
 static const double SURE_IN_QUIET = 3.2;
-static const double SURE_IN_NOISE = 3.7;
+static const double SURE_IN_NOISE = 3.6;
 static const double SURE_OF_MEANS = 4.0;
+static const double LIKELY = 2.3;
+
 static const double NOISY_SPREAD = 0.1;
+static const double OWN_SPIKES = 1.4; /* how much further one mean is over its floor than another */
 
 enum {
     SAMPLES_TO_SEE_SPIKES = 7, /* a spike on every fourth call is bound to be among them */
     SAMPLES_TO_TRUST_MEANS = 16,
     SAMPLES_TO_DISMISS_LOWEST = 24,
+    SAMPLES_TO_SETTLE_FOR_LIKELY = 64,
     SAMPLES_TO_LEAVE_EARLY = 4,
     SAMPLES_WITH_EXACT_COUNTS = 3,
 };
 
-/* How surely `high`'s costs exceed `low`'s costs times scale plus shift, in standard deviations.
- * This is a log-rank test run from the slow end, which weighs each sample by the logarithm of its
- * rank. Noise only adds time, so the fastest samples say most; but when every call is longer than
- * a time slice none is clean, and then the order of all the others still tells. */
-static double rank_score(const summary *low, const summary *high, double scale, double shift)
+/* How surely `high`'s costs exceed `low`'s plus `shift`, in standard deviations. This is a log-rank
+ * test run from the slow end, which weighs each sample by the logarithm of its rank. Noise only
+ * adds time, so the fastest samples say most; but when every call is longer than a time slice none
+ * is clean, and then the order of all the others still tells. */
+static double rank_score(const summary *low, const summary *high, double shift)
 {
+    const double *low_costs = low->samples->costs, *high_costs = high->samples->costs;
     uint32_t lows = low->count, highs = high->count;
     double surplus = 0, variance = 0;
     while (lows > 0 && highs > 0) {
         double share = (double)highs / (lows + highs);
-        double top_low = low->costs[lows - 1] * scale + shift;
-        double top_high = high->costs[highs - 1];
+        double top_low = low_costs[lows - 1], top_high = high_costs[highs - 1];
         uint32_t all = lows + highs, highs_before = highs;
-        while (top_high >= top_low && highs > 0 && high->costs[highs - 1] == top_high)
+        while (top_high >= top_low + shift && highs > 0 && high_costs[highs - 1] == top_high)
             highs--;
-        while (top_low >= top_high && lows > 0 && low->costs[lows - 1] * scale + shift == top_low)
+        while (top_high <= top_low + shift && lows > 0 && low_costs[lows - 1] == top_low)
             lows--;
         uint32_t taken = all - lows - highs;
         surplus += (highs_before - highs) - taken * share;
@@ -47,13 +51,48 @@ static double rank_score(const summary *low, const summary *high, double scale, 
     return surplus / sqrt(variance > least ? variance : least);
 }
 
+/* The same question, asked only of samples from one round: a sign test. It sees through a clock
+ * speed that wanders by more than the difference. */
+static double round_score(const summary *low, const summary *high, double shift)
+{
+    const round_cost *lows = low->samples->by_round, *lows_end = lows + low->samples->rounds;
+    const round_cost *highs = high->samples->by_round, *highs_end = highs + high->samples->rounds;
+    int surplus = 0, pairs = 0;
+    while (lows < lows_end && highs < highs_end) {
+        uint32_t low_round = lows->round, high_round = highs->round;
+        if (low_round == high_round) {
+            surplus += (highs->cost > lows->cost + shift) - (highs->cost < lows->cost + shift);
+            pairs++;
+        }
+        lows += low_round <= high_round;
+        highs += high_round <= low_round;
+    }
+    return pairs ? surplus / sqrt(pairs) : 0;
+}
+
+/* Whether `high` surely costs more than `low` plus `shift` (sign 1), or surely less (sign -1). */
+static bool is_shown(const summary *low, const summary *high, double shift, double sign)
+{
+    double by_rank = sign * rank_score(low, high, shift);
+    bool noisy = low->spread > NOISY_SPREAD || high->spread > NOISY_SPREAD;
+    return by_rank >= (noisy ? SURE_IN_NOISE : SURE_IN_QUIET) ||
+           (by_rank > 0 && sign * round_score(low, high, shift) >= SURE_IN_NOISE);
+}
+
 static bool means_show_slower(const summary *fast, const summary *slow, double resolution_ns)
 {
     if (!fast->checked || !slow->checked || fast->count < SAMPLES_TO_TRUST_MEANS ||
         slow->count < SAMPLES_TO_TRUST_MEANS)
         return false;
     double error = sqrt(fast->error * fast->error + slow->error * slow->error);
-    return slow->mean - fast->mean * TIE_MARGIN - resolution_ns > SURE_OF_MEANS * error;
+    return slow->mean - fast->mean * (1 + TIE_MARGIN) - resolution_ns > SURE_OF_MEANS * error;
+}
+
+/* Pauses that the counter misses make both spiky, and then ranks say more than means. */
+static bool has_spikes_of_its_own(const summary *one, const summary *other)
+{
+    return one->spiky && other->checked &&
+           one->mean * other->floor >= OWN_SPIKES * other->estimate * one->floor;
 }
 
 bool judge_prefers(const summary *challenger, const summary *leader)
@@ -64,9 +103,9 @@ bool judge_prefers(const summary *challenger, const summary *leader)
         return true;
     if (means_show_slower(leader, challenger, 0))
         return false;
-    if (challenger->checked && leader->checked && (challenger->spiky || leader->spiky))
+    if (has_spikes_of_its_own(challenger, leader) || has_spikes_of_its_own(leader, challenger))
         return challenger->estimate < leader->estimate;
-    return rank_score(challenger, leader, 1, 0) > 0;
+    return rank_score(challenger, leader, 0) > 0;
 }
 
 /* So much slower, on evidence so clean, that more runs would only waste the caller's time. */
@@ -76,34 +115,35 @@ static bool is_hopeless(const summary *leader, const summary *rival, judge_terms
     if (!rival->calm || rival->count < needed)
         return false;
     const double longer_than_unseen_pauses_ns = 10e6;
-    double best = rival->costs[0], bar = leader->floor + terms.resolution_ns;
+    double best = rival->samples->costs[0], bar = leader->floor + terms.resolution_ns;
     if (terms.exact_counts)
         return best > 1.5 * bar;
     return best > 30 * bar || (best > 4 * bar && best - bar > longer_than_unseen_pauses_ns);
 }
 
-static double sureness_needed(const summary *leader, const summary *rival)
-{
-    bool noisy = leader->spread > NOISY_SPREAD || rival->spread > NOISY_SPREAD;
-    return noisy ? SURE_IN_NOISE : SURE_IN_QUIET;
-}
-
 static bool ranks_show_slower(const summary *leader, const summary *rival, judge_terms terms)
 {
     /* The fastest sample of all may be the first sign of the rival's true speed. */
-    if (rival->costs[0] < leader->costs[0] && rival->count < SAMPLES_TO_DISMISS_LOWEST)
+    if (rival->samples->costs[0] < leader->samples->costs[0] &&
+        rival->count < SAMPLES_TO_DISMISS_LOWEST)
         return false;
-    return rank_score(leader, rival, SLOWER_MARGIN, terms.resolution_ns) >=
-           sureness_needed(leader, rival);
+    return is_shown(leader, rival, SLOWER_MARGIN * leader->floor + terms.resolution_ns, 1);
 }
 
 static bool is_tied(const summary *leader, const summary *rival, judge_terms terms)
 {
     if (leader->uneven || rival->uneven)
         return false;
-    double needed = sureness_needed(leader, rival);
-    return -rank_score(leader, rival, TIE_MARGIN, -terms.resolution_ns) >= needed &&
-           -rank_score(rival, leader, TIE_MARGIN, -terms.resolution_ns) >= needed;
+    double margin_ns = TIE_MARGIN * leader->floor - terms.resolution_ns;
+    return is_shown(leader, rival, margin_ns, -1) && is_shown(rival, leader, margin_ns, -1);
+}
+
+/* Under heavy load with no evidence, proof may take hundreds more trials. It is cheaper to serve
+ * the likely winner, and to race again later, when the load may have passed. */
+static bool is_likely_slower(const summary *leader, const summary *rival)
+{
+    return !leader->checked && leader->spread > NOISY_SPREAD &&
+           rival->count >= SAMPLES_TO_SETTLE_FOR_LIKELY && rank_score(leader, rival, 0) >= LIKELY;
 }
 
 /* Ranks favour the lower floor, but a caller pays the mean. */
@@ -129,7 +169,7 @@ rival_standing judge_rival(const summary *leader, const summary *rival, judge_te
         return RIVAL_TIED;
     if (!is_hopeless(leader, rival, terms) &&
         !(terms.may_leave && ranks_show_slower(leader, rival, terms)))
-        return RIVAL_OPEN;
+        return is_likely_slower(leader, rival) ? RIVAL_LIKELY_SLOWER : RIVAL_OPEN;
     if (means_agree(leader, rival, terms))
         return RIVAL_SLOWER;
     bool only_the_leader_is_in_doubt =

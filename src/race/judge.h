@@ -5,8 +5,9 @@
 #include "race/tally.h"
 
 typedef enum {
-    RIVAL_OPEN,    /* both need more samples */
-    RIVAL_WAITING, /* it looks slower, but the leader has yet to show that it has no spikes */
+    RIVAL_OPEN,          /* both need more samples */
+    RIVAL_WAITING,       /* it looks slower, but the leader has yet to show that it has no spikes */
+    RIVAL_LIKELY_SLOWER, /* unproven, and not worth more trials now */
     RIVAL_SLOWER,
     RIVAL_TIED,
 } rival_standing;

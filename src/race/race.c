@@ -166,10 +166,11 @@ race_step race_next(race *contest, race_trial *trial)
     if (!contest->rules.active_trials && who->out >= MAX_TRIALS_OUT)
         return RACE_WAIT;
     if (!reserve_history(contest) ||
-        !tally_reserve(&who->samples, who->samples.count + who->out + 1))
+        !tally_reserve(&who->samples, who->samples.rounds + who->out + 1))
         return RACE_NO_MEMORY;
 
-    *trial = (race_trial){.entrant = index, .number = who->report.trials++};
+    *trial =
+        (race_trial){.entrant = index, .number = who->report.trials++, .round = contest->rounds};
     who->out++;
     contest->out++;
     contest->issued++;
@@ -184,10 +185,10 @@ void race_void(race *contest, race_trial trial)
     advance(contest, false);
 }
 
-static void count_sample(race *contest, entrant *who, sample taken)
+static void count_sample(race *contest, entrant *who, sample taken, uint32_t round)
 {
     taken.elapsed_ns += who->surcharge_ns;
-    tally_add(&who->samples, taken, who->runs);
+    tally_add(&who->samples, taken, who->runs, round);
     who->changed = true;
     who->report.samples++;
     who->report.disturbed += taken.quality == SAMPLE_STALLED;
@@ -208,7 +209,7 @@ bool race_record(race *contest, race_trial trial, sample taken)
             taken.quality = SAMPLE_IMPOSSIBLE;
             who->report.impossible++;
         } else if (!warmup) {
-            count_sample(contest, who, taken);
+            count_sample(contest, who, taken, trial.round);
         }
         contest->history[contest->history_count++] = (race_entry){taken, trial.entrant, warmup};
         who->runs++;

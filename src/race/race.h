@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     uint32_t entrant;
     uint32_t number; /* among that entrant's trials, from 0 */
+    uint32_t round;
 } race_trial;
 
 typedef enum {

@@ -11,8 +11,6 @@ static void choose_leader(race *contest)
 {
     entrant *all = contest->entrants;
     for (uint32_t i = 0; i < contest->rules.entrants; i++) {
-        /* Growing a tally moves its costs. */
-        all[i].summary.costs = all[i].samples.costs;
         if (all[i].changed)
             all[i].summary = tally_summary(&all[i].samples);
         all[i].changed = false;

@@ -20,6 +20,10 @@ bool tally_reserve(tally *samples, uint32_t count)
     if (!costs)
         return false;
     samples->costs = costs;
+    round_cost *by_round = realloc(samples->by_round, capacity * sizeof *by_round);
+    if (!by_round)
+        return false;
+    samples->by_round = by_round;
     samples->capacity = capacity;
     return true;
 }
@@ -54,7 +58,7 @@ static void forget_early_if_all_above(tally *samples, double cost)
     samples->early_count = 0;
 }
 
-void tally_add(tally *samples, sample taken, uint32_t run)
+void tally_add(tally *samples, sample taken, uint32_t run, uint32_t round)
 {
     double cost = sample_cost(taken);
     bool checked = taken.quality != SAMPLE_UNCHECKED;
@@ -65,7 +69,12 @@ void tally_add(tally *samples, sample taken, uint32_t run)
     else if (run < EARLY_RUNS + WITNESS_RUNS && cost > 0)
         forget_early_if_all_above(samples, cost);
 
-    uint32_t at = count_below(samples, cost);
+    uint32_t at = samples->rounds++;
+    for (; at > 0 && samples->by_round[at - 1].round > round; at--)
+        samples->by_round[at] = samples->by_round[at - 1];
+    samples->by_round[at] = (round_cost){cost, round};
+
+    at = count_below(samples, cost);
     memmove(samples->costs + at + 1, samples->costs + at,
             (samples->count - at) * sizeof *samples->costs);
     samples->costs[at] = cost;
@@ -78,12 +87,13 @@ void tally_add(tally *samples, sample taken, uint32_t run)
  * standing, and so keeps its whole weight; rare ones vanish. */
 static void set_clipped_mean(summary *out)
 {
+    const double *costs = out->samples->costs;
     uint32_t count = out->count;
     uint32_t clipped = count < 14 ? 0 : count / 7 - 1;
-    double ceiling = out->costs[count - 1 - clipped];
+    double ceiling = costs[count - 1 - clipped];
     double sum = 0, squares = 0;
     for (uint32_t i = 0; i < count; i++) {
-        double excess = (out->costs[i] < ceiling ? out->costs[i] : ceiling) - out->floor;
+        double excess = (costs[i] < ceiling ? costs[i] : ceiling) - out->floor;
         sum += excess;
         squares += excess * excess;
     }
@@ -95,21 +105,21 @@ static void set_clipped_mean(summary *out)
 summary tally_summary(const tally *samples)
 {
     uint32_t count = samples->count;
-    summary out = {.costs = samples->costs, .count = count};
+    summary out = {.samples = samples, .count = count};
     if (count == 0)
         return out;
 
     out.checked = 2 * samples->checked > count;
     out.calm = samples->calm == count;
-    out.floor = out.costs[(count + 4) / 8];
+    out.floor = samples->costs[(count + 4) / 8];
     set_clipped_mean(&out);
 
-    double median = out.costs[(count - 1) / 2];
-    double often = out.costs[count - (count < 3 ? count : count < 15 ? 2 : count / 5)];
+    double median = samples->costs[(count - 1) / 2];
+    double often = samples->costs[count - (count < 3 ? count : count < 15 ? 2 : count / 5)];
     out.spread = out.floor > 0 ? median / out.floor - 1 : 1;
     out.uneven = out.checked && out.mean > UNEVEN_MEAN * out.floor;
     out.spiky = out.uneven && often > UNEVEN_MEAN * out.floor;
-    out.estimate = out.spiky ? out.mean : out.checked ? median : out.costs[(count - 1) / 4];
+    out.estimate = out.spiky ? out.mean : out.checked ? median : samples->costs[(count - 1) / 4];
     if (out.estimate == 0)
         out.estimate = out.mean;
     return out;
@@ -118,5 +128,6 @@ summary tally_summary(const tally *samples)
 void tally_free(tally *samples)
 {
     free(samples->costs);
+    free(samples->by_round);
     *samples = (tally){0};
 }

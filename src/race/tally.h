@@ -8,7 +8,14 @@
 enum { EARLY_RUNS = 6 };
 
 typedef struct {
-    double *costs; /* ascending */
+    double cost;
+    uint32_t round;
+} round_cost;
+
+typedef struct {
+    round_cost *by_round; /* every one, in the order of their rounds */
+    uint32_t rounds;
+    double *costs; /* ascending, and without early ones shown to be stalled */
     uint32_t count;
     uint32_t capacity;
     uint32_t checked; /* of those, how many came with stall evidence */
@@ -22,7 +29,7 @@ typedef struct {
 } tally;
 
 typedef struct {
-    const double *costs;
+    const tally *samples;
     uint32_t count;
     bool checked;    /* most samples came with stall evidence, so slow ones are its own */
     bool calm;       /* all did, and none was much stalled */
@@ -39,7 +46,7 @@ typedef struct {
 bool tally_reserve(tally *samples, uint32_t count);
 
 /* `run` counts the entrant's earlier runs, warmups too. Needs room. */
-void tally_add(tally *samples, sample taken, uint32_t run);
+void tally_add(tally *samples, sample taken, uint32_t run, uint32_t round);
 
 /* Valid until the tally changes. */
 summary tally_summary(const tally *samples);
