@@ -258,7 +258,7 @@ KPICK_API kpick_status kpick_plan_call(kpick_plan *plan, void *args);
  * immutable target that lives as long as the op. */
 typedef struct {
     int (*run)(void *args, const kpick_launch *launch);
-    /* NULL, or the watch's 64 counts of calls, 64 bytes apart. They are counted inline because a
+    /* NULL, or the watch's 256 counts of calls, 64 bytes apart. They are counted inline because a
      * jump into a shared library and back can cost 3 ns. */
     uint32_t *countdowns;
     kpick_launch launch;
@@ -266,7 +266,7 @@ typedef struct {
 
 /* Finds the shape's target, notes it in *ran and jumps to it, so that the impl returns straight to
  * the caller. */
-KPICK_API int kpick_call_start(kpick_op *op, const int64_t *shape, void *args,
+KPICK_API int kpick_call_start(void *args, kpick_op *op, const int64_t *shape,
                                const kpick_target **ran);
 
 /* Turns a target's nonzero code into a status, falling back after a decline. plan is NULL after
@@ -281,14 +281,14 @@ KPICK_API int kpick_call_watched(const kpick_target *target, void *args, uint32_
 static inline int kpick_target_run(const kpick_target *target, void *args)
 {
     if (__builtin_expect(target->countdowns != NULL, 0)) {
-        /* Threads seldom share a count; if they do, no call goes wrong. */
+        /* Two threads in 256 share a count, which slows them but does no harm. */
 #if (defined(__x86_64__) || defined(__aarch64__)) &&                                               \
     (__GNUC__ >= 11 || (defined(__clang__) && __clang_major__ >= 14))
         uint64_t thread = (uintptr_t)__builtin_thread_pointer();
 #else
         uint64_t thread = (uintptr_t)__builtin_frame_address(0) >> 16;
 #endif
-        uint32_t *countdown = target->countdowns + (thread * 0x9E3779B97F4A7C15U >> 58) * 16;
+        uint32_t *countdown = target->countdowns + (thread * 0x9E3779B97F4A7C15U >> 56) * 16;
         uint32_t left = __atomic_load_n(countdown, __ATOMIC_RELAXED);
         if (__builtin_expect(left == 0, 0))
             return kpick_call_watched(target, args, countdown);
@@ -299,12 +299,12 @@ static inline int kpick_target_run(const kpick_target *target, void *args)
 
 static inline kpick_status kpick_call_inline(kpick_op *op, const int64_t *shape, void *args)
 {
-    int (*start)(kpick_op *, const int64_t *, void *, const kpick_target **) = kpick_call_start;
+    int (*start)(void *, kpick_op *, const int64_t *, const kpick_target **) = kpick_call_start;
 #ifdef __clang__
     __asm__("" : "+r"(start)); /* as noplt does for gcc */
 #endif
     const kpick_target *ran;
-    int code = start(op, shape, args, &ran);
+    int code = start(args, op, shape, &ran);
     return __builtin_expect(code == 0, 1) ? KPICK_OK : kpick_call_recover(NULL, ran, args, code);
 }
 

@@ -16,8 +16,8 @@ kpick_status kpick_call_recover(kpick_plan *plan, const kpick_target *ran, void 
     return runner ? serve_recover(runner, args, code, may_block) : (kpick_status)code;
 }
 
-__attribute__((cold, noinline)) static int call_new_shape(kpick_op *op, const int64_t *shape,
-                                                          void *args, const kpick_target **ran)
+__attribute__((cold, noinline)) static int
+call_new_shape(void *args, kpick_op *op, const int64_t *shape, const kpick_target **ran)
 {
     *ran = &finished.target;
     kpick_status status = op_check_shape("kpick_call", op, shape);
@@ -31,44 +31,44 @@ __attribute__((cold, noinline)) static int call_new_shape(kpick_op *op, const in
     return (int)(status == KPICK_OK ? kpick_plan_call(record->plan, args) : status);
 }
 
-__attribute__((always_inline)) static inline int start_with_rank(kpick_op *op, const int64_t *shape,
-                                                                 void *args,
+__attribute__((always_inline)) static inline int start_with_rank(void *args, kpick_op *op,
+                                                                 const int64_t *shape,
                                                                  const kpick_target **ran,
                                                                  size_t rank)
 {
     const kpick_plan *plan = table_find(&op->plans, shape, rank);
     if (UNLIKELY(!plan))
-        return call_new_shape(op, shape, args, ran);
+        return call_new_shape(args, op, shape, ran);
     const kpick_target *ready = atomic_load_explicit(&plan->ready, memory_order_acquire);
     *ran = ready;
     return kpick_target_run(ready, args);
 }
 
 /* Apart, so that the common ranks do not pay for the registers that its loops need. */
-__attribute__((noinline)) static int start_any_rank(kpick_op *op, const int64_t *shape, void *args,
+__attribute__((noinline)) static int start_any_rank(void *args, kpick_op *op, const int64_t *shape,
                                                     const kpick_target **ran)
 {
     if (UNLIKELY(!op || (!shape && op->rank > 0)))
-        return call_new_shape(op, shape, args, ran);
+        return call_new_shape(args, op, shape, ran);
     if (op->rank == 0)
-        return start_with_rank(op, shape, args, ran, 0);
+        return start_with_rank(args, op, shape, ran, 0);
     if (op->rank == 4)
-        return start_with_rank(op, shape, args, ran, 4);
-    return start_with_rank(op, shape, args, ran, op->rank);
+        return start_with_rank(args, op, shape, ran, 4);
+    return start_with_rank(args, op, shape, ran, op->rank);
 }
 
-__attribute__((aligned(64))) int kpick_call_start(kpick_op *op, const int64_t *shape, void *args,
+__attribute__((aligned(64))) int kpick_call_start(void *args, kpick_op *op, const int64_t *shape,
                                                   const kpick_target **ran)
 {
     if (UNLIKELY(!op || !shape))
-        return start_any_rank(op, shape, args, ran);
+        return start_any_rank(args, op, shape, ran);
     if (__builtin_expect(op->rank == 3, 1))
-        return start_with_rank(op, shape, args, ran, 3);
+        return start_with_rank(args, op, shape, ran, 3);
     if (op->rank == 2)
-        return start_with_rank(op, shape, args, ran, 2);
+        return start_with_rank(args, op, shape, ran, 2);
     if (op->rank == 1)
-        return start_with_rank(op, shape, args, ran, 1);
-    return start_any_rank(op, shape, args, ran);
+        return start_with_rank(args, op, shape, ran, 1);
+    return start_any_rank(args, op, shape, ran);
 }
 
 kpick_status(kpick_call)(kpick_op *op, const int64_t *shape, void *args)

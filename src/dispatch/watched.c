@@ -7,7 +7,7 @@
 #include "support/text.h"
 
 /* As kpick_target.countdowns has them. */
-enum { COUNTDOWN_WORDS = 64 * 16 };
+enum { COUNTDOWN_WORDS = 256 * 16 };
 
 struct watched {
     route counted; /* the winner itself, with the op's countdowns */
