@@ -5,8 +5,10 @@
 .SUFFIXES:
 MAKEFLAGS += --no-print-directory
 
-PACKAGES := gcc libc6-dev binutils pkg-config uthash-dev libjansson-dev libcmocka-dev libsimde-dev
-PACKAGES_CI := $(PACKAGES) g++ clang clang-format clang-tidy libclang-rt-14-dev
+PACKAGES := gcc libc6-dev binutils pkg-config uthash-dev libjansson-dev \
+	libvulkan-dev libvulkan-volk-dev mesa-vulkan-drivers glslang-tools clang lld \
+	libcmocka-dev libsimde-dev vulkan-validationlayers g++
+PACKAGES_CI := $(PACKAGES) clang-format clang-tidy libclang-rt-14-dev libamdhip64-dev
 
 ifneq ($(filter deps deps-ci,$(MAKECMDGOALS)),)
 

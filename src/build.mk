@@ -1,9 +1,12 @@
 CORE_OBJECTS := $(call objects,$(filter-out src/cli/% src/simulate/%,$(wildcard src/*/*.c)))
 # For the kpick command, tests and benchmarks; no part of the library.
 SIMULATE_OBJECTS := $(call objects,$(wildcard src/simulate/*.c))
-CORE_LIBS := $(JANSSON_LIBS) -lm
+CORE_LIBS := $(JANSSON_LIBS) -lm -ldl
 
 $(BUILD)/obj/src/%: LOCAL_FLAGS += -Isrc $(STRICT_WARNINGS)
+
+# Each GPU arch adds its objects to CORE_OBJECTS.
+include $(wildcard src/device/*/build.mk)
 
 # nodelete: thread-exit handlers point into the library.
 CORE_LINK_FLAGS := -Wl,-z,nodelete $(CORE_LIBS)

@@ -41,14 +41,18 @@ extern "C" {
 
 typedef enum {
     KPICK_OK = 0,
-    KPICK_ERROR_INVALID = 1,     /* a bad argument, struct or environment variable */
-    KPICK_ERROR_NO_MEMORY = 2,   /* nothing was changed, and the call can be repeated */
-    KPICK_ERROR_DUPLICATE = 3,   /* the name is taken */
-    KPICK_ERROR_NOT_FOUND = 4,   /* no such op or shape */
-    KPICK_ERROR_LIMIT = 5,       /* past a stated limit of size */
-    KPICK_ERROR_UNSUPPORTED = 6, /* no impl (or not the forced one) can serve the shape */
-    KPICK_ERROR_DECLINED = 7,    /* every impl declined: nothing was written */
-    KPICK_ERROR_IMPL_FAILED = 8  /* an impl failed, and may have half written its outputs */
+    KPICK_ERROR_INVALID = 1,      /* a bad argument, struct or environment variable */
+    KPICK_ERROR_NO_MEMORY = 2,    /* nothing was changed, and the call can be repeated */
+    KPICK_ERROR_DUPLICATE = 3,    /* the name is taken */
+    KPICK_ERROR_NOT_FOUND = 4,    /* no such op or shape */
+    KPICK_ERROR_LIMIT = 5,        /* past a stated limit of size */
+    KPICK_ERROR_UNSUPPORTED = 6,  /* no impl (or not the forced one) can serve the shape */
+    KPICK_ERROR_DECLINED = 7,     /* every impl declined: nothing was written */
+    KPICK_ERROR_IMPL_FAILED = 8,  /* an impl failed, and may have half written its outputs */
+    KPICK_ERROR_ABSENT = 9,       /* this machine or this build lacks the arch or device */
+    KPICK_ERROR_TIMEOUT = 10,     /* device work passed its deadline, and may still be running */
+    KPICK_ERROR_DEVICE_LOST = 11, /* the device is of no more use to this process */
+    KPICK_ERROR_DRIVER = 12       /* a driver refused a request; the device may still be sound */
 } kpick_status;
 
 /* The linked library's version, such as "0.1.0". Static storage. */
@@ -62,6 +66,10 @@ KPICK_API const char *kpick_last_error(void);
 
 /* The code that the impl returned, if an impl reported this thread's latest failure; else 0. */
 KPICK_API int kpick_last_impl_code(void);
+
+/* For libraries built on kpick: makes `message` this thread's latest failure, and returns status.
+ */
+KPICK_API kpick_status kpick_set_error(kpick_status status, const char *message);
 
 /* ---- Contexts ------------------------------------------------------------------------------ */
 
@@ -105,18 +113,70 @@ KPICK_API kpick_status kpick_context_create(const kpick_context_options *options
 /* Destroys the context with its ops and plans, none of which may be in use. Accepts NULL. */
 KPICK_API void kpick_context_destroy(kpick_context *context);
 
+/* ---- Devices ------------------------------------------------------------------------------- */
+
+/* A device belongs to no context, and may serve many. No driver is loaded until one of these
+ * functions, or one in cuda.h, hip.h or vulkan.h, asks for its arch. */
+typedef struct kpick_device kpick_device;
+
+typedef enum {
+    KPICK_ARCH_DEFAULT = 0, /* for an impl: its op's arch */
+    KPICK_ARCH_CPU = 1,
+    KPICK_ARCH_VULKAN = 2,
+    KPICK_ARCH_CUDA = 3,
+    KPICK_ARCH_HIP = 4
+} kpick_arch;
+
+/* Made by kpick; later versions add fields. */
+typedef struct {
+    kpick_arch arch;
+    uint32_t index;             /* among the arch's devices, in this process */
+    const char *name;           /* the model */
+    const char *identity;       /* what the cache knows it by: model, size and driver */
+    double event_resolution_ns; /* 0: it has no device events, only the wall clock */
+    bool is_software;           /* a GPU arch that runs on the CPU, such as lavapipe */
+} kpick_device_info;
+
+/* "cpu", "vulkan", "cuda" or "hip". Static storage. */
+KPICK_API const char *kpick_arch_name(kpick_arch arch);
+
+/* On KPICK_OK there is at least one. KPICK_ERROR_ABSENT comes with the reason. */
+KPICK_API kpick_status kpick_device_count(kpick_arch arch, size_t *count);
+
+/* Opens a device with a stream or queue of its own, for simple programs; to use the application's,
+ * adopt them through the arch's header. name is an arch with an optional index, such as "cuda" or
+ * "vulkan:1". "auto" (or NULL) is the first device of cuda, hip or vulkan, and never the CPU. You
+ * own *out. */
+KPICK_API kpick_status kpick_device_open(const char *name, kpick_device **out);
+
+/* Gives up your hold; the device lasts until its ops are destroyed too. Accepts NULL. */
+KPICK_API void kpick_device_close(kpick_device *device);
+
+/* Lives as long as the device. NULL for NULL. */
+KPICK_API const kpick_device_info *kpick_device_describe(const kpick_device *device);
+
+/* Waits for the work so far on a stream (NULL: the device's own), for at most timeout_ns (0: 10 s).
+ * Also tells whether the device is lost. */
+KPICK_API kpick_status kpick_device_wait(kpick_device *device, void *stream, uint64_t timeout_ns);
+
+/* A function of the device's driver by its exact exported name, so that an impl need not link the
+ * driver; NULL if there is none. Cast it to its real type. Valid as long as the device. */
+typedef void (*kpick_function)(void);
+KPICK_API kpick_function kpick_device_function(kpick_device *device, const char *name);
+
 /* ---- Ops and impls ------------------------------------------------------------------------- */
 
 typedef struct kpick_op kpick_op;
 
 typedef struct {
     size_t struct_size;
-    const char *name; /* unique in the context; spelled like an impl's */
+    const char *name; /* spelled like an impl's; unique among the context's ops on that device */
     size_t rank;      /* 0: one shape, passed as NULL */
     /* Restores args for kpick_tune: before each run, outside the timed interval, and once after
      * the last. Live calls never use it. */
     void (*reset)(void *args, const int64_t *shape, void *user);
-    void *user; /* the op's hooks get it; it stays yours */
+    void *user;           /* the op's hooks get it; it stays yours */
+    kpick_device *device; /* NULL: the CPU. The op takes its own hold on it */
 } kpick_op_desc;
 
 /* Made by kpick, and valid during the run. */
@@ -125,7 +185,7 @@ typedef struct {
     void *user; /* the impl's */
     const int64_t *shape;
     void *state;  /* NULL for an impl with no prepared state */
-    void *stream; /* NULL on the CPU */
+    void *stream; /* CUstream, hipStream_t or VkCommandBuffer; NULL on the CPU */
 } kpick_launch;
 
 /* An impl returns this when it wrote nothing and the next best impl should take the call. */
@@ -134,6 +194,9 @@ typedef struct {
 /* The impl that serves while nothing is known, stays on a tie, and runs in a frozen context. An
  * op has at most one; without it the first supported impl is the default. */
 #define KPICK_IMPL_DEFAULT 1U
+
+/* The impl never runs on a stream that is being captured into a graph. */
+#define KPICK_IMPL_UNSAFE_TO_CAPTURE 2U
 
 typedef struct {
     size_t struct_size;
@@ -146,7 +209,10 @@ typedef struct {
     bool (*supports)(const int64_t *shape, void *user);
     void *user;
     void (*destroy)(void *user); /* runs once, when the op is destroyed */
-    uint64_t flags;              /* KPICK_IMPL_... */
+    uint32_t flags;              /* KPICK_IMPL_... */
+    /* A kpick_arch. A device's op races the impls of its own arch, and those of KPICK_ARCH_CPU,
+     * which must wait for the stream themselves if they need its results. Others never run. */
+    uint32_t arch;
 } kpick_impl_desc;
 
 /* The context owns *out, until kpick_op_destroy or its own end. */
@@ -157,8 +223,10 @@ KPICK_API kpick_status kpick_op_create(kpick_context *context, const kpick_op_de
  * kpick keeps no pointer to the impls' code afterwards. Accepts NULL. */
 KPICK_API void kpick_op_destroy(kpick_op *op);
 
-/* The context still owns *out. */
+/* Finds an op on the CPU, or on a device. The context still owns *out. */
 KPICK_API kpick_status kpick_op_find(kpick_context *context, const char *name, kpick_op **out);
+KPICK_API kpick_status kpick_op_find_on(kpick_context *context, const kpick_device *device,
+                                        const char *name, kpick_op **out);
 
 /* Safe while other threads call the op. Reopens the decision of each shape that the impl
  * supports. On failure desc->destroy is not run, and desc->user stays yours. */
@@ -187,6 +255,14 @@ KPICK_API int kpick_fail(kpick_fault fault, int code, const char *reason);
 /* A period for kpick_policy.watch_every at which the watch costs under 1 ns a call. */
 #define KPICK_WATCH_PERIOD 8192U
 
+typedef enum {
+    KPICK_CLOCK_DEFAULT = 0, /* device events, unless the device has none or a host impl races */
+    KPICK_CLOCK_WALL = 1 /* on a device: around a synchronised run, so trials block the caller */
+} kpick_clock;
+
+#define KPICK_POLICY_FLUSH_L2 1U    /* empty a device's L2 cache before each trial */
+#define KPICK_POLICY_MARK_TRIALS 2U /* as NVTX or ROCTx ranges, or Vulkan debug labels */
+
 #define KPICK_MAX_TRIALS 1000000U /* for each count in a policy */
 
 typedef struct {
@@ -206,6 +282,11 @@ typedef struct {
     /* Shapes that kpick_call remembers; 131,072. Past it, a new shape runs the forced or default
      * impl with no race. Plans and kpick_tune are not held to it. */
     uint32_t max_shapes;
+    /* For ops on a device. Changing the clock, or whether L2 is flushed, reopens the decisions. */
+    uint32_t clock;                /* a kpick_clock */
+    uint32_t flags;                /* KPICK_POLICY_... */
+    uint64_t timeout_ns;           /* for one trial; 10 s */
+    uint64_t first_run_timeout_ns; /* for an impl's first, which may compile; 12 times the above */
 } kpick_policy;
 
 /* Replaces the op's whole policy; NULL restores the defaults. Decisions stay, triggers count from
@@ -252,6 +333,13 @@ KPICK_API void kpick_plan_release(kpick_plan *plan);
 
 /* kpick_call without the lookup. Macros inline both; the symbols are there for other languages. */
 KPICK_API kpick_status kpick_plan_call(kpick_plan *plan, void *args);
+
+/* The same three on a stream of the op's device; NULL is the device's own, which the forms above
+ * use. A call returns once the work is queued. While the stream is being captured it runs no trial,
+ * and kpick_tune_on is an error. */
+KPICK_API kpick_status kpick_call_on(kpick_op *op, const int64_t *shape, void *args, void *stream);
+KPICK_API kpick_status kpick_tune_on(kpick_op *op, const int64_t *shape, void *args, void *stream);
+KPICK_API kpick_status kpick_plan_call_on(kpick_plan *plan, void *args, void *stream);
 
 /* The rest of this section serves the inline forms of the two calls, and is not for direct use.
  * They rely on one thing: a plan starts with a pointer, never NULL and replaced atomically, to an
@@ -390,7 +478,7 @@ typedef struct {
     const int64_t *shape;
     size_t rank;
     const char *winner; /* NULL while undecided */
-    const char *clock;  /* what timed the race: "wall" */
+    const char *clock;  /* what times its races: "wall", "events" or "synchronised wall" */
     kpick_verdict verdict;
     kpick_source source;
     double estimate_ns;  /* the winner's */

@@ -90,7 +90,7 @@ static kpick_status check_impl(const kpick_impl_desc *desc)
     if (!desc->run)
         return error_set(KPICK_ERROR_INVALID, "the run function of impl \"%s\" is NULL",
                          desc->name);
-    if (desc->flags & ~(uint64_t)KPICK_IMPL_DEFAULT)
+    if (desc->flags & ~(KPICK_IMPL_DEFAULT | KPICK_IMPL_UNSAFE_TO_CAPTURE))
         return error_set(KPICK_ERROR_INVALID, "the flags of impl \"%s\" hold an unknown flag",
                          desc->name);
     return KPICK_OK;

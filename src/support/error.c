@@ -42,6 +42,16 @@ int kpick_fail(kpick_fault fault, int code, const char *reason)
     return announced.code;
 }
 
+kpick_status kpick_set_error(kpick_status status, const char *message)
+{
+    if (message != last_message) {
+        char copy[sizeof last_message];
+        snprintf(copy, sizeof copy, "%s", message ? message : kpick_status_name(status));
+        error_record("%s", copy);
+    }
+    return status;
+}
+
 const char *kpick_last_error(void)
 {
     return last_message;

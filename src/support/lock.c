@@ -37,9 +37,14 @@ static void make_pool(void)
     pthread_atfork(lock_pool, unlock_pool, enter_child);
 }
 
-pthread_mutex_t *lock_from_pool(void)
+void watch_forks(void)
 {
     pthread_once(&pool_once, make_pool);
+}
+
+pthread_mutex_t *lock_from_pool(void)
+{
+    watch_forks();
     return &pool[atomic_fetch_add(&handed_out, 1) % POOL_SIZE].mutex;
 }
 

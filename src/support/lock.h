@@ -9,6 +9,9 @@
 /* Never fails, and needs no release. */
 pthread_mutex_t *lock_from_pool(void);
 
+/* Starts fork_generation counting, as lock_from_pool does too. */
+void watch_forks(void);
+
 /* Rises in each forked child, whose other threads are gone along with whatever they had begun. */
 unsigned fork_generation(void);
 

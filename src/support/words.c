@@ -23,8 +23,21 @@ const char *kpick_status_name(kpick_status status)
         [KPICK_ERROR_UNSUPPORTED] = "unsupported shape",
         [KPICK_ERROR_DECLINED] = "every impl declined",
         [KPICK_ERROR_IMPL_FAILED] = "an impl failed",
+        [KPICK_ERROR_ABSENT] = "absent arch or device",
+        [KPICK_ERROR_TIMEOUT] = "timeout",
+        [KPICK_ERROR_DEVICE_LOST] = "device lost",
+        [KPICK_ERROR_DRIVER] = "driver error",
     };
     return WORD_FOR(words, status);
+}
+
+const char *kpick_arch_name(kpick_arch arch)
+{
+    static const char *const words[] = {
+        [KPICK_ARCH_DEFAULT] = "default", [KPICK_ARCH_CPU] = "cpu", [KPICK_ARCH_VULKAN] = "vulkan",
+        [KPICK_ARCH_CUDA] = "cuda",       [KPICK_ARCH_HIP] = "hip",
+    };
+    return WORD_FOR(words, arch);
 }
 
 const char *kpick_verdict_name(kpick_verdict verdict)

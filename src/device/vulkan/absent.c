@@ -1,0 +1,16 @@
+/* The arch, in a build that leaves it out. */
+#include "device/device.h"
+#include "support/error.h"
+
+kpick_status vulkan_count(size_t *count)
+{
+    *count = 0;
+    return error_set(KPICK_ERROR_ABSENT, "this build of kpick has no vulkan arch");
+}
+
+kpick_status vulkan_open(uint32_t index, kpick_device **out)
+{
+    size_t count = index;
+    *out = NULL;
+    return vulkan_count(&count);
+}
