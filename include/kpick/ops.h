@@ -1,4 +1,4 @@
-/* kpick's bundled ops, on floats and on one CPU thread. pkg-config name: kpick-ops.
+/* kpick's bundled ops, on floats, for one CPU thread or a GPU. pkg-config name: kpick-ops.
  *
  * Each has an impl named "reference", and SIMD impls where this CPU runs them. Pass an op's args
  * struct to kpick_call, kpick_plan_call or kpick_tune. In each struct:
@@ -58,6 +58,17 @@ typedef struct {
 
 /* Creates the op "saxpy". Ownership and threads are as for kpick_sgemm_op. */
 KPICK_API kpick_status kpick_saxpy_op(kpick_context *context, kpick_op **out);
+
+/* The same ops on a device of this context; NULL or a cpu device gives the ops above. On a GPU the
+ * impls are kernels, and the arrays in args are the device's: CUdeviceptr values, HIP device
+ * pointers or Vulkan buffer device addresses, cast to pointers. A call queues the work and returns.
+ * KPICK_ERROR_ABSENT: this build has no kernels that the device can run. */
+KPICK_API kpick_status kpick_sgemm_op_on(kpick_context *context, kpick_device *device,
+                                         kpick_op **out);
+KPICK_API kpick_status kpick_rmsnorm_op_on(kpick_context *context, kpick_device *device,
+                                           kpick_op **out);
+KPICK_API kpick_status kpick_saxpy_op_on(kpick_context *context, kpick_device *device,
+                                         kpick_op **out);
 
 #ifdef __cplusplus
 }
