@@ -82,6 +82,17 @@ void device_leave(kpick_device *device, uintptr_t saved)
         device->table->leave(device, saved);
 }
 
+void device_abandon_timer(kpick_device *device, device_timer *timer)
+{
+    if (device->fork_generation != fork_generation())
+        return;
+    uintptr_t saved = 0;
+    bool entered = device->table->enter && device->table->enter(device, &saved) == KPICK_OK;
+    device->table->timer_release(device, timer);
+    if (entered)
+        device_leave(device, saved);
+}
+
 uint64_t device_deadline(uint64_t timeout_ns)
 {
     uint64_t now_ns = monotonic_ns();

@@ -107,6 +107,12 @@ struct kpick_device {
 void device_init(kpick_device *device, const device_table *table, const kpick_device_info *info,
                  void *stream);
 
+/* False for NULL too. */
+static inline bool device_is_gpu(const kpick_device *device)
+{
+    return device && device->table;
+}
+
 kpick_device *device_hold(kpick_device *device);
 
 /* Marks the device lost for good, keeping the first reason. Gives KPICK_ERROR_DEVICE_LOST. */
@@ -115,6 +121,9 @@ kpick_status device_lose(kpick_device *device, const char *reason);
 /* Refuses a device that is lost, or that a parent process opened; else makes it current. */
 kpick_status device_enter(kpick_device *device, uintptr_t *saved);
 void device_leave(kpick_device *device, uintptr_t saved);
+
+/* Releases a timer with no need to enter first, even on a lost device. */
+void device_abandon_timer(kpick_device *device, device_timer *timer);
 
 enum { DEVICE_DEFAULT_TIMEOUT_S = 10 };
 

@@ -1,18 +1,33 @@
 #include "dispatch/cached.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "support/text.h"
 
-static cache_decision key_for(const shape_record *record, cache_impl *impls, size_t count)
+typedef struct {
+    char device[2 * KPICK_MAX_NAME + 32];
+    char clock[48];
+} key_text;
+
+/* The host counts wherever its time is in the samples. */
+static cache_decision key_for(const shape_record *record, timing method, cache_impl *impls,
+                              size_t count, key_text *text)
 {
     const kpick_op *op = record->op;
+    if (op->device)
+        snprintf(text->device, sizeof text->device, "%s: %s%s%s",
+                 kpick_arch_name(op->device->info.arch), op->device->info.identity,
+                 method.clock == TIMED_BY_EVENTS ? "" : "; host: ",
+                 method.clock == TIMED_BY_EVENTS ? "" : op->context->cpu);
+    snprintf(text->clock, sizeof text->clock, "%s%s", timing_clock_name(method),
+             method.flushes ? ", L2 flushed" : "");
     return (cache_decision){
         .op = op->name,
         .shape = record->plan->shape,
         .rank = op->rank,
-        .device = op->context->cpu,
-        .clock = "wall",
+        .device = op->device ? text->device : op->context->cpu,
+        .clock = text->clock,
         .tag = op->context->cache_tag,
         .impls = impls,
         .impl_count = count,
@@ -28,7 +43,7 @@ static void name_impls(cache_impl *impls, const candidate *each, uint32_t count)
 }
 
 bool cached_find(const shape_record *record, uint32_t count, const candidate *newcomers,
-                 uint32_t new_count, cached_ranking *out)
+                 uint32_t new_count, timing method, cached_ranking *out)
 {
     cache *store = record->op->context->cache;
     uint32_t total = count + new_count;
@@ -39,7 +54,8 @@ bool cached_find(const shape_record *record, uint32_t count, const candidate *ne
         return false;
     name_impls(out->impls, record->candidates, count);
     name_impls(out->impls + count, newcomers, new_count);
-    cache_decision wanted = key_for(record, out->impls, total);
+    key_text text;
+    cache_decision wanted = key_for(record, method, out->impls, total, &text);
     if (cache_find(store, &wanted))
         out->verdict = wanted.verdict;
     return true;
@@ -86,6 +102,7 @@ void cached_store(shape_record *record)
     const kpick_context *context = record->op->context;
     pthread_mutex_lock(record->op->lock);
     shape_decision made = record->measured;
+    timing method = record->method;
     uint32_t count = record->candidate_count;
     bool is_final = made.source == KPICK_SOURCE_RACED && made.verdict != KPICK_PROVISIONAL;
     cache_impl *impls = is_final ? calloc(count, sizeof *impls) : NULL;
@@ -96,7 +113,8 @@ void cached_store(shape_record *record)
     pthread_mutex_unlock(record->op->lock);
 
     if (impls) {
-        cache_decision stored = key_for(record, impls, count);
+        key_text text;
+        cache_decision stored = key_for(record, method, impls, count, &text);
         stored.verdict = made.verdict;
         cache_put(context->cache, &stored);
     } else if (is_final) {

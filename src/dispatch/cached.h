@@ -12,7 +12,7 @@ typedef struct {
 /* Looks for a decision among the record's first `count` candidates and `new_count` more, not yet
  * listed. Hold no lock. False for lack of memory. */
 bool cached_find(const shape_record *record, uint32_t count, const candidate *newcomers,
-                 uint32_t new_count, cached_ranking *out);
+                 uint32_t new_count, timing method, cached_ranking *out);
 
 /* Gives the candidates their cached evidence. Needs the op's lock. */
 shape_decision cached_apply(shape_record *record, const cached_ranking *found);

@@ -1,5 +1,7 @@
 /* The hot path, and plans. */
+#include "dispatch/live.h"
 #include "dispatch/serve.h"
+#include "dispatch/serve_only.h"
 #include "support/error.h"
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -12,23 +14,58 @@ kpick_status kpick_call_recover(kpick_plan *plan, const kpick_target *ran, void 
     if (!ran)
         return error_null("kpick_plan_call", "plan");
     candidate *runner = ((const route *)ran)->runner;
-    bool may_block = !plan || plan == plan->record->plan;
-    return runner ? serve_recover(runner, args, code, may_block) : (kpick_status)code;
+    if (!runner)
+        return (kpick_status)code;
+    call work = {.op = runner->record->op, .args = args};
+    work.may_block = !plan || plan == plan->record->plan;
+    return serve_recover(&work, runner, (run_result){.code = code});
+}
+
+static kpick_status call_unrecorded(kpick_op *op, const int64_t *shape, void *args, void *stream)
+{
+    call work = {.op = op, .args = args, .stream = stream, .may_block = true};
+    kpick_status status = call_enter(&work);
+    if (status != KPICK_OK)
+        return status;
+    status = serve_unrecorded(&work, op->rank ? shape : NULL);
+    call_leave(&work);
+    return status;
+}
+
+static kpick_status look_up_and_call(const char *function, kpick_op *op, const int64_t *shape,
+                                     void *args, void *stream)
+{
+    kpick_status status = op_check_shape(function, op, shape);
+    if (status != KPICK_OK)
+        return status;
+    /* In this order, since another thread may just be filling the op with this very shape. */
+    bool is_full = op->is_full;
+    const kpick_plan *plan = table_find(&op->plans, shape, op->rank);
+    if (!plan && is_full)
+        return call_unrecorded(op, shape, args, stream);
+    shape_record *record = plan ? plan->record : NULL;
+    if (!record)
+        status = record_get(op, shape, &record);
+    return status == KPICK_OK ? live_call(record, args, stream) : status;
+}
+
+kpick_status kpick_call_on(kpick_op *op, const int64_t *shape, void *args, void *stream)
+{
+    return look_up_and_call(__func__, op, shape, args, stream);
+}
+
+kpick_status kpick_plan_call_on(kpick_plan *plan, void *args, void *stream)
+{
+    if (!plan)
+        return error_null(__func__, "plan");
+    return (plan == plan->record->plan ? live_call : serve_only_call)(plan->record, args, stream);
 }
 
 __attribute__((cold, noinline)) static int
 call_new_shape(void *args, kpick_op *op, const int64_t *shape, const kpick_target **ran)
 {
     *ran = &finished.target;
-    kpick_status status = op_check_shape("kpick_call", op, shape);
-    if (status != KPICK_OK)
-        return (int)status;
-    /* Another thread may just have filled the op with this very shape. */
-    if (op->is_full && !table_find(&op->plans, shape, op->rank))
-        return (int)serve_unrecorded(op, shape, args);
-    shape_record *record;
-    status = record_get(op, shape, &record);
-    return (int)(status == KPICK_OK ? kpick_plan_call(record->plan, args) : status);
+    return (int)look_up_and_call("kpick_call", op, shape, args, NULL);
 }
 
 __attribute__((always_inline)) static inline int start_with_rank(void *args, kpick_op *op,

@@ -118,18 +118,31 @@ void kpick_context_destroy(kpick_context *context)
     free_context(context);
 }
 
+/* Returns its length. The name has been checked. */
+static size_t make_key(char *key, const kpick_device *device, const char *name)
+{
+    uintptr_t address = device_is_gpu(device) ? (uintptr_t)device : 0;
+    size_t length = strlen(name);
+    memcpy(key, &address, sizeof address);
+    memcpy(key + sizeof address, name, length + 1);
+    return sizeof address + length;
+}
+
 /* These three keep uthash's macros, which expand to hundreds of lines, out of other functions. */
 
-static kpick_op *find_op(const kpick_context *context, const char *name)
+static kpick_op *find_op(const kpick_context *context, const kpick_device *device, const char *name)
 {
     kpick_op *op = NULL;
-    HASH_FIND_STR(context->ops, name, op);
+    char key[sizeof op->key];
+    unsigned length = (unsigned)make_key(key, device, name);
+    HASH_FIND(hh, context->ops, key, length, op);
     return op;
 }
 
 static bool insert_op(kpick_context *context, kpick_op *op)
 {
-    HASH_ADD_STR(context->ops, name, op);
+    unsigned length = (unsigned)make_key(op->key, op->device, op->name);
+    HASH_ADD_KEYPTR(hh, context->ops, op->key, length, op);
     return op->hh.tbl != NULL;
 }
 
@@ -145,7 +158,7 @@ kpick_status context_add_op(kpick_context *context, kpick_op *op)
     kpick_status status = KPICK_OK;
     pthread_mutex_lock(context->lock);
     force_rule *rule = force_find(&context->forced, op->name);
-    if (find_op(context, op->name)) {
+    if (find_op(context, op->device, op->name)) {
         status = error_set(KPICK_ERROR_DUPLICATE,
                            "duplicate name: the context already has an op \"%s\"", op->name);
     } else if (!insert_op(context, op)) {
@@ -161,6 +174,12 @@ kpick_status context_add_op(kpick_context *context, kpick_op *op)
 
 kpick_status kpick_op_find(kpick_context *context, const char *name, kpick_op **out)
 {
+    return kpick_op_find_on(context, NULL, name, out);
+}
+
+kpick_status kpick_op_find_on(kpick_context *context, const kpick_device *device, const char *name,
+                              kpick_op **out)
+{
     if (!out)
         return error_null(__func__, "out");
     *out = NULL;
@@ -168,8 +187,9 @@ kpick_status kpick_op_find(kpick_context *context, const char *name, kpick_op **
         return error_null(__func__, context ? "name" : "context");
 
     pthread_mutex_lock(context->lock);
-    *out = find_op(context, name);
+    *out = text_name_fault(name) ? NULL : find_op(context, device, name);
     pthread_mutex_unlock(context->lock);
     return *out ? KPICK_OK
-                : error_set(KPICK_ERROR_NOT_FOUND, "the context has no op \"%.300s\"", name);
+                : error_set(KPICK_ERROR_NOT_FOUND, "the context has no op \"%.300s\" on %s", name,
+                            device_is_gpu(device) ? "that device" : "the CPU");
 }

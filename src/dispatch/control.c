@@ -34,6 +34,11 @@ static kpick_status check_policy(const kpick_policy *policy)
         return error_set(KPICK_ERROR_INVALID,
                          "exact counts (active_trials) leave no room for max_trials or "
                          "tune_budget_ns");
+    if (policy->clock > KPICK_CLOCK_WALL)
+        return error_set(KPICK_ERROR_INVALID, "clock %u is not a kpick_clock", policy->clock);
+    if (policy->flags & ~(KPICK_POLICY_FLUSH_L2 | KPICK_POLICY_MARK_TRIALS))
+        return error_set(KPICK_ERROR_INVALID, "the policy's flags 0x%x hold an unknown flag",
+                         policy->flags);
     return KPICK_OK;
 }
 

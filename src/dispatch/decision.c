@@ -204,7 +204,7 @@ static snapshot *take_snapshot(const shape_record *record)
         .op = memcpy(copy->op, op->name, sizeof copy->op),
         .shape = memcpy(copy->shape, record->plan->shape, op->rank * sizeof(int64_t)),
         .rank = op->rank,
-        .clock = "wall",
+        .clock = timing_clock_name(record->method),
         .verdict = now.verdict,
         .source = now.source,
         .impl_count = impl_count,

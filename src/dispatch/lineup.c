@@ -14,11 +14,16 @@ uint64_t lineup_mark_trial(void)
     return ++trials_on_this_thread;
 }
 
-bool lineup_trial_was_nested(const race_rules *rules, race_trial trial, uint64_t mark)
+bool lineup_trial_was_nested(uint64_t mark)
+{
+    return trials_on_this_thread != mark;
+}
+
+bool lineup_may_void(const lineup *field, race_trial trial)
 {
     /* An impl may meet new inner shapes for ever, and must still be measured. */
     enum { MOST_VOIDED = 64 };
-    return trials_on_this_thread != mark && !rules->active_trials && trial.number < MOST_VOIDED;
+    return !field->rules.active_trials && trial.number < MOST_VOIDED;
 }
 
 static uint64_t seed_for(const shape_record *record)
@@ -146,17 +151,21 @@ bool lineup_conclude(shape_record *record, lineup *field, uint64_t now_ns)
     return true;
 }
 
-void lineup_log_trial(const candidate *runner, race_trial trial, bool warmup, sample taken,
-                      int code)
+void lineup_log_trial(const candidate *runner, race_trial trial, bool warmup,
+                      const run_result *result)
 {
     const shape_record *record = runner->record;
     const logger *log = &record->op->context->log;
     if (!log_wants(log, KPICK_LOG_DEBUG))
         return;
     const char *name = runner->impl->desc.name;
-    if (code != 0) {
+    sample taken = result->taken;
+    if (!result->measured) {
         log_message(log, KPICK_LOG_DEBUG, "%s %s: trial %u of \"%s\": %s", RECORD_LABEL(record),
-                    trial.number + 1, name, code == KPICK_DECLINE ? "declined" : "failed");
+                    trial.number + 1, name,
+                    result->code == KPICK_DECLINE    ? "declined"
+                    : result->code || result->status ? "failed"
+                                                     : "not measured");
         return;
     }
     char batch[40] = "";

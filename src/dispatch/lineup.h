@@ -3,6 +3,7 @@
 #define KPICK_DISPATCH_LINEUP_H
 
 #include "dispatch/record.h"
+#include "measure/device_run.h"
 
 struct lineup {
     race *race;
@@ -29,8 +30,8 @@ bool lineup_conclude(shape_record *record, lineup *field, uint64_t now_ns);
 
 /* ---- These run the application's log, so hold no lock. ---- */
 
-void lineup_log_trial(const candidate *runner, race_trial trial, bool warmup, sample taken,
-                      int code);
+void lineup_log_trial(const candidate *runner, race_trial trial, bool warmup,
+                      const run_result *result);
 
 /* Logs the record's decision, and caches it if it is final. */
 void lineup_announce(shape_record *record);
@@ -46,8 +47,9 @@ static inline bool lineup_has_trials_out(const lineup *field)
 }
 
 /* A trial that held other ops' trials would be charged for their slow impls. Take a mark before
- * the run; lineup_trial_was_nested then says whether to void the sample. */
+ * the run, and void the sample if it was nested and the race may. */
 uint64_t lineup_mark_trial(void);
-bool lineup_trial_was_nested(const race_rules *rules, race_trial trial, uint64_t mark);
+bool lineup_trial_was_nested(uint64_t mark);
+bool lineup_may_void(const lineup *field, race_trial trial);
 
 #endif

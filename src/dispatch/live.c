@@ -1,106 +1,73 @@
 #include "dispatch/live.h"
 
 #include "dispatch/lineup.h"
-#include "dispatch/serve.h"
+#include "dispatch/pending.h"
+#include "dispatch/watched.h"
 
-/* What one call will run. */
 typedef struct {
-    candidate *runner;
+    assignment task; /* with no runner: look at the record again */
     bool is_trial;
-    bool check_threads;
     bool concluded;
-    race_trial trial;
-    uint32_t opening;
-} assignment;
+} next_run;
 
 /* Without memory for a race the call is still served, and the next one tries again. */
-static assignment assign(shape_record *record, double resolution_ns, uint64_t now_ns)
+static next_run choose(shape_record *record, bool may_time, double resolution_ns, uint64_t now_ns)
 {
-    assignment task = {.runner = record_fallback(record)};
-    if (record->tuners > 0)
-        return task;
-    if (!record->live)
+    next_run next = {.task.runner = record_fallback(record)};
+    may_time &= record->tuners == 0;
+    if (may_time && !record->live)
         record->live = lineup_create(record, 0, resolution_ns);
     lineup *field = record->live;
     if (!field)
-        return task;
+        return next;
 
-    race_step step = race_next(field->race, &task.trial);
-    if (step == RACE_OVER) {
-        task.concluded = lineup_conclude(record, field, now_ns);
-        task.runner = record_fallback(record);
+    race_trial trial;
+    race_step step = may_time ? race_next(field->race, &trial) : RACE_WAIT;
+    if (race_verdict_of(field->race) != RACE_UNDECIDED) {
+        next.concluded = lineup_conclude(record, field, now_ns);
+        next.task.runner = record_fallback(record);
     } else if (step == RACE_RUN) {
-        task.runner = field->entrants[task.trial.entrant];
-        task.is_trial = true;
-        task.check_threads = task.runner->was_stalled;
-        task.opening = record->opening;
+        next.task = trial_assign(field->entrants[trial.entrant]);
+        next.task.trial = trial;
+        next.is_trial = true;
         field->trials_out++;
     } else {
-        task.runner = field->entrants[race_leader(field->race)];
+        next.task.runner = field->entrants[race_leader(field->race)];
     }
-    return task;
+    return next;
 }
 
-typedef struct {
-    sample taken;
-    int code;
-    bool served; /* by this impl, or by another after it declined */
-    uint64_t mark;
-} outcome;
-
-/* Returns whether the trial counted as a warmup. */
-static bool answer(lineup *field, const assignment *task, const outcome *result)
+/* Whether a trial can be timed this way on the call's stream. */
+static bool can_time(call *work, timing method, const device_timer *timer)
 {
-    field->trials_out--;
-    if (task->runner->failure_code)
-        race_withdraw(field->race, task->trial.entrant);
-    if (result->code == 0 && !lineup_trial_was_nested(&field->rules, task->trial, result->mark))
-        return race_record(field->race, task->trial, result->taken);
-    /* A call that nobody could serve counts against nobody. */
-    if (result->code == KPICK_DECLINE && result->served)
-        race_decline(field->race, task->trial);
-    else
-        race_void(field->race, task->trial);
-    return false;
+    return method.clock == TIMED_BY_EVENTS ? timer != NULL : call_stream_kind(work) == STREAM_LIVE;
 }
 
-static void report(shape_record *record, const assignment *task, const outcome *result)
+/* Collects finished trials, and gets a timer if the next may need one. Asks the driver all that
+ * can_time needs, since that runs under the lock. */
+static kpick_status prepare_timing(call *work, const shape_record *record, device_timer **timer)
 {
-    bool warmup = false, concluded = false;
-    uint64_t now_ns = op_trigger_time(record->op);
-    /* The trial must be answered even if there is no memory to bring the record up to date. */
-    if (record_lock(record) != KPICK_OK)
-        pthread_mutex_lock(record->op->lock);
-    task->runner->was_stalled |= result->taken.quality == SAMPLE_STALLED;
-    lineup *field = record->opening == task->opening ? record->live : NULL;
-    if (field) {
-        warmup = answer(field, task, result);
-        if (race_verdict_of(field->race) != RACE_UNDECIDED && !record->stale)
-            concluded = lineup_conclude(record, field, now_ns);
-        else
-            lineup_share_ranking(field);
-    }
-    pthread_mutex_unlock(record->op->lock);
-
-    lineup_log_trial(task->runner, task->trial, warmup, result->taken, result->code);
-    if (concluded)
-        lineup_announce(record);
-}
-
-static kpick_status run_trial(shape_record *record, const assignment *task, void *args)
-{
-    const kpick_target *target = &task->runner->direct.target;
-    outcome result = {.mark = lineup_mark_trial()};
-    stopwatch timer;
-    stopwatch_start(&timer, &record->op->context->clock, task->check_threads);
-    result.code = target->run(args, &target->launch);
-    result.taken = stopwatch_stop(&timer);
-
-    kpick_status status =
-        result.code == 0 ? KPICK_OK : serve_recover(task->runner, args, result.code, true);
-    result.served = status == KPICK_OK;
-    report(record, task, &result);
+    kpick_op *op = work->op;
+    if (!op->device || call_stream_kind(work) == STREAM_CAPTURING)
+        return KPICK_OK;
+    kpick_status status = pending_collect(op);
+    pthread_mutex_lock(op->lock);
+    bool by_events = record->method.clock == TIMED_BY_EVENTS;
+    pthread_mutex_unlock(op->lock);
+    if (status == KPICK_OK && by_events)
+        *timer = pending_reserve(op);
     return status;
+}
+
+static kpick_status run_next(call *work, const next_run *next, device_timer *timer)
+{
+    if (timer && !(next->is_trial && next->task.method.clock == TIMED_BY_EVENTS)) {
+        pending_cancel(work->op, timer);
+        timer = NULL;
+    }
+    if (next->is_trial)
+        return trial_run(work, &next->task, timer);
+    return next->task.runner ? serve_route(work, &next->task.runner->direct) : KPICK_OK;
 }
 
 static bool time_is_up(const shape_record *record, uint64_t now_ns)
@@ -116,64 +83,104 @@ static bool calls_are_up(shape_record *record)
            atomic_fetch_sub_explicit(&record->calls_left, 1, memory_order_relaxed) <= 0;
 }
 
-/* Returns false if the record has meanwhile settled on something that a call can simply run. */
-static bool call_while_racing(shape_record *record, void *args, kpick_status *status)
+/* Returns false, having run nothing, if the record has meanwhile settled. */
+static bool call_while_racing(call *work, shape_record *record, kpick_status *status)
 {
     kpick_op *op = record->op;
+    device_timer *timer = NULL;
+    next_run next = {0};
+    *status = prepare_timing(work, record, &timer);
     /* A quarter of a reading's cost is about as finely as single runs can be told apart. */
-    double resolution_ns = host_clock_read_cost(&op->context->clock) / 4;
+    double resolution_ns = timer ? op->device->info.event_resolution_ns
+                                 : host_clock_read_cost(&op->context->clock) / 4;
     uint64_t now_ns = op_trigger_time(op);
-    *status = record_lock(record);
-    if (*status != KPICK_OK)
+    if (*status == KPICK_OK)
+        *status = record_lock(record);
+    if (*status != KPICK_OK) {
+        run_next(work, &next, timer);
         return true;
-    if (record->until_trigger && (time_is_up(record, now_ns) || record->calls_left < 0)) {
+    }
+
+    if (record->has_trigger && (time_is_up(record, now_ns) || record->calls_left < 0)) {
         record->rerace_due = true;
         record_publish(record);
     }
-    assignment task = {0};
     if (record_wants_race(record))
-        task = assign(record, resolution_ns, now_ns);
+        next = choose(record, can_time(work, record->method, timer), resolution_ns, now_ns);
     pthread_mutex_unlock(op->lock);
 
-    if (task.concluded)
+    if (next.concluded)
         lineup_announce(record);
-    if (!task.runner)
-        return false;
-    *status =
-        task.is_trial ? run_trial(record, &task, args) : serve_route(&task.runner->direct, args);
-    return true;
+    *status = run_next(work, &next, timer);
+    return next.task.runner != NULL;
 }
 
-/* Brings the record up to date without reading a clock, which only a race may do. Returns false if
- * it needs trials or has a trigger to check. */
-static bool call_if_settled(shape_record *record, void *args, kpick_status *status)
+/* The watch's turn on a device; on the CPU the inline call looks after it. */
+static kpick_status call_for_watch(call *work, candidate *winner)
 {
-    *status = record_lock(record);
-    if (*status != KPICK_OK)
-        return true;
+    device_timer *timer = NULL;
+    kpick_status status = prepare_timing(work, winner->record, &timer);
+    if (status != KPICK_OK)
+        return status;
+    pthread_mutex_lock(work->op->lock);
+    next_run next = {.task = trial_assign(winner)};
+    pthread_mutex_unlock(work->op->lock);
+    next.task.for_watch = true;
+    next.is_trial = can_time(work, next.task.method, timer);
+    return run_next(work, &next, timer);
+}
+
+/* Brings the record up to date without reading a clock, which only a race may do. *to_winner stays
+ * NULL if it needs trials. */
+static kpick_status settle(shape_record *record, const route **to_winner)
+{
+    kpick_status status = record_lock(record);
+    if (status != KPICK_OK)
+        return status;
     bool can_serve = record_can_serve(record);
-    bool settled = !record_wants_race(record) && !record->until_trigger;
-    const candidate *winner = record_decision(record).winner;
+    if (can_serve && !record_wants_race(record)) {
+        /* A failure on another thread may just have cleared it. */
+        const route *published = record->locked_in;
+        *to_winner = published ? published : &record_decision(record).winner->direct;
+    }
     pthread_mutex_unlock(record->op->lock);
-    if (settled)
-        *status = can_serve ? serve_route(&winner->direct, args) : serve_refuse(record);
-    return settled;
+    return can_serve ? KPICK_OK : serve_refuse(record);
+}
+
+static bool trigger_is_due(shape_record *record)
+{
+    return record->has_trigger &&
+           (time_is_up(record, op_trigger_time(record->op)) || calls_are_up(record));
+}
+
+static kpick_status call_entered(call *work, shape_record *record)
+{
+    for (;;) {
+        const route *to_winner = record->locked_in;
+        kpick_status status = to_winner ? KPICK_OK : settle(record, &to_winner);
+        if (status != KPICK_OK)
+            return status;
+        if (to_winner && !trigger_is_due(record))
+            return work->op->device && watched_is_due(to_winner)
+                       ? call_for_watch(work, to_winner->runner)
+                       : serve_route(work, to_winner);
+        if (call_while_racing(work, record, &status))
+            return status;
+    }
+}
+
+kpick_status live_call(shape_record *record, void *args, void *stream)
+{
+    call work = {.op = record->op, .args = args, .stream = stream, .may_block = true};
+    kpick_status status = call_enter(&work);
+    if (status != KPICK_OK)
+        return status;
+    status = call_entered(&work, record);
+    call_leave(&work);
+    return status;
 }
 
 int live_enter(void *args, const kpick_launch *launch)
 {
-    shape_record *record = launch->user;
-    kpick_status status = KPICK_OK;
-    for (;;) {
-        const route *to_winner = record->until_trigger;
-        if (!to_winner) {
-            if (call_if_settled(record, args, &status))
-                return (int)status;
-            to_winner = record->until_trigger;
-        }
-        if (to_winner && !time_is_up(record, op_trigger_time(record->op)) && !calls_are_up(record))
-            return (int)serve_route(to_winner, args);
-        if (call_while_racing(record, args, &status))
-            return (int)status;
-    }
+    return (int)live_call(launch->user, args, NULL);
 }

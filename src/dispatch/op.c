@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "dispatch/record.h"
+#include "dispatch/pending.h"
 #include "support/error.h"
 #include "support/lock.h"
 #include "support/sized.h"
@@ -19,6 +19,22 @@ static kpick_status check_name(const char *kind, const char *name)
     return error_set(too_long ? KPICK_ERROR_LIMIT : KPICK_ERROR_INVALID,
                      "the %s's name \"%.*s\" %s", kind, too_long ? 40 : KPICK_MAX_NAME,
                      name ? name : "", fault);
+}
+
+bool impl_supports(const kpick_op *op, const impl *which, const int64_t *shape)
+{
+    const kpick_impl_desc *desc = &which->desc;
+    bool runs_here = desc->arch == KPICK_ARCH_DEFAULT || desc->arch == KPICK_ARCH_CPU ||
+                     (op->device && desc->arch == op->device->info.arch);
+    return runs_here && (!desc->supports || desc->supports(shape, desc->user));
+}
+
+kpick_target impl_target(const impl *which, const int64_t *shape)
+{
+    return (kpick_target){
+        .run = which->desc.run,
+        .launch = {.struct_size = sizeof(kpick_launch), .user = which->desc.user, .shape = shape},
+    };
 }
 
 kpick_status kpick_op_create(kpick_context *context, const kpick_op_desc *desc, kpick_op **out)
@@ -47,6 +63,7 @@ kpick_status kpick_op_create(kpick_context *context, const kpick_op_desc *desc, 
     op->reset = whole.reset;
     op->user = whole.user;
     op->context = context;
+    op->device = device_is_gpu(whole.device) ? whole.device : NULL;
     op->lock = lock_from_pool();
 
     status =
@@ -56,6 +73,8 @@ kpick_status kpick_op_create(kpick_context *context, const kpick_op_desc *desc, 
         free(op);
         return status;
     }
+    if (op->device)
+        device_hold(op->device);
     *out = op;
     return KPICK_OK;
 }
@@ -66,6 +85,7 @@ void kpick_op_destroy(kpick_op *op)
         return;
     op_report_forcing(op);
     context_remove_op(op->context, op);
+    pending_destroy(op);
     for (size_t i = 0; i < op->plans.count; i++)
         record_destroy(op->plans.in_order[i]->record);
     table_free(&op->plans);
@@ -75,6 +95,7 @@ void kpick_op_destroy(kpick_op *op)
             each->desc.destroy(each->desc.user);
         free(each);
     }
+    kpick_device_close(op->device);
     free(op->watch_countdowns);
     free(op);
 }
@@ -93,6 +114,9 @@ static kpick_status check_impl(const kpick_impl_desc *desc)
     if (desc->flags & ~(KPICK_IMPL_DEFAULT | KPICK_IMPL_UNSAFE_TO_CAPTURE))
         return error_set(KPICK_ERROR_INVALID, "the flags of impl \"%s\" hold an unknown flag",
                          desc->name);
+    if (desc->arch > KPICK_ARCH_HIP)
+        return error_set(KPICK_ERROR_INVALID, "the arch of impl \"%s\", %u, is not a kpick_arch",
+                         desc->name, desc->arch);
     return KPICK_OK;
 }
 

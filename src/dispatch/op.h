@@ -5,6 +5,7 @@
 #define HASH_NONFATAL_OOM 1
 #include <uthash.h>
 
+#include "device/device.h"
 #include "dispatch/context.h"
 #include "dispatch/table.h"
 #include "support/error.h"
@@ -22,6 +23,7 @@ struct kpick_op {
     plan_table plans;
 
     kpick_context *context;
+    kpick_device *device; /* NULL: the CPU */
     void (*reset)(void *args, const int64_t *shape, void *user);
     void *user;
 
@@ -40,13 +42,22 @@ struct kpick_op {
     uint32_t policy_serial;
     uint64_t policy_set_ns;
     uint32_t *watch_countdowns;
+    struct pending_trials *pending;
     char forced_name[KPICK_MAX_NAME + 1];
     bool must_check_forced_name;
     bool must_list_impls;
 
-    UT_hash_handle hh; /* under the context's lock */
+    /* Under the context's lock. The key is the device's address, then the name. */
+    UT_hash_handle hh;
+    char key[sizeof(kpick_device *) + KPICK_MAX_NAME + 1];
     char name[KPICK_MAX_NAME + 1];
 };
+
+/* Whether the impl is of an arch that the op runs, and takes the shape. Hold no lock. */
+bool impl_supports(const kpick_op *op, const impl *which, const int64_t *shape);
+
+/* The shape must outlive the target. */
+kpick_target impl_target(const impl *which, const int64_t *shape);
 
 /* For a new op, or under its lock. `name` may be NULL. */
 void op_set_forced_name(kpick_op *op, const char *name);

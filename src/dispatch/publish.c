@@ -1,6 +1,6 @@
 /* Which decision is in force for a shape, and pointing its plans at the winner. */
 #include "dispatch/lineup.h"
-#include "dispatch/serve.h"
+#include "dispatch/serve_only.h"
 #include "dispatch/watched.h"
 
 /* A provisional verdict races again after 256, 2,048 and 16,384 calls, and then stays. */
@@ -127,11 +127,7 @@ void record_publish(shape_record *record)
     const kpick_op *op = record->op;
     shape_decision now = record_decision(record);
 
-    kpick_plan *serve_only = record->serve_only;
-    if (serve_only) {
-        candidate *server = now.winner ? now.winner : op->forced ? NULL : record_fallback(record);
-        serve_only->ready = server ? &server->direct.target : serve_only_refusal(serve_only);
-    }
+    serve_only_set(record, now.winner ? now.winner : op->forced ? NULL : record_fallback(record));
 
     bool open_to_change = can_race_again(record, now);
     const route *to_winner = NULL;
@@ -145,8 +141,10 @@ void record_publish(shape_record *record)
     }
     bool has_trigger = open_to_change && (op->policy.rerace_after_calls ||
                                           op->policy.rerace_after_ns || record_will_retry(record));
-    record->until_trigger = has_trigger ? to_winner : NULL;
-    record->plan->ready = to_winner && !has_trigger ? &to_winner->target : &record->entry.target;
+    record->has_trigger = has_trigger;
+    record->locked_in = to_winner;
+    bool runs_unchecked = to_winner && !has_trigger && !op->device;
+    record->plan->ready = runs_unchecked ? &to_winner->target : &record->entry.target;
 }
 
 void candidate_set_preference(candidate *who, double cost)

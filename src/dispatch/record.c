@@ -84,7 +84,7 @@ shape_record *record_at(kpick_op *op, size_t index)
 void record_mark_stale(shape_record *record)
 {
     record->stale = true;
-    record->until_trigger = NULL;
+    record->locked_in = NULL;
     record->plan->ready = &record->entry.target;
 }
 
@@ -94,11 +94,15 @@ void records_mark_stale(kpick_op *op)
         record_mark_stale(op->plans.in_order[i]->record);
 }
 
-/* Candidates for impls that the record has not seen. They are gathered with no lock, because that
- * runs the application's `supports` and log. */
+/* Candidates for impls that the record has not seen, the timing that they and the policy call for,
+ * and what the cache has for both. They are gathered with no lock, because that runs the
+ * application's `supports` and log. */
 typedef struct {
     uint32_t from, to; /* impls' indexes */
     uint32_t earlier_count;
+    kpick_policy policy;
+    bool has_host_impl;
+    timing method;
     candidate *first;
     uint32_t count;
     cached_ranking cached;
@@ -110,12 +114,7 @@ static candidate *create_candidate(shape_record *record, const impl *supporter)
     candidate *made = calloc(1, sizeof *made);
     if (!made)
         return NULL;
-    made->direct.target.run = supporter->desc.run;
-    made->direct.target.launch = (kpick_launch){
-        .struct_size = sizeof(kpick_launch),
-        .user = supporter->desc.user,
-        .shape = record_shape(record),
-    };
+    made->direct.target = impl_target(supporter, record_shape(record));
     made->direct.runner = made;
     made->record = record;
     made->impl = supporter;
@@ -123,12 +122,33 @@ static candidate *create_candidate(shape_record *record, const impl *supporter)
     return made;
 }
 
+const char *timing_clock_name(timing method)
+{
+    return method.clock == TIMED_ON_HOST     ? "wall"
+           : method.clock == TIMED_BY_EVENTS ? "events"
+                                             : "synchronised wall";
+}
+
+static timing timing_for(const kpick_op *op, const kpick_policy *policy, bool has_host_impl)
+{
+    if (!op->device)
+        return (timing){TIMED_ON_HOST, false};
+    bool by_wall = has_host_impl || policy->clock == KPICK_CLOCK_WALL ||
+                   op->device->info.event_resolution_ns == 0;
+    return (timing){by_wall ? TIMED_BY_SYNCHRONISED_WALL : TIMED_BY_EVENTS,
+                    policy->flags & KPICK_POLICY_FLUSH_L2};
+}
+
+static bool is_same_timing(timing a, timing b)
+{
+    return a.clock == b.clock && a.flushes == b.flushes;
+}
+
 static bool gather_newcomers(shape_record *record, newcomers *found)
 {
     candidate *last = NULL;
     for (const impl *each = record->op->impls; each && each->index < found->to; each = each->next) {
-        if (each->index < found->from ||
-            (each->desc.supports && !each->desc.supports(record_shape(record), each->desc.user)))
+        if (each->index < found->from || !impl_supports(record->op, each, record_shape(record)))
             continue;
         candidate *made = create_candidate(record, each);
         if (!made)
@@ -139,10 +159,14 @@ static bool gather_newcomers(shape_record *record, newcomers *found)
             found->first = made;
         last = made;
         found->count++;
+        found->has_host_impl |= each->desc.arch == KPICK_ARCH_CPU;
     }
-    if (!found->first)
+    timing before = found->method;
+    found->method = timing_for(record->op, &found->policy, found->has_host_impl);
+    if (!found->first && is_same_timing(before, found->method))
         return true;
-    if (!cached_find(record, found->earlier_count, found->first, found->count, &found->cached))
+    if (!cached_find(record, found->earlier_count, found->first, found->count, found->method,
+                     &found->cached))
         return false;
     if (found->cached.verdict != KPICK_UNDECIDED)
         found->now_ns = op_trigger_time(record->op);
@@ -152,8 +176,10 @@ static bool gather_newcomers(shape_record *record, newcomers *found)
 static void admit_newcomers(shape_record *record, newcomers *found)
 {
     record->impls_seen = found->to;
-    if (!found->first)
+    if (!found->first && is_same_timing(record->method, found->method))
         return;
+    record->has_host_impl = found->has_host_impl;
+    record->method = found->method;
     _Atomic(candidate *) *end = &record->candidates;
     while (*end)
         end = &atomic_load(end)->next;
@@ -173,12 +199,17 @@ static bool meet_new_impls(shape_record *record)
         .from = record->impls_seen,
         .to = op->impl_count,
         .earlier_count = record->candidate_count,
+        .policy = op->policy,
+        .has_host_impl = record->has_host_impl,
+        .method = record->method,
     };
+    timing before = record->method;
     pthread_mutex_unlock(op->lock);
     bool has_memory = gather_newcomers(record, &found);
     pthread_mutex_lock(op->lock);
 
-    bool another_thread_was_first = record->impls_seen != found.from;
+    bool another_thread_was_first =
+        record->impls_seen != found.from || !is_same_timing(record->method, before);
     if (has_memory && !another_thread_was_first)
         admit_newcomers(record, &found);
     free_candidates(found.first);
@@ -223,7 +254,8 @@ kpick_status record_lock(shape_record *record)
         if (record->live && lineup_has_trials_out(record->live))
             record_cancel_race(record);
     }
-    while (record->impls_seen != op->impl_count) {
+    while (record->impls_seen != op->impl_count ||
+           !is_same_timing(record->method, timing_for(op, &op->policy, record->has_host_impl))) {
         if (!meet_new_impls(record)) {
             pthread_mutex_unlock(op->lock);
             return error_no_memory("listing the impls that support a shape");

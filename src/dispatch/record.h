@@ -16,6 +16,15 @@ typedef struct {
     candidate *runner;
 } route;
 
+/* How a shape's trials are timed. Samples from two methods are never compared. */
+typedef struct {
+    enum { TIMED_ON_HOST, TIMED_BY_EVENTS, TIMED_BY_SYNCHRONISED_WALL } clock;
+    bool flushes;
+} timing;
+
+/* "wall", "events" or "synchronised wall". */
+const char *timing_clock_name(timing method);
+
 /* An impl that supports the shape. */
 struct candidate {
     route direct;
@@ -31,6 +40,7 @@ struct candidate {
     entrant_report report;
     double surcharge_ns; /* what the watch found its rare spikes to add */
     bool was_stalled;
+    bool has_run; /* to its end, as a trial */
     struct watched *watched;
 };
 
@@ -51,7 +61,8 @@ struct shape_record {
     /* Read with no lock. */
     _Atomic(candidate *) candidates;
     _Atomic(kpick_plan *) serve_only;
-    _Atomic(const route *) until_trigger; /* serves from `entry` while no trigger is due */
+    _Atomic(const route *) locked_in; /* NULL: the call needs the lock */
+    atomic_bool has_trigger;
     _Atomic int64_t calls_left;
     _Atomic uint64_t rerace_at_ns; /* 0: never */
     atomic_bool stale;             /* the op has changed, or a candidate has failed */
@@ -61,6 +72,8 @@ struct shape_record {
     uint32_t impls_seen;
     uint32_t candidate_count;
     uint32_t policy_serial;
+    timing method;
+    bool has_host_impl;
     uint32_t opening;        /* rises whenever a race under way would no longer count */
     shape_decision measured; /* raced or cached; see record_decision for what is in force */
     candidate *earlier_winner;

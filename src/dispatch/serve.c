@@ -1,9 +1,74 @@
 #include "dispatch/serve.h"
 
-#include <stdlib.h>
+#include <errno.h>
+#include <stdio.h>
 
+#include "dispatch/serve_only.h"
 #include "support/error.h"
 #include "support/text.h"
+
+kpick_status call_enter(call *work)
+{
+    kpick_device *device = work->op->device;
+    if (!device)
+        return work->stream
+                   ? error_set(KPICK_ERROR_INVALID,
+                               "the op \"%s\" is on the CPU, which has no streams", work->op->name)
+                   : KPICK_OK;
+    work->stream = work->stream ? work->stream : device->stream;
+    return device_enter(device, &work->saved_device);
+}
+
+void call_leave(const call *work)
+{
+    if (work->op->device)
+        device_leave(work->op->device, work->saved_device);
+}
+
+stream_kind call_stream_kind(call *work)
+{
+    kpick_device *device = work->op->device;
+    if (device && !work->knows_stream_kind)
+        work->stream_kind = device->table->kind(device, work->stream);
+    work->knows_stream_kind = true;
+    return work->stream_kind;
+}
+
+device_run call_on_device(const call *work, const impl *runner, const kpick_target *target)
+{
+    return (device_run){
+        .device = work->op->device,
+        .stream = work->stream,
+        .target = target,
+        .args = work->args,
+        .on_host = runner->desc.arch == KPICK_ARCH_CPU,
+    };
+}
+
+static bool suits_stream(call *work, const impl *runner)
+{
+    if (runner->desc.arch == KPICK_ARCH_CPU)
+        return call_stream_kind(work) == STREAM_LIVE;
+    return !(runner->desc.flags & KPICK_IMPL_UNSAFE_TO_CAPTURE) ||
+           call_stream_kind(work) != STREAM_CAPTURING;
+}
+
+static run_result run_untimed(call *work, const impl *runner, const kpick_target *target)
+{
+    if (!work->op->device)
+        return (run_result){.code = kpick_target_run(target, work->args)};
+    if (!suits_stream(work, runner)) {
+        work->skipped_an_impl = true;
+        return (run_result){.code = KPICK_DECLINE};
+    }
+    device_run run = call_on_device(work, runner, target);
+    return device_run_untimed(&run);
+}
+
+static bool is_decline(run_result result)
+{
+    return result.code == KPICK_DECLINE && result.status == KPICK_OK;
+}
 
 typedef struct {
     uint64_t bits[KPICK_MAX_IMPLS / 64];
@@ -30,12 +95,32 @@ static candidate *next_best(const shape_record *record, const impl_set *tried)
     return best;
 }
 
-static kpick_status report_failure(const kpick_op *op, const int64_t *shape, const impl *failed,
-                                   const impl_failure *failure)
+static impl_failure failure_in(run_result result)
 {
+    impl_failure failure = error_take_impl_failure(result.code);
+    if (result.hung)
+        return (impl_failure){KPICK_FAULT_IMPL, ETIMEDOUT, "its work passed the deadline"};
+    /* Trouble with the device is nobody's fault. */
+    if (result.status != KPICK_OK)
+        failure.fault = KPICK_FAULT_TRANSIENT;
+    return failure;
+}
+
+static kpick_status report_failure(const kpick_op *op, const int64_t *shape, const impl *failed,
+                                   run_result result, const impl_failure *failure)
+{
+    shape_string text = shape_text(shape, op->rank);
+    if (result.hung)
+        return error_set(KPICK_ERROR_TIMEOUT,
+                         "%s %s: impl \"%s\" timed out, and its work may still be running",
+                         op->name, text.text, failed->desc.name);
+    if (result.status != KPICK_OK) {
+        char cause[700];
+        snprintf(cause, sizeof cause, "%s", kpick_last_error());
+        return error_set(result.status, "%s %s: %s", op->name, text.text, cause);
+    }
     bool bad_arguments = failure->fault == KPICK_FAULT_ARGUMENTS;
-    error_record("%s %s: impl \"%s\" %s with code %d%s%s", op->name,
-                 shape_text(shape, op->rank).text, failed->desc.name,
+    error_record("%s %s: impl \"%s\" %s with code %d%s%s", op->name, text.text, failed->desc.name,
                  bad_arguments ? "refused its arguments" : "failed", failure->code,
                  *failure->reason ? ": " : "", failure->reason);
     error_set_impl_code(failure->code);
@@ -50,60 +135,51 @@ static bool has_race_to_leave(const candidate *who)
            atomic_load(&record->candidates)->next;
 }
 
-static void take_out(candidate *failed, int code)
+kpick_status serve_failure(candidate *runner, run_result result, bool may_block)
 {
-    shape_record *record = failed->record;
-    failed->failure_code = code;
-    record_mark_stale(record);
-
-    kpick_plan *plan = record->serve_only;
-    if (plan) {
-        const candidate *heir = next_best(record, &(impl_set){0});
-        const kpick_target *expected = &failed->direct.target;
-        atomic_compare_exchange_strong(&plan->ready, &expected,
-                                       heir ? &heir->direct.target : serve_only_refusal(plan));
-    }
-}
-
-kpick_status serve_failure(candidate *runner, int code, bool may_block)
-{
-    const shape_record *record = runner->record;
-    impl_failure failure = error_take_impl_failure(code);
+    shape_record *record = runner->record;
+    impl_failure failure = failure_in(result);
     if (failure.fault == KPICK_FAULT_IMPL && has_race_to_leave(runner)) {
-        take_out(runner, code);
+        runner->failure_code = failure.code;
+        record_mark_stale(record);
+        serve_only_replace(record, runner, next_best(record, &(impl_set){0}));
         if (may_block)
             log_message(&record->op->context->log, KPICK_LOG_WARNING,
                         "%s %s: impl \"%s\" failed with code %d%s%s, and leaves the race",
-                        RECORD_LABEL(record), runner->impl->desc.name, code,
+                        RECORD_LABEL(record), runner->impl->desc.name, failure.code,
                         *failure.reason ? ": " : "", failure.reason);
     }
-    return report_failure(record->op, record->plan->shape, runner->impl, &failure);
+    return report_failure(record->op, record->plan->shape, runner->impl, result, &failure);
 }
 
-kpick_status serve_all_declined(const kpick_op *op, const int64_t *shape)
+kpick_status serve_all_declined(const call *work, const int64_t *shape)
 {
-    return error_set(KPICK_ERROR_DECLINED, "%s %s: every impl declined the call", op->name,
-                     shape_text(shape, op->rank).text);
+    return error_set(KPICK_ERROR_DECLINED, "%s %s: every impl declined the call%s", work->op->name,
+                     shape_text(shape, work->op->rank).text,
+                     work->skipped_an_impl ? ", or cannot be captured or recorded" : "");
 }
 
-kpick_status serve_recover(candidate *runner, void *args, int code, bool may_block)
+kpick_status serve_recover(call *work, candidate *runner, run_result result)
 {
+    if (result.code == 0 && result.status == KPICK_OK)
+        return KPICK_OK;
     const shape_record *record = runner->record;
     impl_set tried = {0};
-    while (code == KPICK_DECLINE) {
+    while (is_decline(result)) {
         set_add(&tried, runner);
         runner = next_best(record, &tried);
         if (!runner)
-            return serve_all_declined(record->op, record->plan->shape);
-        code = runner->direct.target.run(args, &runner->direct.target.launch);
+            return serve_all_declined(work, record->plan->shape);
+        result = run_untimed(work, runner->impl, &runner->direct.target);
     }
-    return code == 0 ? KPICK_OK : serve_failure(runner, code, may_block);
+    return result.code == 0 && result.status == KPICK_OK
+               ? KPICK_OK
+               : serve_failure(runner, result, work->may_block);
 }
 
-kpick_status serve_route(const route *way, void *args)
+kpick_status serve_route(call *work, const route *way)
 {
-    int code = kpick_target_run(&way->target, args);
-    return code == 0 ? KPICK_OK : serve_recover(way->runner, args, code, true);
+    return serve_recover(work, way->runner, run_untimed(work, way->runner->impl, &way->target));
 }
 
 static kpick_status refuse_unsupported(const kpick_op *op, const int64_t *shape, const impl *forced)
@@ -132,60 +208,35 @@ kpick_status serve_refuse(const shape_record *record)
     return KPICK_ERROR_IMPL_FAILED;
 }
 
-static bool supports(const impl *which, const int64_t *shape)
+static run_result run_unrecorded(call *work, const impl *runner, const int64_t *shape)
 {
-    return !which->desc.supports || which->desc.supports(shape, which->desc.user);
+    kpick_target target = impl_target(runner, shape);
+    return run_untimed(work, runner, &target);
 }
 
-static int run_unrecorded(const impl *runner, const int64_t *shape, void *args)
+kpick_status serve_unrecorded(call *work, const int64_t *shape)
 {
-    kpick_launch launch = {.struct_size = sizeof launch, .user = runner->desc.user, .shape = shape};
-    return runner->desc.run(args, &launch);
-}
-
-kpick_status serve_unrecorded(kpick_op *op, const int64_t *shape, void *args)
-{
+    const kpick_op *op = work->op;
     const impl *forced = op->forced;
-    const impl *first_choice = forced ? forced : op->declared_default;
-    const impl *runner = first_choice && supports(first_choice, shape) ? first_choice : NULL;
+    const impl *first = forced ? forced : op->declared_default;
+    const impl *runner = first && impl_supports(op, first, shape) ? first : NULL;
     if (forced && !runner)
         return refuse_unsupported(op, shape, forced);
 
-    int code = runner ? run_unrecorded(runner, shape, args) : KPICK_DECLINE;
-    for (const impl *each = op->impls; each && code == KPICK_DECLINE; each = each->next) {
-        if (each != first_choice && supports(each, shape)) {
+    run_result result =
+        runner ? run_unrecorded(work, runner, shape) : (run_result){.code = KPICK_DECLINE};
+    for (const impl *each = op->impls; each && is_decline(result); each = each->next) {
+        if (each != first && impl_supports(op, each, shape)) {
             runner = each;
-            code = run_unrecorded(each, shape, args);
+            result = run_unrecorded(work, each, shape);
         }
     }
-    if (code == 0)
+    if (!runner)
+        return refuse_unsupported(op, shape, NULL);
+    if (is_decline(result))
+        return serve_all_declined(work, shape);
+    if (result.code == 0 && result.status == KPICK_OK)
         return KPICK_OK;
-    if (code == KPICK_DECLINE)
-        return runner ? serve_all_declined(op, shape) : refuse_unsupported(op, shape, NULL);
-    impl_failure failure = error_take_impl_failure(code);
-    return report_failure(op, shape, runner, &failure);
-}
-
-static int run_refusal(void *args, const kpick_launch *launch)
-{
-    (void)args;
-    return (int)serve_refuse(launch->user);
-}
-
-/* The route lies where another plan has its shape. */
-kpick_plan *serve_only_create(shape_record *record)
-{
-    kpick_plan *plan = malloc(sizeof *plan + sizeof(route));
-    if (!plan)
-        return NULL;
-    route *refusal = (route *)(void *)(plan + 1);
-    *refusal = (route){.target = {.run = run_refusal, .launch.user = record}};
-    plan->record = record;
-    atomic_init(&plan->ready, &refusal->target);
-    return plan;
-}
-
-const kpick_target *serve_only_refusal(const kpick_plan *plan)
-{
-    return (const kpick_target *)(const void *)(plan + 1);
+    impl_failure failure = failure_in(result);
+    return report_failure(op, shape, runner, result, &failure);
 }

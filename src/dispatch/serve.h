@@ -1,32 +1,50 @@
 /* Running a call that is no trial: falling back when an impl declines, and reporting a failure.
- * Unless `may_block` is set, nothing here locks, allocates or logs. */
+ * Unless the call may block, nothing here locks, allocates or logs. */
 #ifndef KPICK_DISPATCH_SERVE_H
 #define KPICK_DISPATCH_SERVE_H
 
 #include "dispatch/record.h"
+#include "measure/device_run.h"
 
-kpick_status serve_route(const route *way, void *args);
+/* One call by the application. */
+typedef struct {
+    kpick_op *op;
+    void *args;
+    void *stream; /* NULL: the device's own */
+    bool may_block;
 
-/* Deals with the nonzero code that `runner` returned: after a decline the others are tried, best
- * first. */
-kpick_status serve_recover(candidate *runner, void *args, int code, bool may_block);
+    uintptr_t saved_device;
+    bool knows_stream_kind;
+    stream_kind stream_kind;
+    bool skipped_an_impl; /* that cannot run on such a stream */
+} call;
 
-/* Reports a failure, and takes the impl out of this shape's races if it was at fault. */
-kpick_status serve_failure(candidate *runner, int code, bool may_block);
+/* Makes the op's device current, if it has one. Only KPICK_OK needs a call_leave. */
+kpick_status call_enter(call *work);
+void call_leave(const call *work);
+
+/* Asks the driver only once. Always live on the CPU. */
+stream_kind call_stream_kind(call *work);
+
+/* For an op on a device: how to run the impl there, with no timing. */
+device_run call_on_device(const call *work, const impl *runner, const kpick_target *target);
+
+/* Runs the route's impl, and deals with whatever it returns. */
+kpick_status serve_route(call *work, const route *way);
+
+/* Deals with what `runner` returned: after a decline the others are tried, best first. */
+kpick_status serve_recover(call *work, candidate *runner, run_result result);
+
+/* Reports a failure or a timeout, and takes the impl out of the shape's races if it is at fault. */
+kpick_status serve_failure(candidate *runner, run_result result, bool may_block);
 
 /* The error for a shape that no impl can serve. */
 kpick_status serve_refuse(const shape_record *record);
 
 /* The error for a call that every impl declined. */
-kpick_status serve_all_declined(const kpick_op *op, const int64_t *shape);
+kpick_status serve_all_declined(const call *work, const int64_t *shape);
 
 /* For a shape that a full op does not remember: the forced or default impl, then the others. */
-kpick_status serve_unrecorded(kpick_op *op, const int64_t *shape, void *args);
-
-/* NULL for lack of memory. Free it with free(). */
-kpick_plan *serve_only_create(shape_record *record);
-
-/* What that plan runs when no impl can serve. */
-const kpick_target *serve_only_refusal(const kpick_plan *plan);
+kpick_status serve_unrecorded(call *work, const int64_t *shape);
 
 #endif

@@ -10,7 +10,8 @@
 enum { COUNTDOWN_WORDS = 256 * 16 };
 
 struct watched {
-    route counted; /* the winner itself, with the op's countdowns */
+    route counted;                /* the winner itself, with the op's countdowns */
+    atomic_uint device_countdown; /* a launch costs far more than sharing it */
     bool started;
     uint64_t random;
     watch state;
@@ -47,9 +48,36 @@ static bool take_sample(struct watched *watched, sample taken, double read_cost_
     return true;
 }
 
+void watched_report(candidate *winner, sample taken)
+{
+    kpick_op *op = winner->record->op;
+    double read_cost_ns = op->device ? op->device->info.event_resolution_ns
+                                     : host_clock_read_cost(&op->context->clock);
+    pthread_mutex_lock(op->lock);
+    bool drifted = take_sample(winner->watched, taken, read_cost_ns);
+    pthread_mutex_unlock(op->lock);
+    if (drifted)
+        log_message(&op->context->log, KPICK_LOG_INFO, "%s %s: \"%s\" has drifted, and races again",
+                    RECORD_LABEL(winner->record), winner->impl->desc.name);
+}
+
+bool watched_is_due(const route *to_winner)
+{
+    if (!to_winner->target.countdowns)
+        return false;
+    struct watched *watched = to_winner->runner->watched;
+    if (atomic_fetch_sub(&watched->device_countdown, 1) != 0)
+        return false;
+    const kpick_op *op = to_winner->runner->record->op;
+    pthread_mutex_lock(op->lock);
+    watched->device_countdown = draw_countdown(watched, op->policy.watch_every);
+    pthread_mutex_unlock(op->lock);
+    return true;
+}
+
 int kpick_call_watched(const kpick_target *target, void *args, uint32_t *countdown)
 {
-    const candidate *winner = ((const route *)target)->runner;
+    candidate *winner = ((const route *)target)->runner;
     struct watched *watched = winner->watched;
     kpick_op *op = winner->record->op;
     pthread_mutex_lock(op->lock);
@@ -57,21 +85,13 @@ int kpick_call_watched(const kpick_target *target, void *args, uint32_t *countdo
     __atomic_store_n(countdown, draw_countdown(watched, op->policy.watch_every), __ATOMIC_RELAXED);
     pthread_mutex_unlock(op->lock);
 
-    double read_cost_ns = host_clock_read_cost(&op->context->clock);
     stopwatch timer;
     stopwatch_start(&timer, &op->context->clock, check_threads);
     int code = winner->direct.target.run(args, &winner->direct.target.launch);
     sample taken = stopwatch_stop(&timer);
-    if (code != 0)
-        return code;
-
-    pthread_mutex_lock(op->lock);
-    bool drifted = take_sample(watched, taken, read_cost_ns);
-    pthread_mutex_unlock(op->lock);
-    if (drifted)
-        log_message(&op->context->log, KPICK_LOG_INFO, "%s %s: \"%s\" has drifted, and races again",
-                    RECORD_LABEL(winner->record), winner->impl->desc.name);
-    return 0;
+    if (code == 0)
+        watched_report(winner, taken);
+    return code;
 }
 
 bool watched_prepare_op(kpick_op *op)
@@ -102,6 +122,8 @@ const route *watched_route(candidate *winner)
 
 void watched_restart(candidate *winner)
 {
-    if (winner->watched)
-        winner->watched->started = false;
+    if (!winner->watched)
+        return;
+    winner->watched->started = false;
+    winner->watched->device_countdown = 0;
 }

@@ -159,7 +159,7 @@ TEST(older_and_newer_structs_are_read)
     assert_ok(kpick_op_add(world->op, &newer.desc));
 
     kpick_impl_desc older = {offsetof(kpick_impl_desc, destroy), "older", .run = do_nothing,
-                             .flags = UINT64_MAX};
+                             .flags = UINT32_MAX};
     assert_ok(kpick_op_add(world->op, &older));
     assert_int_equal(kpick_op_impl_count(world->op), 2);
     rig_close(world);
@@ -177,9 +177,9 @@ TEST(fields_that_make_no_sense_are_refused)
     assert_invalid(
         kpick_context_create(&(kpick_context_options){size, .cache_tag = "\n"}, &context),
         "cache_tag");
-    assert_invalid(rig_try_add(world, "a", 1, 1U << 20), "unknown flag");
+    assert_invalid(rig_try_add(world, "a", 1, 1U << 20, 0), "unknown flag");
     rig_add_default(world, "first", 1);
-    assert_invalid(rig_try_add(world, "second", 1, KPICK_IMPL_DEFAULT), "\"first\" already is");
+    assert_invalid(rig_try_add(world, "second", 1, KPICK_IMPL_DEFAULT, 0), "\"first\" already is");
     kpick_impl_desc desc = {sizeof desc, "a", "\xff", .run = do_nothing};
     assert_invalid(kpick_op_add(world->op, &desc), "version");
 

@@ -36,8 +36,8 @@ static void use_everything(const char *cache_path)
     static rig storage;
     rig *world = memset(&storage, 0, sizeof storage);
     assert_works_at_last(open_afresh(world, cache_path));
-    assert_works_at_last(rig_try_add(world, "slow", 9000, 0));
-    assert_works_at_last(rig_try_add(world, "fast", 1000, 0));
+    assert_works_at_last(rig_try_add(world, "slow", 9000, 0, 0));
+    assert_works_at_last(rig_try_add(world, "fast", 1000, 0, 0));
     const kpick_policy policy = {.struct_size = sizeof policy, .watch_every = 2};
     assert_works_at_last(kpick_op_set_policy(world->op, &policy));
 
@@ -46,7 +46,7 @@ static void use_everything(const char *cache_path)
     assert_works_at_last(kpick_plan_get(world->op, shapes[0], &plan));
     assert_works_at_last(kpick_plan_get_serve_only(world->op, shapes[0], &serve_only));
     assert_works_at_last(kpick_tune(world->op, shapes[1], NULL));
-    assert_works_at_last(rig_try_add(world, "close", 1010, 0));
+    assert_works_at_last(rig_try_add(world, "close", 1010, 0, 0));
     long x = 0;
     for (int i = 0; i < 60; i++) {
         assert_works_at_last(kpick_plan_call(plan, &x));

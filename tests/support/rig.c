@@ -45,6 +45,7 @@ void rig_stall(rig *world, double stall_ns)
 static int run_fake(void *args, const kpick_launch *launch)
 {
     fake_impl *self = launch->user;
+    self->stream = launch->stream;
     if (self->behave)
         self->behave(self);
     else
@@ -80,12 +81,14 @@ kpick_status rig_try_open(rig *world, rig_options options)
         .flags = options.flags,
         .force = options.force,
     };
-    const kpick_op_desc desc = {sizeof desc, "op", options.rank, options.reset, world, NULL};
+    const kpick_op_desc desc = {sizeof desc,   "op",  options.rank,
+                                options.reset, world, options.device};
     kpick_status status = kpick_context_create(&context_options, &world->context);
     return status ? status : kpick_op_create(world->context, &desc, &world->op);
 }
 
-kpick_status rig_try_add(rig *world, const char *name, double cost_ns, uint64_t flags)
+kpick_status rig_try_add(rig *world, const char *name, double cost_ns, uint32_t flags,
+                         kpick_arch arch)
 {
     assert_true(world->impl_count < RIG_MAX_IMPLS);
     fake_impl *added = &world->impls[world->impl_count];
@@ -98,6 +101,7 @@ kpick_status rig_try_add(rig *world, const char *name, double cost_ns, uint64_t 
         .supports = fake_supports,
         .user = added,
         .flags = flags,
+        .arch = arch,
     };
     kpick_status status = kpick_op_add(world->op, &desc);
     world->impl_count += status == KPICK_OK;
@@ -114,13 +118,13 @@ rig *rig_open(rig_options options)
 
 fake_impl *rig_add(rig *world, const char *name, double cost_ns)
 {
-    assert_ok(rig_try_add(world, name, cost_ns, 0));
+    assert_ok(rig_try_add(world, name, cost_ns, 0, 0));
     return &world->impls[world->impl_count - 1];
 }
 
 fake_impl *rig_add_default(rig *world, const char *name, double cost_ns)
 {
-    assert_ok(rig_try_add(world, name, cost_ns, KPICK_IMPL_DEFAULT));
+    assert_ok(rig_try_add(world, name, cost_ns, KPICK_IMPL_DEFAULT, 0));
     return &world->impls[world->impl_count - 1];
 }
 

@@ -18,7 +18,8 @@ struct fake_impl {
     void (*behave)(fake_impl *self);
     bool has_limit; /* it supports only shapes whose first integer is at most `limit` */
     int64_t limit;
-    long runs; /* before the current one */
+    long runs;    /* before the current one */
+    void *stream; /* of the current one */
 };
 
 struct rig {
@@ -45,6 +46,7 @@ typedef struct {
     size_t rank;
     uint32_t flags;
     kpick_log_level log_level;
+    kpick_device *device;
     const char *force;
     const char *cache_path;
     void (*reset)(void *args, const int64_t *shape, void *world);
@@ -52,7 +54,8 @@ typedef struct {
 
 /* Fills a zeroed rig, and gives the status of the first step that fails. */
 kpick_status rig_try_open(rig *world, rig_options options);
-kpick_status rig_try_add(rig *world, const char *name, double cost_ns, uint64_t flags);
+kpick_status rig_try_add(rig *world, const char *name, double cost_ns, uint32_t flags,
+                         kpick_arch arch);
 
 /* These assert success. An impl adds 1 to its args, a long, unless they are NULL. */
 rig *rig_open(rig_options options);

@@ -1,0 +1,129 @@
+#include "dispatch/pending.h"
+
+#include <stdlib.h>
+
+#include "support/monotonic.h"
+
+enum { MAX_PENDING = 128 };
+
+typedef struct {
+    assignment task;
+    device_timer *timer;
+    void *stream;
+    bool nested;
+    uint64_t deadline_ns; /* 0 until it is seen running: earlier work may take any time */
+} pending_trial;
+
+struct pending_trials {
+    uint32_t count;
+    uint32_t reserved; /* those, and the ones being run */
+    bool collecting;   /* one thread at a time removes entries, so its indexes hold */
+    pending_trial trials[MAX_PENDING];
+};
+
+device_timer *pending_reserve(kpick_op *op)
+{
+    pthread_mutex_lock(op->lock);
+    if (!op->pending)
+        op->pending = calloc(1, sizeof *op->pending);
+    bool has_place = op->pending && op->pending->reserved < MAX_PENDING;
+    if (has_place)
+        op->pending->reserved++;
+    pthread_mutex_unlock(op->lock);
+
+    device_timer *timer = has_place ? op->device->table->timer_acquire(op->device) : NULL;
+    if (has_place && !timer)
+        pending_cancel(op, NULL);
+    return timer;
+}
+
+void pending_cancel(kpick_op *op, device_timer *timer)
+{
+    if (timer)
+        op->device->table->timer_release(op->device, timer);
+    pthread_mutex_lock(op->lock);
+    op->pending->reserved--;
+    pthread_mutex_unlock(op->lock);
+}
+
+void pending_add(const call *work, const assignment *task, device_timer *timer, bool nested)
+{
+    kpick_op *op = work->op;
+    pthread_mutex_lock(op->lock);
+    op->pending->trials[op->pending->count++] =
+        (pending_trial){.task = *task, .timer = timer, .stream = work->stream, .nested = nested};
+    pthread_mutex_unlock(op->lock);
+}
+
+/* Returns false while the trial is still out. */
+static bool read_timer(kpick_op *op, pending_trial *trial, run_result *result)
+{
+    timer_state state = TIMER_QUEUED;
+    double elapsed_ns = 0;
+    kpick_status status =
+        op->device->table->timer_poll(op->device, trial->timer, &state, &elapsed_ns);
+    if (status != KPICK_OK) {
+        result->status = status == KPICK_ERROR_DEVICE_LOST ? status : KPICK_OK;
+        return true;
+    }
+    if (state == TIMER_RUNNING && !trial->deadline_ns)
+        trial->deadline_ns = device_deadline(trial->task.timeout_ns);
+    result->hung = state == TIMER_RUNNING && monotonic_ns() > trial->deadline_ns;
+    result->status = result->hung ? KPICK_ERROR_TIMEOUT : KPICK_OK;
+    result->measured = state == TIMER_DONE;
+    result->taken = device_sample(elapsed_ns, 1);
+    return state == TIMER_DONE || state == TIMER_DISCARDED || result->hung;
+}
+
+static kpick_status finish(kpick_op *op, const pending_trial *trial, run_result result)
+{
+    op->device->table->timer_release(op->device, trial->timer);
+    kpick_status status =
+        result.status == KPICK_OK ? KPICK_OK : serve_failure(trial->task.runner, result, true);
+    trial_report(&trial->task, &(trial_outcome){.result = result, .nested = trial->nested});
+    return status;
+}
+
+kpick_status pending_collect(kpick_op *op)
+{
+    pthread_mutex_lock(op->lock);
+    struct pending_trials *list = op->pending;
+    if (!list || list->collecting) {
+        pthread_mutex_unlock(op->lock);
+        return KPICK_OK;
+    }
+    list->collecting = true;
+
+    kpick_status status = KPICK_OK;
+    const pending_trial *unfinished = NULL;
+    for (uint32_t at = 0; at < list->count && status == KPICK_OK;) {
+        pending_trial *entry = &list->trials[at];
+        /* A stream runs in order, so there is no need to ask. */
+        if (unfinished && unfinished->stream == entry->stream) {
+            at++;
+            continue;
+        }
+        run_result result = {0};
+        pthread_mutex_unlock(op->lock);
+        bool is_over = read_timer(op, entry, &result);
+        if (is_over)
+            status = finish(op, entry, result);
+        pthread_mutex_lock(op->lock);
+        if (is_over) {
+            memmove(entry, entry + 1, (--list->count - at) * sizeof *entry);
+            list->reserved--;
+        } else {
+            unfinished = &list->trials[at++];
+        }
+    }
+    list->collecting = false;
+    pthread_mutex_unlock(op->lock);
+    return status;
+}
+
+void pending_destroy(kpick_op *op)
+{
+    for (uint32_t i = 0; op->pending && i < op->pending->count; i++)
+        device_abandon_timer(op->device, op->pending->trials[i].timer);
+    free(op->pending);
+}

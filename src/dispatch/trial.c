@@ -1,0 +1,127 @@
+#include "dispatch/trial.h"
+
+#include <stdio.h>
+
+#include "dispatch/lineup.h"
+#include "dispatch/pending.h"
+#include "dispatch/watched.h"
+#include "support/text.h"
+
+assignment trial_assign(candidate *runner)
+{
+    enum { FIRST_RUN_FACTOR = 12 };
+    const shape_record *record = runner->record;
+    const kpick_policy *policy = &record->op->policy;
+    uint64_t usual_ns =
+        policy->timeout_ns ? policy->timeout_ns : DEVICE_DEFAULT_TIMEOUT_S * UINT64_C(1000000000);
+    uint64_t first_ns = policy->first_run_timeout_ns;
+    if (!first_ns && __builtin_mul_overflow(usual_ns, FIRST_RUN_FACTOR, &first_ns))
+        first_ns = UINT64_MAX;
+    return (assignment){
+        .runner = runner,
+        .opening = record->opening,
+        .method = record->method,
+        .check_threads = runner->was_stalled,
+        .marks = policy->flags & KPICK_POLICY_MARK_TRIALS,
+        .timeout_ns = runner->has_run ? usual_ns : first_ns,
+        /* That work may itself be some impl's first run. */
+        .earlier_work_timeout_ns = first_ns > usual_ns ? first_ns : usual_ns,
+    };
+}
+
+device_run trial_on_device(const call *work, const assignment *task, trial_label *label)
+{
+    const candidate *runner = task->runner;
+    device_run run = call_on_device(work, runner->impl, &runner->direct.target);
+    run.flush_l2 = task->method.flushes;
+    run.timeout_ns = task->timeout_ns;
+    run.earlier_work_timeout_ns = task->earlier_work_timeout_ns;
+    if (task->marks) {
+        snprintf(label->text, sizeof label->text, "kpick trial: %s %s %s",
+                 RECORD_LABEL(runner->record), runner->impl->desc.name);
+        run.label = label->text;
+    }
+    return run;
+}
+
+/* Returns whether the trial counted as a warmup. */
+static bool answer(lineup *field, const assignment *task, const trial_outcome *outcome)
+{
+    field->trials_out--;
+    if (task->runner->failure_code)
+        race_withdraw(field->race, task->trial.entrant);
+    if (outcome->result.measured && !(outcome->nested && lineup_may_void(field, task->trial)))
+        return race_record(field->race, task->trial, outcome->result.taken);
+    /* A call that nobody could serve counts against nobody. */
+    if (outcome->result.code == KPICK_DECLINE && outcome->served)
+        race_decline(field->race, task->trial);
+    else
+        race_void(field->race, task->trial);
+    return false;
+}
+
+void trial_report(const assignment *task, const trial_outcome *outcome)
+{
+    candidate *runner = task->runner;
+    shape_record *record = runner->record;
+    const run_result *result = &outcome->result;
+    if (task->for_watch) {
+        if (result->measured)
+            watched_report(runner, result->taken);
+        return;
+    }
+
+    bool warmup = false, concluded = false;
+    uint64_t now_ns = op_trigger_time(record->op);
+    /* The trial must be answered even if there is no memory to bring the record up to date. */
+    if (record_lock(record) != KPICK_OK)
+        pthread_mutex_lock(record->op->lock);
+    runner->has_run |= result->measured;
+    runner->was_stalled |= result->taken.quality == SAMPLE_STALLED;
+    lineup *field = record->opening == task->opening ? record->live : NULL;
+    if (field) {
+        warmup = answer(field, task, outcome);
+        if (race_verdict_of(field->race) != RACE_UNDECIDED && !record->stale)
+            concluded = lineup_conclude(record, field, now_ns);
+        else
+            lineup_share_ranking(field);
+    }
+    pthread_mutex_unlock(record->op->lock);
+
+    lineup_log_trial(runner, task->trial, warmup, result);
+    if (concluded)
+        lineup_announce(record);
+}
+
+static run_result run_timed(call *work, const assignment *task, device_timer *timer)
+{
+    const host_clock *clock = &work->op->context->clock;
+    if (task->method.clock == TIMED_ON_HOST) {
+        const kpick_target *target = &task->runner->direct.target;
+        stopwatch watch;
+        stopwatch_start(&watch, clock, task->check_threads);
+        int code = target->run(work->args, &target->launch);
+        return (run_result){.taken = stopwatch_stop(&watch), .code = code, .measured = code == 0};
+    }
+    trial_label label;
+    device_run run = trial_on_device(work, task, &label);
+    return timer ? device_run_with_timer(&run, timer) : device_run_by_wall(&run, clock);
+}
+
+kpick_status trial_run(call *work, const assignment *task, device_timer *timer)
+{
+    uint64_t mark = lineup_mark_trial();
+    trial_outcome outcome = {.result = run_timed(work, task, timer)};
+    outcome.nested = lineup_trial_was_nested(mark);
+    if (timer && outcome.result.measured) {
+        pending_add(work, task, timer, outcome.nested);
+        return KPICK_OK;
+    }
+    if (timer)
+        pending_cancel(work->op, timer);
+
+    kpick_status status = serve_recover(work, task->runner, outcome.result);
+    outcome.served = status == KPICK_OK;
+    trial_report(task, &outcome);
+    return status;
+}

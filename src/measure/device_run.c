@@ -1,0 +1,187 @@
+#include "measure/device_run.h"
+
+#include "support/error.h"
+#include "support/text.h"
+
+/* A driver that will not time or flush spoils the sample, but the call's work goes on. */
+static void note_aid(run_result *result, kpick_status status)
+{
+    result->measured &= status == KPICK_OK;
+    if (status != KPICK_OK && status != KPICK_ERROR_DRIVER && status != KPICK_ERROR_NO_MEMORY)
+        result->status = status;
+}
+
+static bool open_pass(const device_run *run, device_pass *pass, run_result *result)
+{
+    const device_table *table = run->device->table;
+    *pass = (device_pass){.stream = run->stream};
+    if (table->open_pass && !run->on_host)
+        result->status = table->open_pass(run->device, run->stream,
+                                          device_deadline(run->earlier_work_timeout_ns), pass);
+    return result->status == KPICK_OK;
+}
+
+static void close_pass(const device_run *run, device_pass *pass, run_result *result)
+{
+    const device_table *table = run->device->table;
+    bool keep = result->code == 0 && result->status == KPICK_OK;
+    if (table->close_pass && !run->on_host) {
+        kpick_status status = table->close_pass(run->device, pass, keep);
+        result->status = result->status != KPICK_OK ? result->status : status;
+    }
+    /* After a sticky error every launch fails, and the impl that happened to see it is healthy. */
+    if (result->code != 0 && result->code != KPICK_DECLINE && result->status == KPICK_OK)
+        result->status = table->check(run->device, run->stream);
+    result->measured &= result->code == 0 && result->status == KPICK_OK;
+}
+
+static void launch(const device_run *run, const device_pass *pass, run_result *result)
+{
+    const device_table *table = run->device->table;
+    kpick_launch launch = run->target->launch;
+    launch.stream = pass->stream;
+    result->code = run->target->run(run->args, &launch);
+    for (uint32_t i = 1; i < run->runs && result->code == 0; i++) {
+        if (table->separate_runs)
+            table->separate_runs(run->device, pass);
+        result->code = run->target->run(run->args, &launch);
+    }
+}
+
+/* `timer` may be NULL. */
+static run_result run_in_pass(const device_run *run, device_timer *timer)
+{
+    kpick_device *device = run->device;
+    const device_table *table = device->table;
+    run_result result = {0};
+    device_pass pass;
+    if (!open_pass(run, &pass, &result))
+        return result;
+
+    result.measured = true;
+    if (timer && run->flush_l2)
+        note_aid(&result, table->flush_l2(device, &pass));
+    bool marks = run->label && !(run->on_host && table->open_pass);
+    if (marks)
+        table->range_push(device, &pass, run->label);
+    if (timer && result.measured)
+        note_aid(&result, table->timer_start(device, &pass, timer));
+    if (result.status == KPICK_OK)
+        launch(run, &pass, &result);
+    if (timer && result.measured)
+        note_aid(&result, table->timer_stop(device, &pass, timer));
+    if (marks)
+        table->range_pop(device, &pass);
+    close_pass(run, &pass, &result);
+    return result;
+}
+
+run_result device_run_untimed(const device_run *run)
+{
+    return run_in_pass(run, NULL);
+}
+
+run_result device_run_with_timer(const device_run *run, device_timer *timer)
+{
+    return run_in_pass(run, timer);
+}
+
+static kpick_status wait_for_earlier_work(const device_run *run)
+{
+    kpick_status status = run->device->table->wait(run->device, run->stream,
+                                                   device_deadline(run->earlier_work_timeout_ns));
+    if (status == KPICK_ERROR_TIMEOUT)
+        error_record("earlier work on the stream has not finished after %s",
+                     duration_text((double)run->earlier_work_timeout_ns).text);
+    return status;
+}
+
+static void wait_for_own_work(const device_run *run, run_result *result)
+{
+    if (result->code != 0 || result->status != KPICK_OK)
+        return;
+    result->status =
+        run->device->table->wait(run->device, run->stream, device_deadline(run->timeout_ns));
+    result->hung = result->status == KPICK_ERROR_TIMEOUT;
+    result->measured &= result->status == KPICK_OK;
+}
+
+static run_result flush_apart(const device_run *run)
+{
+    device_run on_device = *run;
+    on_device.on_host = false;
+    run_result result = {0};
+    device_pass pass;
+    if (open_pass(&on_device, &pass, &result)) {
+        result.measured = true;
+        note_aid(&result, run->device->table->flush_l2(run->device, &pass));
+        close_pass(&on_device, &pass, &result);
+    }
+    return result;
+}
+
+run_result device_run_by_wall(const device_run *run, const host_clock *clock)
+{
+    run_result before = run->flush_l2 ? flush_apart(run) : (run_result){.measured = true};
+    if (before.status == KPICK_OK)
+        before.status = wait_for_earlier_work(run);
+    if (before.status != KPICK_OK)
+        return (run_result){.status = before.status};
+
+    /* The device works on while this thread is stalled, so no stall can be taken off. */
+    uint64_t start_ns = host_clock_now(clock);
+    run_result result = run_in_pass(run, NULL);
+    wait_for_own_work(run, &result);
+    double elapsed_ns = (double)(int64_t)(host_clock_now(clock) - start_ns);
+    result.taken = (sample){.elapsed_ns = elapsed_ns, .runs = 1, .quality = SAMPLE_UNCHECKED};
+    result.measured &= before.measured;
+    return result;
+}
+
+sample device_sample(double elapsed_ns, uint32_t runs)
+{
+    return (sample){
+        .elapsed_ns = elapsed_ns / runs,
+        .runs = runs,
+        .quality = elapsed_ns > 0 ? SAMPLE_UNCHECKED : SAMPLE_IMPOSSIBLE,
+    };
+}
+
+static run_result run_and_read_timer(const device_run *run)
+{
+    kpick_device *device = run->device;
+    run_result result = {.status = wait_for_earlier_work(run)};
+    if (result.status != KPICK_OK)
+        return result;
+    device_timer *timer = device->table->timer_acquire(device);
+    if (!timer)
+        return (run_result){.status =
+                                error_set(KPICK_ERROR_DRIVER, "the device has no events to spare")};
+
+    result = run_in_pass(run, timer);
+    wait_for_own_work(run, &result);
+    if (result.measured) {
+        timer_state state = TIMER_QUEUED;
+        double elapsed_ns = 0;
+        note_aid(&result, device->table->timer_poll(device, timer, &state, &elapsed_ns));
+        result.measured &= state == TIMER_DONE;
+        result.taken = device_sample(elapsed_ns, run->runs);
+    }
+    device->table->timer_release(device, timer);
+    return result;
+}
+
+run_result device_run_by_events(const device_run *run, uint32_t *runs)
+{
+    enum { STEPS_IN_BATCH = 100, MAX_RUNS = 64 };
+    device_run batch = *run;
+    batch.runs = runs && *runs ? *runs : 1;
+    double needed_ns = STEPS_IN_BATCH * run->device->info.event_resolution_ns;
+    for (;;) {
+        run_result result = run_and_read_timer(&batch);
+        bool too_short = result.taken.elapsed_ns * batch.runs < needed_ns;
+        if (!runs || !result.measured || !too_short || batch.runs == MAX_RUNS)
+            return result;
+        *runs = batch.runs *= 2;
+    }
+}
