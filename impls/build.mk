@@ -2,8 +2,10 @@
 
 AVX2_SOURCES := $(wildcard impls/*/avx2*.c)
 AVX512_SOURCES := $(wildcard impls/*/avx512*.c)
-PORTABLE_OPS_SOURCES := $(filter-out $(AVX2_SOURCES) $(AVX512_SOURCES),$(wildcard impls/*/*.c))
-OPS_SOURCES := $(PORTABLE_OPS_SOURCES)
+GPU_OP_SOURCES := $(filter-out impls/gpu/%,$(wildcard impls/*/gpu*.c))
+PORTABLE_OPS_SOURCES := $(filter-out $(AVX2_SOURCES) $(AVX512_SOURCES) $(GPU_OP_SOURCES) impls/gpu/%,\
+	$(wildcard impls/*/*.c))
+OPS_SOURCES := $(PORTABLE_OPS_SOURCES) $(GPU_OP_SOURCES)
 
 $(BUILD)/obj/impls/%: LOCAL_FLAGS += -Iimpls -O3 $(STRICT_WARNINGS)
 
@@ -18,7 +20,9 @@ else
 NOT_BUILT_HERE += $(AVX2_SOURCES) $(AVX512_SOURCES)
 endif
 
-OPS_OBJECTS := $(call objects,$(OPS_SOURCES))
+include impls/gpu/build.mk
+
+OPS_OBJECTS := $(call objects,$(OPS_SOURCES)) $(GPU_OBJECTS) $(OP_KERNEL_OBJECTS)
 OPS_LINK_FLAGS = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN' -lkpick -lm
 $(eval $(call library,kpick-ops,$(OPS_OBJECTS),$$(OPS_LINK_FLAGS)))
 $(BUILD)/lib/libkpick-ops.so.$(VERSION): $(BUILD)/lib/libkpick.so

@@ -7,15 +7,17 @@
 
 #include <kpick/kpick.h>
 
+#include "spin_parameters.h"
+
 /* One kernel's code for each arch that was built. */
 typedef struct gpu_source gpu_source;
 typedef struct gpu_kernel gpu_kernel;
 
 /* Failures leave their message for kpick_last_error. KPICK_ERROR_ABSENT: this build has no code
- * that the device can run. */
+ * that the device can run. KPICK_ERROR_LIMIT: the kernel's groups are too large for it. */
 kpick_status gpu_kernel_load(kpick_device *device, const gpu_source *source, gpu_kernel **out);
 
-/* Accepts NULL. */
+/* Accepts NULL. Waits up to a second for the device's own stream, and leaks what may be in use. */
 void gpu_kernel_free(gpu_kernel *kernel);
 
 /* For an impl's run: queues the kernel on launch->stream, and gives the driver's code. The
@@ -34,18 +36,12 @@ void *gpu_buffer_address(const gpu_buffer *buffer);
 kpick_status gpu_buffer_write(gpu_buffer *buffer, const void *from, size_t bytes);
 kpick_status gpu_buffer_read(const gpu_buffer *buffer, void *to, size_t bytes);
 
-/* Accepts NULL. */
+/* As gpu_kernel_free. Work on other streams is yours to wait for. */
 void gpu_buffer_free(gpu_buffer *buffer);
 
 /* A kernel of adjustable cost, for the stress test. Each of the GPU_SPIN_THREADS threads of a group
  * starts from x = its index in the group, repeats x = x * 1664525 + 1013904223 (unsigned, 32 bits;
  * kept from being folded) `iterations` times, and stores x in out[its index in the group]. */
-enum { GPU_SPIN_THREADS = 64 };
-typedef struct {
-    uint32_t *out;
-    uint32_t iterations;
-    uint32_t unused;
-} gpu_spin_parameters;
 extern const gpu_source gpu_spin_source;
 
 #endif

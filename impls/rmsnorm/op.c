@@ -4,10 +4,11 @@
 
 #include "common/arguments.h"
 
-#define DEFAULT_EPSILON 1e-5
-
-static const char *rmsnorm_fault(const kpick_rmsnorm_args *args, const int64_t *shape)
+const char *rmsnorm_fault(const kpick_rmsnorm_args *args, const int64_t *shape)
 {
+    const char *fault = struct_fault(args, sizeof *args);
+    if (fault)
+        return fault;
     int64_t rows = args->rows, width = args->width;
     if (rows < 0 || width < 0)
         return "rows or width is negative";
@@ -17,8 +18,7 @@ static const char *rmsnorm_fault(const kpick_rmsnorm_args *args, const int64_t *
         return "epsilon is negative or not finite";
     if (width && !args->weight)
         return "weight is NULL";
-    const char *fault =
-        matrix_fault(args->x, rows, width, args->ldx, MATRIX_FAULTS("x", "ldx", "width"));
+    fault = matrix_fault(args->x, rows, width, args->ldx, MATRIX_FAULTS("x", "ldx", "width"));
     if (!fault)
         fault = matrix_fault(args->y, rows, width, args->ldy, MATRIX_FAULTS("y", "ldy", "width"));
     if (!fault && args->y == args->x && rows > 1 && width &&
@@ -29,9 +29,7 @@ static const char *rmsnorm_fault(const kpick_rmsnorm_args *args, const int64_t *
 
 int rmsnorm_run(const kpick_rmsnorm_args *args, const kpick_launch *launch, rmsnorm_kernel *kernel)
 {
-    const char *fault = struct_fault(args, sizeof *args);
-    if (!fault)
-        fault = rmsnorm_fault(args, launch->shape);
+    const char *fault = rmsnorm_fault(args, launch->shape);
     if (fault)
         return refuse_arguments(fault);
     rmsnorm_problem problem = {
@@ -42,7 +40,7 @@ int rmsnorm_run(const kpick_rmsnorm_args *args, const kpick_launch *launch, rmsn
         .x = args->x,
         .weight = args->weight,
         .y = args->y,
-        .epsilon = args->epsilon > 0 ? args->epsilon : DEFAULT_EPSILON,
+        .epsilon = rmsnorm_epsilon(args),
     };
     if (args->rows && args->width)
         kernel(&problem);

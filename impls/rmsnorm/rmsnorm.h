@@ -18,6 +18,14 @@ typedef struct {
 
 typedef void rmsnorm_kernel(const rmsnorm_problem *problem);
 
+/* What is wrong with args, or NULL. */
+const char *rmsnorm_fault(const kpick_rmsnorm_args *args, const int64_t *shape);
+
+static inline double rmsnorm_epsilon(const kpick_rmsnorm_args *args)
+{
+    return args->epsilon > 0 ? args->epsilon : 1e-5;
+}
+
 /* Checks args, and gives the kernel whatever work there is. */
 int rmsnorm_run(const kpick_rmsnorm_args *args, const kpick_launch *launch, rmsnorm_kernel *kernel);
 

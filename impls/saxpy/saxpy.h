@@ -14,6 +14,9 @@ typedef void saxpy_kernel(size_t n, float alpha, const float *x, float *y);
 
 static inline const char *saxpy_fault(const kpick_saxpy_args *args, const int64_t *shape)
 {
+    const char *fault = struct_fault(args, sizeof *args);
+    if (fault)
+        return fault;
     if (args->n < 0)
         return "n is negative";
     if (args->n != shape[0])
@@ -31,9 +34,7 @@ static inline const char *saxpy_fault(const kpick_saxpy_args *args, const int64_
 static inline int saxpy_run(const kpick_saxpy_args *args, const kpick_launch *launch,
                             saxpy_kernel *kernel)
 {
-    const char *fault = struct_fault(args, sizeof *args);
-    if (!fault)
-        fault = saxpy_fault(args, launch->shape);
+    const char *fault = saxpy_fault(args, launch->shape);
     if (fault)
         return refuse_arguments(fault);
     if (args->n)

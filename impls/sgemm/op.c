@@ -4,14 +4,17 @@
 
 #include "common/arguments.h"
 
-static const char *sgemm_fault(const kpick_sgemm_args *args, const int64_t *shape)
+const char *sgemm_fault(const kpick_sgemm_args *args, const int64_t *shape)
 {
+    const char *fault = struct_fault(args, sizeof *args);
+    if (fault)
+        return fault;
     int64_t m = args->m, n = args->n, k = args->k;
     if (m < 0 || n < 0 || k < 0)
         return "m, n or k is negative";
     if (m != shape[0] || n != shape[1] || k != shape[2])
         return "m, n or k differs from the shape";
-    const char *fault = matrix_fault(args->a, m, k, args->lda, MATRIX_FAULTS("a", "lda", "k"));
+    fault = matrix_fault(args->a, m, k, args->lda, MATRIX_FAULTS("a", "lda", "k"));
     if (!fault)
         fault = matrix_fault(args->b, k, n, args->ldb, MATRIX_FAULTS("b", "ldb", "n"));
     if (!fault)
@@ -21,9 +24,7 @@ static const char *sgemm_fault(const kpick_sgemm_args *args, const int64_t *shap
 
 int sgemm_run(const kpick_sgemm_args *args, const kpick_launch *launch, sgemm_kernel *kernel)
 {
-    const char *fault = struct_fault(args, sizeof *args);
-    if (!fault)
-        fault = sgemm_fault(args, launch->shape);
+    const char *fault = sgemm_fault(args, launch->shape);
     if (fault)
         return refuse_arguments(fault);
     if (args->m == 0 || args->n == 0)

@@ -20,6 +20,9 @@ typedef struct {
 /* Gets the impl's user, and returns as its run does. */
 typedef int sgemm_kernel(const sgemm_problem *problem, void *user);
 
+/* What is wrong with args, or NULL. */
+const char *sgemm_fault(const kpick_sgemm_args *args, const int64_t *shape);
+
 /* Checks args, deals with empty matrices, and gives the kernel the rest. */
 int sgemm_run(const kpick_sgemm_args *args, const kpick_launch *launch, sgemm_kernel *kernel);
 
