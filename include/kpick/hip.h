@@ -18,8 +18,8 @@ typedef struct {
     void *stream; /* hipStream_t of that device, for calls that name none. NULL: the null stream */
 } kpick_hip_handles;
 
-/* From any thread. handles may be NULL. The stream stays yours, and must outlive the device and its
- * ops. You own *out; see kpick_device_close. */
+/* From any thread. NULL handles: this thread's current device. The stream stays yours, and must
+ * outlive the device and its ops. You own *out; see kpick_device_close. */
 KPICK_API kpick_status kpick_hip_adopt(const kpick_hip_handles *handles, kpick_device **out);
 
 /* Fills *out, up to its struct_size, with what an adopted or opened device uses. Any thread. */

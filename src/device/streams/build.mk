@@ -1,0 +1,1 @@
+CORE_OBJECTS += $(call objects,$(wildcard src/device/streams/*.c))
