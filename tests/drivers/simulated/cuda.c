@@ -24,16 +24,15 @@ static int give_context(void **context, int device)
     return OK;
 }
 
-static int check_device(int device)
+static bool exists(int device)
 {
-    return device >= 0 && device < SIMULATED_DEVICES ? OK
-                                                     : violation(INVALID_DEVICE, "no such device");
+    return device >= 0 && device < SIMULATED_DEVICES;
 }
 
 static int retain_primary(void **context, int device)
 {
-    if (check_device(device) != OK)
-        return INVALID_DEVICE;
+    if (!exists(device))
+        return violation(INVALID_DEVICE, "no such device");
     engine.devices[device].holds++;
     engine.counts.live_resources++;
     return give_context(context, device);
@@ -41,7 +40,7 @@ static int retain_primary(void **context, int device)
 
 static int release_primary(int device)
 {
-    if (check_device(device) != OK || engine.devices[device].holds == 0)
+    if (!exists(device) || engine.devices[device].holds == 0)
         return violation(INVALID_CONTEXT, "releasing a context that was not retained");
     engine.counts.live_resources--;
     return --engine.devices[device].holds > 0 ? OK
@@ -102,7 +101,7 @@ EXPORT int cuDeviceGetCount(int *count)
 
 EXPORT int cuDeviceGet(int *device, int index)
 {
-    DRIVER_CALL(check_device(index) == OK ? give(device, index) : INVALID_DEVICE);
+    DRIVER_CALL(exists(index) ? give(device, index) : violation(INVALID_DEVICE, "no such device"));
 }
 
 EXPORT int cuDeviceGetName(char *name, int size, int device)
