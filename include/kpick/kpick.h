@@ -312,8 +312,8 @@ KPICK_API kpick_status kpick_rerace_all(kpick_op *op);
 KPICK_API kpick_status kpick_call(kpick_op *op, const int64_t *shape, void *args);
 
 /* Races to a decision now, running impls many times on args, which are scratch. Runs nothing if
- * the shape has a final verdict. An impl that fails is logged and leaves the race; that is an
- * error only if no impl is left. */
+ * the shape has a final verdict. An impl that fails leaves the race, and is reported in the log,
+ * the evidence and kpick_last_error; the status is an error only if no impl is left. */
 KPICK_API kpick_status kpick_tune(kpick_op *op, const int64_t *shape, void *args);
 
 /* An op bound to a shape. Threads may share one. */
@@ -366,6 +366,12 @@ KPICK_API kpick_status kpick_call_recover(kpick_plan *plan, const kpick_target *
 KPICK_API int kpick_call_watched(const kpick_target *target, void *args, uint32_t *countdown);
 
 #ifdef __GNUC__
+#ifdef __cplusplus
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wold-style-cast"
+#pragma GCC diagnostic ignored "-Wzero-as-null-pointer-constant"
+#endif
+
 static inline int kpick_target_run(const kpick_target *target, void *args)
 {
     if (__builtin_expect(target->countdowns != NULL, 0)) {
@@ -405,6 +411,10 @@ static inline kpick_status kpick_plan_call_inline(kpick_plan *plan, void *args)
     int code = kpick_target_run(ready, args);
     return __builtin_expect(code == 0, 1) ? KPICK_OK : kpick_call_recover(plan, ready, args, code);
 }
+
+#ifdef __cplusplus
+#pragma GCC diagnostic pop
+#endif
 
 /* Variadic, so that an argument may be a compound literal with commas. */
 #define kpick_call(...) kpick_call_inline(__VA_ARGS__)

@@ -45,15 +45,25 @@ static shape_decision decision_for(const char *function, kpick_op *op, const int
     return now;
 }
 
+/* A forced impl is locked in for shapes that the op has yet to meet, too. */
+static const impl *forced_for(kpick_op *op, const int64_t *shape)
+{
+    const impl *forced = op && (shape || op->rank == 0) ? op->forced : NULL;
+    return forced && !table_find(&op->plans, shape, op->rank) && impl_supports(op, forced, shape)
+               ? forced
+               : NULL;
+}
+
 const char *kpick_winner(kpick_op *op, const int64_t *shape)
 {
     const candidate *winner = decision_for(__func__, op, shape).winner;
-    return winner ? winner->impl->desc.name : NULL;
+    const impl *named = winner ? winner->impl : forced_for(op, shape);
+    return named ? named->desc.name : NULL;
 }
 
 kpick_verdict kpick_verdict_of(kpick_op *op, const int64_t *shape)
 {
-    return decision_for(__func__, op, shape).verdict;
+    return forced_for(op, shape) ? KPICK_CLEAR : decision_for(__func__, op, shape).verdict;
 }
 
 static const char *why_it_won(const kpick_decision *made)

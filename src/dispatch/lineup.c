@@ -37,8 +37,8 @@ static uint64_t seed_for(const shape_record *record)
 
 static bool enters(const candidate *who, bool close_rivals_only)
 {
-    bool is_beaten = who->state == KPICK_STATE_SLOWER || who->state == KPICK_STATE_DECLINED;
-    return who->state != KPICK_STATE_FAILED && !(close_rivals_only && is_beaten);
+    return who->state != KPICK_STATE_FAILED &&
+           !(close_rivals_only && who->state == KPICK_STATE_SLOWER);
 }
 
 lineup *lineup_create(shape_record *record, double budget_ns, double resolution_ns)

@@ -86,6 +86,8 @@ void record_mark_stale(shape_record *record)
     record->stale = true;
     record->locked_in = NULL;
     record->plan->ready = &record->entry.target;
+    /* Again: a thread that holds the lock may have seen the first, and published in between. */
+    record->stale = true;
 }
 
 void records_mark_stale(kpick_op *op)

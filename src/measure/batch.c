@@ -1,11 +1,13 @@
 #include "measure/batch.h"
 
 #include "support/monotonic.h"
+#include "support/random.h"
 
 enum {
     MAX_RUNS = 1 << 26,
     MAX_UNSEEN_RUNS = 1 << 22, /* a millisecond of the shortest calls */
     READS_IN_BATCH = 200,      /* an interval spans this many times a reading's cost */
+    READS_IN_LONE_RUN = 40,
     TICKS_IN_BATCH = 100,
 };
 
@@ -40,6 +42,9 @@ static int run_apart(batcher *trials, const batch_size *size, const kpick_target
     stopwatch_start(&timer, trials->clock, size->was_stalled);
     for (uint32_t i = 0; i < size->runs && code == 0; i++) {
         trials->reset(trials->args, target->launch.shape, trials->reset_user);
+        /* A second reset, at random, keeps the runs out of step with the ticks. */
+        if (trials->is_coarse && random_below(&trials->random, 2))
+            trials->reset(trials->args, target->launch.shape, trials->reset_user);
         uint64_t start_ns = host_clock_now(trials->clock);
         code = target->run(trials->args, &target->launch);
         sum_ns += (double)(int64_t)(host_clock_now(trials->clock) - start_ns);
@@ -63,42 +68,31 @@ static int run_batch(batcher *trials, const batch_size *size, const kpick_target
     return run_together(trials, size, target, whole);
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    while (b) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
-/* A coarse clock gives itself away: it misses a run, or like intervals differ by just one step
- * that all intervals share. */
+/* A coarse clock gives itself away by missing a run, or by its steps. */
 static void learn_tick(batcher *trials, batch_size *size, uint64_t elapsed_ns)
 {
     if (host_clock_read_cost(trials->clock) > 0)
         return;
-    uint64_t change_ns =
-        elapsed_ns > size->latest_ns ? elapsed_ns - size->latest_ns : size->latest_ns - elapsed_ns;
     bool past_cold_run = size->intervals++ >= 2;
+    steps_note(&trials->steps, elapsed_ns, past_cold_run ? size->latest_ns : elapsed_ns);
     size->latest_ns = elapsed_ns;
-    trials->divisor_ns = common_divisor(trials->divisor_ns, elapsed_ns);
     if (trials->shortest_ns == 0 || elapsed_ns < trials->shortest_ns)
         trials->shortest_ns = elapsed_ns;
 
     bool was_coarse = trials->is_coarse;
-    trials->is_coarse |=
-        trials->missed_a_run || (past_cold_run && change_ns == trials->divisor_ns &&
-                                 trials->shortest_ns < TICKS_IN_BATCH / 2 * trials->divisor_ns);
+    trials->is_coarse |= trials->missed_a_run || trials->steps.seen;
     trials->start_again |= trials->is_coarse && !was_coarse;
     if (trials->is_coarse)
-        trials->tick_ns = (double)(trials->missed_a_run ? trials->shortest_ns : trials->divisor_ns);
+        trials->tick_ns =
+            (double)(trials->missed_a_run ? trials->shortest_ns : trials->steps.divisor_ns);
 }
 
-static double interval_needed_ns(batcher *trials)
+static double interval_needed_ns(batcher *trials, const batch_size *size)
 {
-    double for_reads = READS_IN_BATCH * host_clock_read_cost(trials->clock);
+    /* After the system's stall counter, a lone run also finds its caches disturbed. */
+    bool lone_run_will_do = size->runs == 1 && trials->clock->now_ns;
+    double for_reads = (lone_run_will_do ? READS_IN_LONE_RUN : READS_IN_BATCH) *
+                       host_clock_read_cost(trials->clock);
     double for_ticks = TICKS_IN_BATCH * trials->tick_ns;
     return for_reads > for_ticks ? for_reads : for_ticks;
 }
@@ -135,11 +129,15 @@ int batch_run(batcher *trials, batch_size *size, const kpick_target *target, sam
         }
 
         learn_tick(trials, size, (uint64_t)taken->elapsed_ns);
-        double needed_ns = interval_needed_ns(trials);
+        double needed_ns = interval_needed_ns(trials, size);
         if (sample_cost(*taken) >= 0.75 * needed_ns || size->runs == MAX_RUNS)
             break;
         grow(size, needed_ns / (sample_cost(*taken) + trials->tick_ns / 2));
     }
+    /* Left in, one reading would weigh more on a lone run than on a batch. */
+    double read_cost_ns = host_clock_read_cost(trials->clock);
+    if (!trials->reset && sample_cost(*taken) > 2 * read_cost_ns)
+        taken->elapsed_ns -= read_cost_ns;
     taken->runs = size->runs;
     taken->elapsed_ns /= size->runs;
     taken->stalled_ns /= size->runs;

@@ -5,6 +5,7 @@
 #include <kpick/kpick.h>
 
 #include "measure/stopwatch.h"
+#include "race/steps.h"
 
 /* What the trials of one race have in common. */
 typedef struct {
@@ -12,9 +13,10 @@ typedef struct {
     void *args;
     void (*reset)(void *args, const int64_t *shape, void *user); /* may be NULL */
     void *reset_user;
-    double tick_ns;       /* the clock's step, as far as is known */
-    uint64_t divisor_ns;  /* of every interval so far */
-    uint64_t shortest_ns; /* of them */
+    double tick_ns; /* the clock's step, as far as is known */
+    clock_steps steps;
+    uint64_t shortest_ns; /* of the intervals so far */
+    uint64_t random;
     bool missed_a_run;
     bool is_coarse;
     bool start_again; /* set once, if the samples so far prove too coarse; the caller clears it */

@@ -68,6 +68,9 @@ sample stopwatch_stop(stopwatch *timer)
 {
     int64_t inner = (int64_t)(host_clock_now(timer->clock) - timer->start_ns);
     sample taken = {.elapsed_ns = (double)inner, .runs = 1, .quality = SAMPLE_UNCHECKED};
+    /* This clock moves between any two readings, unless it has stuck. */
+    if (inner == 0 && timer->clock->read_cost_ns > 0)
+        return (sample){.runs = 1, .quality = SAMPLE_IMPOSSIBLE};
     uint64_t stalled_end_ns = 0;
     if (!timer->checked || !read_stalls(timer->clock, &stalled_end_ns))
         return taken;

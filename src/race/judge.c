@@ -18,7 +18,6 @@ static const double OWN_SPIKES = 1.4; /* how much further one mean is over its f
 
 enum {
     SAMPLES_TO_SEE_SPIKES = 7, /* a spike on every fourth call is bound to be among them */
-    SAMPLES_TO_TRUST_MEANS = 16,
     SAMPLES_TO_DISMISS_LOWEST = 24,
     SAMPLES_TO_SETTLE_FOR_LIKELY = 64,
     SAMPLES_TO_LEAVE_EARLY = 4,
@@ -31,7 +30,7 @@ enum {
  * is clean, and then the order of all the others still tells. */
 static double rank_score(const summary *low, const summary *high, double shift)
 {
-    const double *low_costs = low->samples->costs, *high_costs = high->samples->costs;
+    const double *low_costs = summary_costs(low), *high_costs = summary_costs(high);
     uint32_t lows = low->count, highs = high->count;
     double surplus = 0, variance = 0;
     while (lows > 0 && highs > 0) {
@@ -79,19 +78,71 @@ static bool is_shown(const summary *low, const summary *high, double shift, doub
            (by_rank > 0 && sign * round_score(low, high, shift) >= SURE_IN_NOISE);
 }
 
-static bool means_show_slower(const summary *fast, const summary *slow, double resolution_ns)
+/* The samples that are over the floor by about `spike_ns`. */
+static double count_spikes(const summary *of, double spike_ns)
 {
-    if (!fast->checked || !slow->checked || fast->count < SAMPLES_TO_TRUST_MEANS ||
-        slow->count < SAMPLES_TO_TRUST_MEANS)
-        return false;
-    double error = sqrt(fast->error * fast->error + slow->error * slow->error);
-    return slow->mean - fast->mean * (1 + TIE_MARGIN) - resolution_ns > SURE_OF_MEANS * error;
+    const double *costs = summary_costs(of);
+    uint32_t count = 0;
+    for (uint32_t i = of->count; i-- > 0 && costs[i] > of->floor + spike_ns / 2;)
+        count += costs[i] < of->floor + 4 * spike_ns;
+    return count;
 }
 
-/* Pauses that the counter misses make both spiky, and then ranks say more than means. */
+/* Pauses that the counter misses fall on every impl; an impl's own spikes, on it alone. */
+static bool shares_its_spikes(const summary *one, const summary *other)
+{
+    if (!one->uneven)
+        return false;
+    double spike_ns = one->ceiling - one->floor;
+    double own = count_spikes(one, spike_ns), theirs = count_spikes(other, spike_ns);
+    double rate = (own + theirs) / (one->count + other->count);
+    double error = sqrt(rate * (1 - rate) * (1.0 / one->count + 1.0 / other->count));
+    return theirs >= 2 && own / one->count - theirs / other->count < SURE_OF_MEANS * error;
+}
+
+typedef struct {
+    double mean, error;
+} average;
+
+/* Clipping would hide shared spikes in one impl and, by chance, leave them in the other. */
+static average average_of(const summary *of, bool clipped)
+{
+    if (clipped)
+        return (average){of->mean, of->error};
+    const double *costs = summary_costs(of);
+    double sum = 0, squares = 0;
+    for (uint32_t i = 0; i < of->count; i++) {
+        sum += costs[i];
+        squares += costs[i] * costs[i];
+    }
+    double mean = sum / of->count;
+    return (average){mean, sqrt(fmax(0, squares / of->count - mean * mean) / of->count)};
+}
+
+/* Whether `slow`'s mean is over `fast`'s by this many standard errors, and more than a tie. */
+static bool mean_is_higher(const summary *fast, const summary *slow, double errors,
+                           double resolution_ns)
+{
+    bool clipped = !shares_its_spikes(slow, fast);
+    average low = average_of(fast, clipped), high = average_of(slow, clipped);
+    return high.mean - low.mean * (1 + TIE_MARGIN) - resolution_ns >
+           errors * hypot(low.error, high.error);
+}
+
+static bool can_trust_means(const summary *a, const summary *b)
+{
+    return a->checked && b->checked && a->count >= SAMPLES_TO_TRUST_MEANS &&
+           b->count >= SAMPLES_TO_TRUST_MEANS;
+}
+
+static bool means_show_slower(const summary *fast, const summary *slow, double resolution_ns)
+{
+    return can_trust_means(fast, slow) && mean_is_higher(fast, slow, SURE_OF_MEANS, resolution_ns);
+}
+
 static bool has_spikes_of_its_own(const summary *one, const summary *other)
 {
-    return one->spiky && other->checked &&
+    return one->spiky && other->checked && !shares_its_spikes(one, other) &&
            one->mean * other->floor >= OWN_SPIKES * other->estimate * one->floor;
 }
 
@@ -114,17 +165,14 @@ static bool is_hopeless(const summary *leader, const summary *rival, judge_terms
     uint32_t needed = terms.exact_counts ? SAMPLES_WITH_EXACT_COUNTS : SAMPLES_TO_LEAVE_EARLY;
     if (!rival->calm || rival->count < needed)
         return false;
-    const double longer_than_unseen_pauses_ns = 10e6;
-    double best = rival->samples->costs[0], bar = leader->floor + terms.resolution_ns;
-    if (terms.exact_counts)
-        return best > 1.5 * bar;
-    return best > 30 * bar || (best > 4 * bar && best - bar > longer_than_unseen_pauses_ns);
+    return summary_costs(rival)[0] >
+           (terms.exact_counts ? 1.5 : 64) * (leader->floor + terms.resolution_ns);
 }
 
 static bool ranks_show_slower(const summary *leader, const summary *rival, judge_terms terms)
 {
     /* The fastest sample of all may be the first sign of the rival's true speed. */
-    if (rival->samples->costs[0] < leader->samples->costs[0] &&
+    if (summary_costs(rival)[0] < summary_costs(leader)[0] &&
         rival->count < SAMPLES_TO_DISMISS_LOWEST)
         return false;
     return is_shown(leader, rival, SLOWER_MARGIN * leader->floor + terms.resolution_ns, 1);
@@ -132,7 +180,7 @@ static bool ranks_show_slower(const summary *leader, const summary *rival, judge
 
 static bool is_tied(const summary *leader, const summary *rival, judge_terms terms)
 {
-    if (leader->uneven || rival->uneven)
+    if (!terms.may_tie || leader->uneven || rival->uneven)
         return false;
     double margin_ns = TIE_MARGIN * leader->floor - terms.resolution_ns;
     return is_shown(leader, rival, margin_ns, -1) && is_shown(rival, leader, margin_ns, -1);
@@ -151,8 +199,14 @@ static bool means_agree(const summary *leader, const summary *rival, judge_terms
 {
     if (!leader->checked || !rival->checked)
         return true;
-    if (!terms.exact_counts && leader->count < SAMPLES_TO_SEE_SPIKES)
+    /* Spikes at random take longer to show, and the closer the rival, the smaller one that counts.
+     */
+    bool looks_longer = !terms.is_last && rival->floor < 8 * leader->floor;
+    if (!terms.exact_counts &&
+        leader->count < (looks_longer ? SAMPLES_TO_TRUST_MEANS : SAMPLES_TO_SEE_SPIKES))
         return false;
+    if (can_trust_means(leader, rival) && shares_its_spikes(leader, rival))
+        return !mean_is_higher(rival, leader, 1, 0);
     double highest = leader->mean + (leader->uneven ? 2 * leader->error : 0);
     double lowest = rival->mean - (rival->uneven ? 2 * rival->error : 0);
     return highest <= (lowest > rival->floor ? lowest : rival->floor);

@@ -4,6 +4,8 @@
 
 #include "race/tally.h"
 
+enum { SAMPLES_TO_TRUST_MEANS = 16 };
+
 typedef enum {
     RIVAL_OPEN,          /* both need more samples */
     RIVAL_WAITING,       /* it looks slower, but the leader has yet to show that it has no spikes */
@@ -15,6 +17,8 @@ typedef enum {
 typedef struct {
     double resolution_ns; /* differences below this are the clock's */
     bool exact_counts;    /* no more samples will come, so ask for fewer */
+    bool is_last;         /* the budget has run out */
+    bool may_tie;         /* the clock is fine enough to show one */
     bool may_leave;       /* the rival has run often enough to be past any early stalls */
 } judge_terms;
 

@@ -81,8 +81,12 @@ static bool is_out_of_trials(const race *contest)
     if (rules->active_trials)
         return contest->position == contest->field_size &&
                contest->rounds + 1 >= rules->warmup_trials + rules->active_trials;
-    return contest->issued >= rules->max_trials ||
-           (rules->budget_ns > 0 && contest->spent_ns >= rules->budget_ns);
+    if (contest->issued >= rules->max_trials)
+        return true;
+    /* One spike may have used up the time, and a few more runs tell whether it recurs. */
+    const summary *leader = &contest->entrants[contest->leader].summary;
+    bool may_be_spiky = leader->uneven && leader->count < SAMPLES_TO_TRUST_MEANS;
+    return rules->budget_ns > 0 && contest->spent_ns >= rules->budget_ns && !may_be_spiky;
 }
 
 /* A review keeps the order of a field that did not change, which shuffle_field relies on. */
@@ -94,7 +98,7 @@ static void review_keeping_order(race *contest)
     for (uint32_t i = 0; i < size; i++)
         before[i] = contest->field[i];
 
-    race_review(contest);
+    race_review(contest, false);
 
     uint32_t placed = 0;
     for (uint32_t i = 0; i < size; i++)
@@ -123,7 +127,7 @@ static void advance(race *contest, bool overlap_rounds)
     while (contest->verdict == RACE_UNDECIDED) {
         if (is_out_of_trials(contest)) {
             if (contest->out == 0) {
-                race_review(contest);
+                race_review(contest, true);
                 race_conclude(contest);
             }
             return;
@@ -187,6 +191,13 @@ void race_void(race *contest, race_trial trial)
 
 static void count_sample(race *contest, entrant *who, sample taken, uint32_t round)
 {
+    uint64_t interval_ns = (uint64_t)taken.elapsed_ns;
+    steps_note(&contest->steps, interval_ns, who->samples.count ? who->latest_ns : interval_ns);
+    who->latest_ns = interval_ns;
+    double *shortest_ns = &contest->doubts.shortest_ns;
+    if (taken.elapsed_ns > 0 && (*shortest_ns == 0 || taken.elapsed_ns < *shortest_ns))
+        *shortest_ns = taken.elapsed_ns;
+
     taken.elapsed_ns += who->surcharge_ns;
     tally_add(&who->samples, taken, who->runs, round);
     who->changed = true;
@@ -237,7 +248,7 @@ static void leave(race *contest, uint32_t index, entrant_state why)
     if (contest->leader == index)
         contest->leader = first;
     if (left <= 1) {
-        race_review(contest);
+        race_review(contest, true);
         race_conclude(contest);
     }
 }
@@ -278,7 +289,8 @@ entrant_report race_report(const race *contest, uint32_t entrant_index)
 {
     const entrant *who = &contest->entrants[entrant_index];
     entrant_report report = who->report;
-    report.estimate_ns = (who->changed ? tally_summary(&who->samples) : who->summary).estimate;
+    report.estimate_ns =
+        (who->changed ? tally_summary(&who->samples, contest->doubts) : who->summary).estimate;
     return report;
 }
 

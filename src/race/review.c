@@ -7,15 +7,26 @@ enum {
     IMPOSSIBLE_TO_GIVE_UP = 16 /* measurements, when they are most of an entrant's */
 };
 
+static void summarise(race *contest)
+{
+    double backward_share = 0;
+    for (uint32_t i = 0; i < contest->rules.entrants; i++) {
+        const entrant *who = &contest->entrants[i];
+        if (who->report.impossible > backward_share * who->runs)
+            backward_share = (double)who->report.impossible / who->runs;
+    }
+    contest->doubts.backward_share = backward_share;
+    for (uint32_t i = 0; i < contest->rules.entrants; i++) {
+        entrant *who = &contest->entrants[i];
+        if (who->changed || backward_share > 0)
+            who->summary = tally_summary(&who->samples, contest->doubts);
+        who->changed = false;
+    }
+}
+
 static void choose_leader(race *contest)
 {
-    entrant *all = contest->entrants;
-    for (uint32_t i = 0; i < contest->rules.entrants; i++) {
-        if (all[i].changed)
-            all[i].summary = tally_summary(&all[i].samples);
-        all[i].changed = false;
-    }
-
+    const entrant *all = contest->entrants;
     uint32_t leader = contest->leader;
     if (leader != RACE_NOBODY && !is_racing(&all[leader]))
         leader = RACE_NOBODY;
@@ -57,11 +68,12 @@ static uint32_t room_for_rivals(const race *contest)
     return room > 1 ? room : 1;
 }
 
-void race_review(race *contest)
+void race_review(race *contest, bool is_last)
 {
     contest->reviews++;
     contest->field_size = 0;
     contest->position = 0;
+    summarise(contest);
     choose_leader(contest);
     if (contest->leader == RACE_NOBODY)
         return;
@@ -77,6 +89,8 @@ void race_review(race *contest)
         judge_terms terms = {
             .resolution_ns = contest->rules.resolution_ns,
             .exact_counts = exact,
+            .is_last = is_last,
+            .may_tie = !contest->steps.seen,
             .may_leave = exact || rival->runs >= contest->runs_before_leaving,
         };
         rival->standing = judge_rival(&leader->summary, &rival->summary, terms);
@@ -94,6 +108,9 @@ void race_conclude(race *contest)
     contest->verdict = contest->leader == RACE_NOBODY ? RACE_PROVISIONAL : RACE_CLEAR;
     for (uint32_t i = 0; i < contest->rules.entrants; i++) {
         entrant *who = &contest->entrants[i];
+        /* It may be the fastest, for arguments that have yet to come. */
+        if (who->report.state == ENTRANT_DECLINED)
+            contest->verdict = RACE_PROVISIONAL;
         if (!is_racing(who))
             continue;
         if (i == contest->leader) {

@@ -4,12 +4,14 @@
 
 #include "race/judge.h"
 #include "race/race.h"
+#include "race/steps.h"
 
 typedef struct {
     entrant_report report;
     tally samples;
     summary summary; /* as of the latest review */
-    bool changed;    /* since then */
+    uint64_t latest_ns;
+    bool changed; /* since then */
     rival_standing standing;
     double surcharge_ns;
     uint32_t runs; /* trials that it carried out */
@@ -35,6 +37,9 @@ struct race {
     uint32_t out;
     double spent_ns;
 
+    clock_doubts doubts;
+    clock_steps steps;
+
     race_entry *history;
     uint32_t history_count;
     uint32_t history_capacity;
@@ -48,7 +53,7 @@ static inline bool is_racing(const entrant *who)
 }
 
 /* Ranks the entrants, and sets the field to those that need more trials: none if all is settled. */
-void race_review(race *contest);
+void race_review(race *contest, bool is_last);
 
 /* Gives the verdict, on the latest review. */
 void race_conclude(race *contest);

@@ -1,5 +1,6 @@
 #include "race/tally.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,14 +84,14 @@ void tally_add(tally *samples, sample taken, uint32_t run, uint32_t round)
     samples->calm += calm;
 }
 
-/* Lowers the highest seventh to the next sample. A spike on every fourth call always leaves one
- * standing, and so keeps its whole weight; rare ones vanish. */
+/* Lowers up to a seventh of the samples, the highest, to the next. A spike on every fourth call
+ * always leaves one standing, and so keeps its whole weight; rare ones vanish. */
 static void set_clipped_mean(summary *out)
 {
-    const double *costs = out->samples->costs;
+    const double *costs = summary_costs(out);
     uint32_t count = out->count;
-    uint32_t clipped = count < 14 ? 0 : count / 7 - 1;
-    double ceiling = costs[count - 1 - clipped];
+    uint32_t clipped = count < 11 ? 0 : (count - 11) / 7;
+    double ceiling = out->ceiling = costs[count - 1 - clipped];
     double sum = 0, squares = 0;
     for (uint32_t i = 0; i < count; i++) {
         double excess = (costs[i] < ceiling ? costs[i] : ceiling) - out->floor;
@@ -102,24 +103,37 @@ static void set_clipped_mean(summary *out)
     out->error = variance > 0 ? sqrt(variance * count) / (count - clipped) : 0;
 }
 
-summary tally_summary(const tally *samples)
+static uint32_t count_doubted(const tally *samples, clock_doubts doubts)
 {
-    uint32_t count = samples->count;
-    summary out = {.samples = samples, .count = count};
-    if (count == 0)
-        return out;
+    /* A coarse clock reads zero only for runs shorter than its step. */
+    uint32_t zeros = count_below(samples, DBL_MIN), others = samples->count - zeros;
+    bool clock_stuck =
+        others > 0 && 4 * others >= zeros && samples->costs[zeros] > 2.5 * doubts.shortest_ns;
+    /* A step back that makes a short run's time negative only shortens a long run's. */
+    double shortened = fmin(0.8, 1.5 * doubts.backward_share) * samples->count;
+    return clock_stuck && zeros > shortened ? zeros : (uint32_t)shortened;
+}
 
-    out.checked = 2 * samples->checked > count;
-    out.calm = samples->calm == count;
-    out.floor = samples->costs[(count + 4) / 8];
+summary tally_summary(const tally *samples, clock_doubts doubts)
+{
+    summary out = {.samples = samples};
+    if (samples->count == 0)
+        return out;
+    out.doubted = count_doubted(samples, doubts);
+    uint32_t count = out.count = samples->count - out.doubted;
+    const double *costs = summary_costs(&out);
+
+    out.checked = 2 * samples->checked > samples->count;
+    out.calm = samples->calm == samples->count;
+    out.floor = costs[(count + 4) / 8];
     set_clipped_mean(&out);
 
-    double median = samples->costs[(count - 1) / 2];
-    double often = samples->costs[count - (count < 3 ? count : count < 15 ? 2 : count / 5)];
+    double median = costs[(count - 1) / 2];
+    double often = costs[count - (count < 3 ? count : count < 15 ? 2 : count / 5)];
     out.spread = out.floor > 0 ? median / out.floor - 1 : 1;
     out.uneven = out.checked && out.mean > UNEVEN_MEAN * out.floor;
     out.spiky = out.uneven && often > UNEVEN_MEAN * out.floor;
-    out.estimate = out.spiky ? out.mean : out.checked ? median : samples->costs[(count - 1) / 4];
+    out.estimate = out.spiky ? out.mean : out.checked ? median : costs[(count - 1) / 4];
     if (out.estimate == 0)
         out.estimate = out.mean;
     return out;

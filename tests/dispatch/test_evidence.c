@@ -35,7 +35,7 @@ TEST(a_decision_tells_of_every_impl_and_outlives_its_op)
     assert_float_equal(decision->margin, 2.5, 0);
 
     static const char *const expected[][3] = {
-        {"fast", "winner", "it beat every other impl"},
+        {"fast", "winner", "it had the best estimate when the race ended"},
         {"slow", "slower", "it is slower than the winner: 2.50 us against 1.00 us"},
         {"picky", "declined", "it kept declining its trials"},
         {"broken", "failed", "it failed with code 42"},

@@ -84,7 +84,7 @@ TEST(a_forced_impl_that_declines_is_replaced)
     rig_close(world);
 }
 
-TEST(an_impl_that_always_declines_its_trials_never_wins)
+TEST(an_impl_that_declines_every_trial_loses_only_for_now)
 {
     for (int mode = 0; mode < 3; mode++) {
         rig *world = three((rig_options){0});
@@ -95,8 +95,12 @@ TEST(an_impl_that_always_declines_its_trials_never_wins)
             assert_ok(kpick_tune(world->op, NULL, NULL));
         for (int i = 0; i < (mode == 1 ? 12 : 60); i++)
             assert_int_not_equal(worker_of_a_call(world), FAST);
-        assert_decided(world, "middle", KPICK_CLEAR);
+        assert_decided(world, "middle", KPICK_PROVISIONAL);
         assert_int_equal(rig_evidence(world, "fast").state, KPICK_STATE_DECLINED);
+
+        world->impls[FAST].code = 0;
+        rig_call(world, 400);
+        assert_winner(world, mode == 1 ? "middle" : "fast");
         rig_close(world);
     }
 }
@@ -265,7 +269,7 @@ int main(void)
         cmocka_unit_test(a_locked_in_winner_that_declines_is_replaced_for_that_call),
         cmocka_unit_test(a_cached_winner_that_declines_is_replaced_by_the_cached_runner_up),
         cmocka_unit_test(a_forced_impl_that_declines_is_replaced),
-        cmocka_unit_test(an_impl_that_always_declines_its_trials_never_wins),
+        cmocka_unit_test(an_impl_that_declines_every_trial_loses_only_for_now),
         cmocka_unit_test(an_impl_that_sometimes_declines_can_win),
         cmocka_unit_test(a_failure_is_reported_not_retried_and_leaves_the_race),
         cmocka_unit_test(a_winner_that_fails_is_replaced_until_a_rerace),

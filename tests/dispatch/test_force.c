@@ -29,6 +29,7 @@ TEST(the_environment_forces_from_the_first_call_and_spaces_are_trimmed)
     setenv("KPICK_FORCE", " other : x ,\top :  slow é 1 , ", 1);
     rig *world = pair((rig_options){0});
     unsetenv("KPICK_FORCE");
+    assert_decided(world, "slow é 1", KPICK_CLEAR);
     assert_only_slow_runs_untimed(world, KPICK_SOURCE_FORCED);
     assert_int_equal(world->warnings, 0);
 

@@ -15,7 +15,7 @@ TEST(tuning_decides_now_and_only_once)
     assert_ok(kpick_tune(world->op, NULL, NULL));
     assert_decided(world, "fast", KPICK_CLEAR);
     long runs = world->runs;
-    assert_in_range(runs, 14, 20);
+    assert_in_range(runs, 14, 30);
     assert_ok(kpick_tune(world->op, NULL, NULL));
     assert_int_equal(world->runs, runs);
     rig_close(world);
@@ -72,6 +72,24 @@ static void reset_slowly(void *args, const int64_t *shape, void *world)
     assert_null(shape);
     *(long *)args = 0;
     rig_work(world, 77777);
+}
+
+static void reset_in_5_us(void *args, const int64_t *shape, void *world)
+{
+    (void)args;
+    (void)shape;
+    rig_work(world, 5000);
+}
+
+TEST(resets_do_not_keep_runs_in_step_with_a_coarse_clock)
+{
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        rig *world = pair((rig_options){.seed = seed, .reset = reset_in_5_us}, 20000, 2000);
+        world->tick_ns = 1e6;
+        assert_ok(kpick_tune(world->op, NULL, NULL));
+        assert_winner(world, "fast");
+        rig_close(world);
+    }
 }
 
 static void insist_on_reset(fake_impl *self)
@@ -157,6 +175,7 @@ int main(void)
         cmocka_unit_test(runs_shorter_than_a_clock_reading_are_batched),
         cmocka_unit_test(a_clock_that_ticks_once_a_millisecond_still_ranks),
         cmocka_unit_test(a_clock_that_never_moves_gives_a_provisional_verdict),
+        cmocka_unit_test(resets_do_not_keep_runs_in_step_with_a_coarse_clock),
         cmocka_unit_test(reset_comes_before_every_run_and_is_not_timed),
         cmocka_unit_test(exact_counts_hold_when_tuning),
         cmocka_unit_test(the_budget_ends_a_close_race_and_tuning_again_continues_it),

@@ -124,6 +124,23 @@ TEST(rare_huge_stalls_do_not_count)
     assert_wins_at_every_ratio(EITHER, rarely_paused, rarely_paused, 0.03);
 }
 
+TEST(nor_do_frequent_ones_that_hit_both)
+{
+    for (int percent = 10; percent <= 30; percent += 10)
+        assert_right_impl_wins(
+            (duel){EITHER, 5e3, 5e4, rarely_paused, rarely_paused, percent / 100.0, true});
+}
+
+static void paused_at_first(fake_impl *self)
+{
+    rig_work(self->world, self->cost_ns + (self->runs < 6 ? 1e6 : 0));
+}
+
+TEST(nor_unseen_ones_in_the_first_six_runs)
+{
+    assert_right_impl_wins((duel){EVIDENCE, 2e3, 2e4, paused_at_first, NULL, 0, false});
+}
+
 /* One call in `parameter` costs a hundred times as much, starting at any of them. */
 static void spiky(fake_impl *self)
 {
@@ -144,6 +161,26 @@ TEST(frequent_spikes_of_its_own_count_in_full)
                 (duel){EVIDENCE, base_ns, 1.3 * mean_ns, spiky, NULL, period, true});
         }
     }
+}
+
+TEST(they_count_when_one_spike_uses_up_the_time_to_tune)
+{
+    assert_right_impl_wins((duel){EVIDENCE, 2e8, 1e8, NULL, spiky, 4, true});
+}
+
+TEST(spikes_at_random_on_one_call_in_four_are_caught_nine_times_in_ten)
+{
+    int missed = 0;
+    for (uint64_t seed = 0; seed < 1000; seed++) {
+        rig *world = open_for(seed, EVIDENCE);
+        world->scenario = &(duel){.parameter = 0.25};
+        rig_add(world, "spiky", 1e4)->behave = rarely_paused;
+        rig_add(world, "steady", 2e4)->behave = steady;
+        rig_decide(world);
+        missed += strcmp(kpick_winner(world->op, NULL), "spiky") == 0;
+        rig_close(world);
+    }
+    assert_in_range(missed, 0, 100);
 }
 
 /* Load stalls a run in proportion to its length, so it lands on the spikes most. */
@@ -254,6 +291,39 @@ TEST(an_impossible_sample_never_wins)
     assert_wins_at_every_ratio(EITHER, clock_steps_back, NULL, 3);
     assert_right_impl_wins((duel){EITHER, 1e4, 1e5, NULL, clock_steps_back, 1, true});
     assert_right_impl_wins((duel){EITHER, 1e4, 1e5, NULL, clock_stops_once, 0, false});
+}
+
+static void clock_often_steps_back(fake_impl *self)
+{
+    steady(self);
+    if (random_unit(&self->world->random) < parameter_of(self))
+        rig_work(self->world, -95e3);
+}
+
+static void clock_often_sticks(fake_impl *self)
+{
+    if (self->runs % 2)
+        steady(self);
+}
+
+TEST(nor_does_a_sample_that_a_faulty_clock_shortened)
+{
+    assert_right_impl_wins(
+        (duel){EITHER, 1e4, 1e5, clock_often_steps_back, clock_often_steps_back, 0.3, true});
+    assert_right_impl_wins((duel){EITHER, 1e4, 1e5, NULL, clock_often_sticks, 0, true});
+}
+
+TEST(a_coarse_clock_shows_no_tie)
+{
+    for (uint64_t seed = 0; seed < 100; seed++) {
+        rig *world = open_for(seed, EITHER);
+        world->tick_ns = 1e6;
+        rig_add(world, "slow", 1.26e6);
+        rig_add(world, "fast", 1.05e6);
+        rig_decide(world);
+        assert_int_not_equal(kpick_verdict_of(world->op, NULL), KPICK_TIE);
+        rig_close(world);
+    }
 }
 
 TEST(a_hopeless_impl_runs_five_times_and_near_ties_get_more)
@@ -426,7 +496,11 @@ int main(void)
         cmocka_unit_test(stalls_in_the_first_six_runs_do_not_count),
         cmocka_unit_test(nor_do_they_when_the_counter_sees_only_part),
         cmocka_unit_test(rare_huge_stalls_do_not_count),
+        cmocka_unit_test(nor_do_frequent_ones_that_hit_both),
+        cmocka_unit_test(nor_unseen_ones_in_the_first_six_runs),
         cmocka_unit_test(frequent_spikes_of_its_own_count_in_full),
+        cmocka_unit_test(they_count_when_one_spike_uses_up_the_time_to_tune),
+        cmocka_unit_test(spikes_at_random_on_one_call_in_four_are_caught_nine_times_in_ten),
         cmocka_unit_test(load_does_not_hide_those_spikes),
         cmocka_unit_test(the_mean_counts_and_not_the_best_case),
         cmocka_unit_test(an_impl_that_sleeps_is_charged_its_full_time),
@@ -434,6 +508,8 @@ int main(void)
         cmocka_unit_test(stalls_whose_period_matches_a_round_do_not_decide),
         cmocka_unit_test(slow_drift_of_the_clock_speed_does_not_decide),
         cmocka_unit_test(an_impossible_sample_never_wins),
+        cmocka_unit_test(nor_does_a_sample_that_a_faulty_clock_shortened),
+        cmocka_unit_test(a_coarse_clock_shows_no_tie),
         cmocka_unit_test(a_hopeless_impl_runs_five_times_and_near_ties_get_more),
         cmocka_unit_test(two_to_ten_impls),
         cmocka_unit_test(a_sweep_of_256_takes_under_2500_runs_and_comes_within_2_percent),
