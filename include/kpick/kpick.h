@@ -52,7 +52,8 @@ typedef enum {
     KPICK_ERROR_ABSENT = 9,       /* this machine or this build lacks the arch or device */
     KPICK_ERROR_TIMEOUT = 10,     /* device work passed its deadline, and may still be running */
     KPICK_ERROR_DEVICE_LOST = 11, /* the device is of no more use to this process */
-    KPICK_ERROR_DRIVER = 12       /* a driver refused a request; the device may still be sound */
+    KPICK_ERROR_DRIVER = 12,      /* a driver refused a request; the device may still be sound */
+    KPICK_ERROR_CANCELLED = 13
 } kpick_status;
 
 /* The linked library's version, such as "0.1.0". Static storage. */
@@ -104,6 +105,11 @@ typedef struct {
     uint32_t flags;        /* KPICK_CONTEXT_... */
     const char *force;     /* "op:impl,op2:impl2"; NULL: $KPICK_FORCE */
     const char *cache_tag; /* decisions cached under another tag are not used */
+    /* A cache that is only read, under the writable one. NULL: $KPICK_SHIPPED_CACHE; "": none. */
+    const char *shipped_cache_path;
+    /* Each shape that an op meets is appended here, for `kpick tune --shapes`. NULL:
+     * $KPICK_SHAPE_LOG; "": none. */
+    const char *shape_log_path;
 } kpick_context_options;
 
 /* Reads the environment and the cache. options may be NULL. You own *out. */
@@ -112,6 +118,20 @@ KPICK_API kpick_status kpick_context_create(const kpick_context_options *options
 
 /* Destroys the context with its ops and plans, none of which may be in use. Accepts NULL. */
 KPICK_API void kpick_context_destroy(kpick_context *context);
+
+/* The file that `kpick tune` writes by default, to pass as cache_path: $KPICK_CACHE, else
+ * kpick/cache.jsonl in the XDG cache folder. NULL if there is no HOME either. Valid until this
+ * thread asks again. */
+KPICK_API const char *kpick_default_cache_path(void);
+
+/* The context's final decisions, loaded and raced, as the text of a cache file, with a NUL after
+ * its *size bytes. Needs no cache_path. Release *text with free(). */
+KPICK_API kpick_status kpick_cache_export(kpick_context *context, char **text, size_t *size);
+
+/* Adds such text to what the context knows, and writes it to no file. Shapes with no final verdict
+ * yet take theirs from it. Damaged lines are logged and skipped; text that is no cache at all is
+ * KPICK_ERROR_INVALID. */
+KPICK_API kpick_status kpick_cache_import(kpick_context *context, const char *text, size_t size);
 
 /* ---- Devices ------------------------------------------------------------------------------- */
 
@@ -184,7 +204,7 @@ typedef struct {
     size_t struct_size;
     void *user; /* the impl's */
     const int64_t *shape;
-    void *state;  /* NULL for an impl with no prepared state */
+    void *state;  /* from the impl's prepare hook */
     void *stream; /* CUstream, hipStream_t or VkCommandBuffer; NULL on the CPU */
 } kpick_launch;
 
@@ -213,6 +233,12 @@ typedef struct {
     /* A kpick_arch. A device's op races the impls of its own arch, and those of KPICK_ARCH_CPU,
      * which must wait for the stream themselves if they need its results. Others never run. */
     uint32_t arch;
+    /* Makes launch->state for a shape (or its bucket): compiles, packs or allocates. It runs before
+     * the impl's first run on that shape, outside any timed interval. Nonzero is a failure, and the
+     * next best impl takes the call. Threads share a state. */
+    int (*prepare)(const int64_t *shape, void *user, void **state);
+    /* Runs once for each state: when the impl has lost in kpick_tune, or else with the op. */
+    void (*release)(void *state, void *user);
 } kpick_impl_desc;
 
 /* The context owns *out, until kpick_op_destroy or its own end. */
@@ -262,6 +288,9 @@ typedef enum {
 
 #define KPICK_POLICY_FLUSH_L2 1U    /* empty a device's L2 cache before each trial */
 #define KPICK_POLICY_MARK_TRIALS 2U /* as NVTX or ROCTx ranges, or Vulkan debug labels */
+/* kpick_tune runs impls in a forked child, so that one which crashes, aborts or passes its timeout
+ * is named and leaves the race. For CPU ops; `kpick tune` isolates devices too. */
+#define KPICK_POLICY_ISOLATE 4U
 
 #define KPICK_MAX_TRIALS 1000000U /* for each count in a policy */
 
@@ -282,7 +311,8 @@ typedef struct {
     /* Shapes that kpick_call remembers; 131,072. Past it, a new shape runs the forced or default
      * impl with no race. Plans and kpick_tune are not held to it. */
     uint32_t max_shapes;
-    /* For ops on a device. Changing the clock, or whether L2 is flushed, reopens the decisions. */
+    /* For ops on a device, or isolated. Changing the clock, or whether L2 is flushed, reopens the
+     * decisions. */
     uint32_t clock;                /* a kpick_clock */
     uint32_t flags;                /* KPICK_POLICY_... */
     uint64_t timeout_ns;           /* for one trial; 10 s */
@@ -292,6 +322,28 @@ typedef struct {
 /* Replaces the op's whole policy; NULL restores the defaults. Decisions stay, triggers count from
  * now, and unfinished live races start again. */
 KPICK_API kpick_status kpick_op_set_policy(kpick_op *op, const kpick_policy *policy);
+
+#define KPICK_BUCKET_POWER_OF_TWO (-1)
+
+/* Shapes in one bucket share a race and a decision, if the same impls support them. */
+typedef struct {
+    size_t struct_size;
+    /* For each integer of a shape: 0 keeps it exact, N rounds it up to a multiple of N, and
+     * KPICK_BUCKET_POWER_OF_TWO to a power of two. Samples are scaled as if cost grew in proportion
+     * to each rounded integer. */
+    const int64_t *steps;
+    /* Or this: fills in the bucket, of the same rank. It must give the same answer each time. */
+    void (*bucket_of)(const int64_t *shape, int64_t *bucket, void *user);
+    void *user; /* stays yours, and must outlive the op */
+} kpick_buckets;
+
+/* Only before the op has met a shape, and not while another thread uses it. */
+KPICK_API kpick_status kpick_op_set_buckets(kpick_op *op, const kpick_buckets *buckets);
+
+/* Takes an impl out of a shape's races, as if it had failed, until kpick_rerace. reason may be
+ * NULL. */
+KPICK_API kpick_status kpick_exclude(kpick_op *op, const int64_t *shape, const char *impl_name,
+                                     const char *reason);
 
 /* Runs the named impl for every shape, with no timing; NULL lifts that. Replaces what KPICK_FORCE
  * said of this op. An unknown name warns once, at the next call, and the op races. */
@@ -303,6 +355,57 @@ KPICK_API kpick_status kpick_rerace(kpick_op *op, const int64_t *shape);
 
 /* The same for every shape that the op has met. */
 KPICK_API kpick_status kpick_rerace_all(kpick_op *op);
+
+/* ---- Checking impls against a reference ---------------------------------------------------- */
+
+typedef enum {
+    KPICK_F32 = 0,
+    KPICK_F64 = 1,
+    KPICK_F16 = 2,
+    KPICK_BF16 = 3,
+    KPICK_I8 = 4,
+    KPICK_U8 = 5,
+    KPICK_I16 = 6,
+    KPICK_I32 = 7,
+    KPICK_I64 = 8
+} kpick_dtype;
+
+/* One array that an op writes. kpick zeroes this, and your `output` hook fills it in. */
+typedef struct {
+    void *data;
+    size_t columns;    /* elements in a row */
+    size_t rows;       /* 0: one */
+    size_t row_stride; /* in elements; 0: columns */
+    kpick_dtype dtype;
+    bool is_input;          /* it is read too: restored before each run, and not poisoned */
+    double tolerance_scale; /* for errors that grow with the shape; 0: 1 */
+    const char *name;       /* for messages; must outlive the kpick_tune */
+} kpick_output;
+
+typedef struct {
+    size_t struct_size;
+    const char *reference; /* the impl that is trusted; already added */
+    /* Describes output `index` of a call, from 0, or returns false past the last. At most 64. */
+    bool (*output)(size_t index, void *args, const int64_t *shape, kpick_output *out, void *user);
+    /* In place of the tolerances: whether `actual` will do. Both arrays are on the host, with their
+     * rows packed. It may write up to KPICK_MAX_NAME bytes and a NUL to `why`. */
+    bool (*compare)(size_t index, const kpick_output *output, const void *expected,
+                    const void *actual, char *why, void *user);
+    /* For outputs that the host cannot address: copies to or from one, and returns 0 when done. */
+    int (*copy)(void *to, const void *from, size_t bytes, bool to_output, void *user);
+    void *user; /* stays yours, and must outlive the op */
+} kpick_check;
+
+/* Turns checking on: kpick_tune checks each impl against the reference before it may race, and only
+ * the reference and impls that passed serve calls (unless one is forced). Only before the op has
+ * met a shape, and not while another thread uses it. */
+KPICK_API kpick_status kpick_op_set_check(kpick_op *op, const kpick_check *check);
+
+/* An element passes if |actual - expected| <= absolute + relative * |expected|; NaN never does.
+ * This sets both for a dtype, on impls of one arch, or with KPICK_ARCH_DEFAULT on any that has none
+ * of its own. After kpick_op_set_check, and under the same conditions. */
+KPICK_API kpick_status kpick_op_set_tolerance(kpick_op *op, kpick_dtype dtype, kpick_arch arch,
+                                              double absolute, double relative);
 
 /* ---- Calling ------------------------------------------------------------------------------- */
 
@@ -449,6 +552,8 @@ typedef enum {
     KPICK_STATE_DECLINED = 6,    /* it kept declining its trials */
     KPICK_STATE_FAILED = 7,      /* it returned an error */
     KPICK_STATE_UNSUPPORTED = 8, /* its `supports` refused the shape */
+    KPICK_STATE_REJECTED = 9,    /* its output differed from the reference's */
+    KPICK_STATE_UNCHECKED = 10   /* checking is on, and kpick_tune has yet to check it */
 } kpick_impl_state;
 
 typedef enum {
@@ -481,6 +586,8 @@ typedef struct {
     uint32_t disturbed;  /* samples that held a stall */
     uint32_t impossible; /* measurements that were thrown out */
     uint32_t declines;
+    double prepare_ns; /* what its prepare hook took */
+    double release_ns;
 } kpick_impl_evidence;
 
 typedef struct {
@@ -491,12 +598,14 @@ typedef struct {
     const char *clock;  /* what times its races: "wall", "events" or "synchronised wall" */
     kpick_verdict verdict;
     kpick_source source;
-    double estimate_ns;  /* the winner's */
-    double margin;       /* the runner-up's estimate over the winner's; 0 without both */
-    size_t impl_count;   /* every impl of the op */
-    size_t sample_count; /* of the latest race */
-    uint32_t races;      /* finished in this process */
-    bool racing;         /* trials are under way; an earlier winner may still stand */
+    double estimate_ns;    /* the winner's */
+    double margin;         /* the runner-up's estimate over the winner's; 0 without both */
+    size_t impl_count;     /* every impl of the op */
+    size_t sample_count;   /* of the latest race */
+    uint32_t races;        /* finished in this process */
+    bool racing;           /* trials are under way; an earlier winner may still stand */
+    bool checked;          /* the winner is the reference, or has passed against it */
+    const int64_t *bucket; /* of the same rank; the shape itself if the op has no buckets */
 } kpick_decision;
 
 /* The impl locked in for this shape, from any source, of any verdict; NULL until there is one. It

@@ -17,6 +17,8 @@ typedef struct {
     uint32_t place; /* in the ranking; the winner's is 0 */
     uint32_t samples;
     double estimate_ns;
+    /* Why it failed or was rejected; may be NULL. cache_find gives a copy for the caller to free. */
+    char *why;
 } cache_impl;
 
 typedef struct {
@@ -26,6 +28,8 @@ typedef struct {
     const char *device; /* its identity, such as cpu_identity() */
     const char *clock;
     const char *tag;   /* "" for none */
+    bool is_bucket;    /* the shape stands for a bucket */
+    const char *check; /* the reference and tolerances that impls passed; NULL or "" for none */
     cache_impl *impls; /* those that support the shape, in any order */
     size_t impl_count;
     kpick_verdict verdict; /* no part of the key; clear or tie */

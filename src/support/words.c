@@ -27,6 +27,7 @@ const char *kpick_status_name(kpick_status status)
         [KPICK_ERROR_TIMEOUT] = "timeout",
         [KPICK_ERROR_DEVICE_LOST] = "device lost",
         [KPICK_ERROR_DRIVER] = "driver error",
+        [KPICK_ERROR_CANCELLED] = "cancelled",
     };
     return WORD_FOR(words, status);
 }
@@ -76,6 +77,8 @@ const char *kpick_impl_state_name(kpick_impl_state state)
         [KPICK_STATE_DECLINED] = "declined",
         [KPICK_STATE_FAILED] = "failed",
         [KPICK_STATE_UNSUPPORTED] = "unsupported",
+        [KPICK_STATE_REJECTED] = "rejected",
+        [KPICK_STATE_UNCHECKED] = "unchecked",
     };
     return WORD_FOR(words, state);
 }

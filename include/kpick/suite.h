@@ -1,0 +1,110 @@
+/* Tuning at startup: a suite lists ops and their cases, and one call tunes them all within a
+ * budget. The rules at the top of kpick.h hold here too. */
+#ifndef KPICK_SUITE_H
+#define KPICK_SUITE_H
+
+#include <kpick/kpick.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* One thread at a time may use a suite, but for kpick_suite_cancel. Other threads may call its ops
+ * all the while, so it can be tuned in the background. */
+typedef struct kpick_suite kpick_suite;
+
+#define KPICK_MAX_CASES 1000000U
+
+/* You own *out. Destroy it before its ops. */
+KPICK_API kpick_status kpick_suite_create(kpick_suite **out);
+
+/* Accepts NULL. */
+KPICK_API void kpick_suite_destroy(kpick_suite *suite);
+
+typedef struct {
+    size_t struct_size;
+    kpick_op *op;
+    /* Makes scratch arguments for any shape, and returns 0, or else a code as kpick_fail does. It
+     * is not called for a shape with a final verdict. NULL: the op takes no arguments. */
+    int (*make_args)(const int64_t *shape, void *user, void **args);
+    void (*free_args)(void *args, void *user);
+    /* The work of one call, for cases that do not state theirs. May be NULL. */
+    void (*cost)(const int64_t *shape, void *user, double *flops, double *bytes);
+    void *user;
+    void (*destroy)(void *user); /* runs once, with the suite; not if adding the op fails */
+} kpick_suite_op;
+
+KPICK_API kpick_status kpick_suite_add_op(kpick_suite *suite, const kpick_suite_op *desc);
+
+typedef struct {
+    size_t struct_size;
+    kpick_op *op; /* already in the suite */
+    const int64_t *shape;
+    double flops; /* of one call; both 0: ask the op's `cost` */
+    double bytes;
+    double calls; /* how often the application makes it, beside the other cases; 0: 1 */
+} kpick_case;
+
+KPICK_API kpick_status kpick_suite_add_case(kpick_suite *suite, const kpick_case *desc);
+
+/* Drops an op's cases, or with NULL every case. The ops stay. */
+KPICK_API void kpick_suite_clear_cases(kpick_suite *suite, const kpick_op *op);
+
+/* In the order added; NULL past the end. A case is valid until the suite changes. */
+KPICK_API kpick_op *kpick_suite_op_at(const kpick_suite *suite, size_t index);
+KPICK_API const kpick_case *kpick_suite_case_at(const kpick_suite *suite, size_t index);
+KPICK_API size_t kpick_suite_case_count(const kpick_suite *suite);
+
+/* Made by kpick, and valid during the callback. */
+typedef struct {
+    const kpick_case *current;
+    const char *impl;    /* about to be prepared or run; NULL: the case's turn has just ended */
+    bool first_run;      /* of that impl in this turn */
+    kpick_status status; /* how the turn ended; kpick_last_error has the message */
+    size_t cases_done;   /* that have had a turn; one that is provisional may get a second */
+    size_t case_count;
+    uint64_t elapsed_ns;
+} kpick_progress;
+
+typedef struct {
+    size_t struct_size;
+    /* For the whole call, on the clock of the first op's context; 0: none. No trial starts after
+     * it. What is unfinished then runs its best so far, and goes on in live mode. */
+    uint64_t budget_ns;
+    /* Runs before each trial and after each case, on the calling thread. False cancels. */
+    bool (*progress)(const kpick_progress *progress, void *user);
+    void *user;
+} kpick_tune_options;
+
+/* You set struct_size, and kpick fills in what fits. Each case is in one of the five counts. */
+typedef struct {
+    size_t struct_size;
+    uint64_t settled;     /* needed no race: cached, forced, decided before, or with one impl */
+    uint64_t raced;       /* to a final verdict */
+    uint64_t provisional; /* raced, but not to a final one */
+    uint64_t unfinished;
+    uint64_t failed;
+    uint64_t trials;
+    uint64_t elapsed_ns;
+} kpick_tune_summary;
+
+/* Tunes the cases, those with the most to gain first. Running out of budget is no error. A case
+ * that fails is logged, and the rest go on; the status and message are then the first failure's.
+ * options and summary may be NULL. */
+KPICK_API kpick_status kpick_suite_tune(kpick_suite *suite, const kpick_tune_options *options,
+                                        kpick_tune_summary *summary);
+
+/* From any thread, or a signal handler: the kpick_suite_tune under way, or else the next, starts no
+ * more trials and returns KPICK_ERROR_CANCELLED. */
+KPICK_API void kpick_suite_cancel(kpick_suite *suite);
+
+/* What a plugin for `kpick tune --plugin` exports: it creates its ops for the device (which may be
+ * the CPU) and lists them, with their usual cases. */
+KPICK_API kpick_status kpick_plugin_init(kpick_context *context, kpick_device *device,
+                                         kpick_suite *suite);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
