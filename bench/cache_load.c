@@ -36,14 +36,14 @@ static int put_missing(cache *store, int count)
     const char *device = cpu_identity();
     for (int i = 0; i < count; i++) {
         cache_impl impls[IMPLS] = {
-            {"avx2_packed", "1", KPICK_STATE_WINNER, 0, 12, 41234.5},
-            {"avx2_skinny", "1", KPICK_STATE_SLOWER, 1, 12, 52345.6},
-            {"avx2_row", "1", KPICK_STATE_SLOWER, 2, 6, 83456.7},
-            {"reference", "1", KPICK_STATE_SLOWER, 3, 3, 914567.8},
+            {"avx2_packed", "1", KPICK_STATE_WINNER, 0, 12, 41234.5, NULL},
+            {"avx2_skinny", "1", KPICK_STATE_SLOWER, 1, 12, 52345.6, NULL},
+            {"avx2_row", "1", KPICK_STATE_SLOWER, 2, 6, 83456.7, NULL},
+            {"reference", "1", KPICK_STATE_SLOWER, 3, 3, 914567.8, NULL},
         };
         const int64_t shape[] = {i + 1, 3072, 768};
-        cache_decision decision = {"sgemm", shape, 3,     device,     "wall",
-                                   "",      impls, IMPLS, KPICK_CLEAR};
+        cache_decision decision = {"sgemm", shape, 3,     device, "wall",     "",
+                                   false,   NULL,  impls, IMPLS,  KPICK_CLEAR};
         if (cache_find(store, &decision))
             found++;
         else

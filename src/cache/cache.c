@@ -4,11 +4,11 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "cache/entry.h"
 #include "cache/file.h"
-#include "cache/key.h"
+#include "cache/lookup.h"
+#include "cache/path.h"
 #include "support/error.h"
 #include "support/json.h"
 #include "support/lock.h"
@@ -24,36 +24,15 @@ struct cache {
 
     /* Under the mutex. The counts are of lines that this process has read or written. */
     cache_index index;
+    cache_index shipped;
     size_t superseded;
     size_t damaged;
 
     atomic_bool memory_only; /* the path is no cache, and is left alone */
     atomic_bool warned;      /* of the trouble since the last write that worked */
     atomic_bool lock_is_stuck;
-    char path[];
+    char *path; /* NULL if there is no file */
 };
-
-static cache *cache_create(const char *path, const logger *log)
-{
-    char folder[PATH_MAX];
-    bool relative = path[0] != '/';
-    bool anchored = relative && getcwd(folder, sizeof folder);
-    int anchor_error = errno;
-    cache *store = calloc(1, sizeof *store + (anchored ? strlen(folder) : 0) + strlen(path) + 2);
-    if (!store)
-        return NULL;
-    char *end = anchored ? stpcpy(stpcpy(store->path, folder), "/") : store->path;
-    stpcpy(end, path);
-    store->log = log;
-    store->mutex = lock_from_pool();
-    store->memory_only = strcmp(path, "/dev/null") == 0;
-    if (relative && !anchored) {
-        store->memory_only = true;
-        log_message(log, KPICK_LOG_WARNING, "cache %s is not used: the working folder is lost: %s",
-                    path, file_error_text(anchor_error).text);
-    }
-    return store;
-}
 
 static void report_file_error(cache *store, const char *action, int error)
 {
@@ -66,8 +45,10 @@ static void report_file_error(cache *store, const char *action, int error)
                     file_error_text(error).text);
 }
 
-/* False for lack of memory. */
-static bool load(cache *store)
+/* ---- Loading ------------------------------------------------------------------------------- */
+
+/* The functions that give bool here give false for lack of memory. */
+static bool load_writable(cache *store)
 {
     char *bytes;
     size_t length;
@@ -83,27 +64,37 @@ static bool load(cache *store)
     free(bytes);
     store->superseded = report.superseded;
     store->damaged = report.damaged;
-    if (loaded && report.first_fault)
-        log_message(store->log, KPICK_LOG_WARNING,
-                    "cache %s: line %zu %s (entries: %zu used, %zu damaged, %zu newer and kept)",
-                    store->path, report.first_unused_line, report.first_fault,
-                    index_count(&store->index), report.damaged, report.newer);
+    if (loaded)
+        lines_warn(&report, store->path, store->log);
     return loaded;
+}
+
+static bool use_file(cache *store, const char *path)
+{
+    int error = path_anchor(path, &store->path);
+    if (error && error != ENOMEM)
+        log_message(store->log, KPICK_LOG_WARNING,
+                    "cache %s is not used: the working folder is lost", path);
+    store->memory_only = error != 0;
+    return error ? error != ENOMEM : load_writable(store);
 }
 
 kpick_status cache_open(const char *path, const logger *log, cache **out)
 {
     *out = NULL;
-    cache *store = cache_create(path, log);
+    cache *store = calloc(1, sizeof *store);
     if (!store)
         return error_no_memory("opening the cache");
+    store->log = log;
+    store->mutex = lock_from_pool();
+    store->memory_only = true;
 
     /* A child forked while Jansson seeds its hash would wait for that seed forever. */
     pthread_mutex_lock(store->mutex);
     json_object_seed(0);
     pthread_mutex_unlock(store->mutex);
 
-    if (!store->memory_only && !load(store)) {
+    if (path && strcmp(path, "/dev/null") != 0 && !use_file(store, path)) {
         cache_close(store);
         return error_no_memory("loading the cache");
     }
@@ -116,36 +107,133 @@ void cache_close(cache *store)
     if (!store)
         return;
     index_clear(&store->index);
+    index_clear(&store->shipped);
+    free(store->path);
     free(store);
+}
+
+/* Adds all of the text's entries to one of the cache's indexes, or none. */
+static bool add_text(cache *store, cache_index *index, text_span text, const char *origin)
+{
+    cache_index added = {0};
+    lines_report report;
+    bool loaded = lines_load(text, &added, &report);
+    pthread_mutex_lock(store->mutex);
+    loaded = loaded && index_absorb(index, &added);
+    pthread_mutex_unlock(store->mutex);
+    index_clear(&added);
+    if (loaded)
+        lines_warn(&report, origin, store->log);
+    return loaded;
+}
+
+kpick_status cache_add_shipped(cache *store, const char *path)
+{
+    char *bytes;
+    size_t length;
+    int error = file_read_unlocked(path, &bytes, &length);
+    if (!error) {
+        error = add_text(store, &store->shipped, (text_span){bytes, length}, path) ? 0 : ENOMEM;
+        free(bytes);
+    }
+    if (error == ENOMEM)
+        return error_no_memory("loading the shipped cache");
+    if (error && strcmp(path, "/dev/null") != 0)
+        log_message(store->log, KPICK_LOG_WARNING, "shipped cache %s is not used: %s", path,
+                    file_error_text(error).text);
+    return KPICK_OK;
+}
+
+kpick_status cache_import(cache *store, const char *text, size_t size)
+{
+    if (size > FILE_MAX_BYTES)
+        return error_set(KPICK_ERROR_LIMIT, "the imported text is past the limit of 128 MiB");
+    /* An embedded string's size often counts its NUL. */
+    while (size > 0 && text[size - 1] == '\0')
+        size--;
+    if (size == 0)
+        return KPICK_OK;
+    if (lines_are_foreign((text_span){text, size}))
+        return error_set(KPICK_ERROR_INVALID, "the imported text is no cache: %s",
+                         file_error_text(FILE_FOREIGN).text);
+    return add_text(store, &store->index, (text_span){text, size}, "imported from memory")
+               ? KPICK_OK
+               : error_no_memory("importing a cache");
+}
+
+kpick_status cache_export(cache *store, char **text, size_t *size)
+{
+    *size = 0;
+    pthread_mutex_lock(store->mutex);
+    *text = index_join(&store->index, &store->shipped, size);
+    pthread_mutex_unlock(store->mutex);
+    return *text ? KPICK_OK : error_no_memory("exporting the cache");
+}
+
+/* ---- Finding ------------------------------------------------------------------------------- */
+
+static key_difference difference_in(cache *store, const cache_index *index,
+                                    const cache_decision *key)
+{
+    size_t length = 0;
+    pthread_mutex_lock(store->mutex);
+    char *lines = index_join_shape(index, key_fingerprint(key), &length);
+    pthread_mutex_unlock(store->mutex);
+    key_difference difference = lines ? lookup_explain_miss((text_span){lines, length}, key)
+                                      : (key_difference){"there is no memory to say why"};
+    free(lines);
+    return difference;
+}
+
+static void explain_miss(cache *store, const cache_decision *key)
+{
+    key_difference difference = difference_in(store, &store->index, key);
+    if (!*difference.text)
+        difference = difference_in(store, &store->shipped, key);
+    log_message(store->log, KPICK_LOG_DEBUG, "%s %s: cache miss: %s", key->op,
+                shape_text(key->shape, key->rank).text,
+                *difference.text ? difference.text : "no entry has this op and shape");
 }
 
 bool cache_find(cache *store, cache_decision *decision)
 {
-    bool explains = log_wants(store->log, KPICK_LOG_DEBUG);
+    fingerprint print = key_fingerprint(decision);
     pthread_mutex_lock(store->mutex);
-    bool found = index_find(&store->index, decision);
-    const cache_decision *nearest =
-        !found && explains ? index_nearest(&store->index, decision) : NULL;
+    text_span line = index_find(&store->index, print);
+    if (line.length == 0)
+        line = index_find(&store->shipped, print);
+    /* A copy, so that it is parsed without the lock. */
+    char *copy = line.length > 0 ? malloc(line.length) : NULL;
+    if (copy)
+        memcpy(copy, line.bytes, line.length);
     pthread_mutex_unlock(store->mutex);
 
-    if (!found && explains)
-        log_message(store->log, KPICK_LOG_DEBUG, "%s %s: cache miss: %s", decision->op,
-                    shape_text(decision->shape, decision->rank).text,
-                    nearest ? key_describe_difference(nearest, decision).text
-                            : "no entry has this op and shape");
-    return found;
+    kpick_status status = line.length > 0 ? KPICK_ERROR_NO_MEMORY : KPICK_ERROR_NOT_FOUND;
+    if (copy)
+        status = lookup_outcome((text_span){copy, line.length}, decision);
+    free(copy);
+    if (status == KPICK_ERROR_NO_MEMORY)
+        log_message(store->log, KPICK_LOG_WARNING, "%s %s: no memory to read the cached decision",
+                    decision->op, shape_text(decision->shape, decision->rank).text);
+    else if (status != KPICK_OK && log_wants(store->log, KPICK_LOG_DEBUG))
+        explain_miss(store, decision);
+    return status == KPICK_OK;
 }
+
+/* ---- Putting ------------------------------------------------------------------------------- */
 
 /* Goes by way of the line, so that only what can be read back is ever written, and this process
  * finds just what a later one will. Gives what is wrong with the decision, or NULL. */
-static const char *remember(cache *store, const char *line)
+static const char *remember(cache *store, fingerprint print, const char *line)
 {
     parsed_entry entry = {0};
-    if (entry_parse(line, strcspn(line, "\n"), &entry) == ENTRY_SOUND) {
+    text_span text = {line, strcspn(line, "\n")};
+    entry_kind kind = entry_parse(text.bytes, text.length, &entry);
+    if (kind == ENTRY_SOUND || kind == ENTRY_NO_MEMORY) {
         pthread_mutex_lock(store->mutex);
-        size_t known = index_count(&store->index);
-        ptrdiff_t number = index_put(&store->index, &entry.decision);
-        store->superseded += number >= 0 && (size_t)number < known;
+        size_t known = store->index.count;
+        if (index_put(&store->index, print, text))
+            store->superseded += store->index.count == known;
         pthread_mutex_unlock(store->mutex);
     }
     const char *fault = entry.fault;
@@ -157,8 +245,8 @@ static const char *remember(cache *store, const char *line)
 static bool claim_compaction(cache *store)
 {
     pthread_mutex_lock(store->mutex);
-    bool due = store->damaged > 0 ||
-               store->superseded > SUPERSEDED_ALLOWANCE + index_count(&store->index) / 2;
+    bool due =
+        store->damaged > 0 || store->superseded > SUPERSEDED_ALLOWANCE + store->index.count / 2;
     if (due)
         store->superseded = store->damaged = 0;
     pthread_mutex_unlock(store->mutex);
@@ -197,11 +285,11 @@ static void write_line(cache *store, const char *line)
 void cache_put(cache *store, const cache_decision *decision)
 {
     char *line = entry_print(decision);
-    const char *fault = line ? remember(store, line) : "does not fit in memory, or is not UTF-8";
+    const char *fault = line ? remember(store, key_fingerprint(decision), line)
+                             : "does not fit in memory, or is not UTF-8";
     if (fault)
-        log_message(store->log, KPICK_LOG_WARNING, "%s %s: not cached in %s: the entry %s",
-                    decision->op, shape_text(decision->shape, decision->rank).text, store->path,
-                    fault);
+        log_message(store->log, KPICK_LOG_WARNING, "%s %s: not cached: the entry %s", decision->op,
+                    shape_text(decision->shape, decision->rank).text, fault);
     else if (!store->memory_only)
         write_line(store, line);
     free(line);

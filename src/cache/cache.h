@@ -17,7 +17,8 @@ typedef struct {
     uint32_t place; /* in the ranking; the winner's is 0 */
     uint32_t samples;
     double estimate_ns;
-    /* Why it failed or was rejected; may be NULL. cache_find gives a copy for the caller to free. */
+    /* Why it failed or was rejected; may be NULL. cache_find gives a copy for the caller to free.
+     */
     char *why;
 } cache_impl;
 
@@ -35,15 +36,24 @@ typedef struct {
     kpick_verdict verdict; /* no part of the key; clear or tie */
 } cache_decision;
 
-/* Loads the file, which need not exist yet. Fails only for lack of memory. The log must outlive
- * the cache, and is never written to under a lock. */
+/* Loads the file, which need not exist yet; with a NULL path, decisions stay in memory. Fails only
+ * for lack of memory. The log must outlive the cache, and is never written to under a lock. */
 kpick_status cache_open(const char *path, const logger *log, cache **out);
+
+/* Loads a file that is never written or locked, and answers only where nothing else does. Fails
+ * only for lack of memory. */
+kpick_status cache_add_shipped(cache *store, const char *path);
+
+/* As kpick_cache_import and kpick_cache_export. An import replaces entries with the same key. */
+kpick_status cache_import(cache *store, const char *text, size_t size);
+kpick_status cache_export(cache *store, char **text, size_t *size);
 
 /* Accepts NULL. */
 void cache_close(cache *store);
 
 /* Given the key's fields, fills in the verdict and each impl's outcome: exactly one is the winner.
- * Touches no file. A miss changes nothing, and logs at debug level which field differed. */
+ * Touches no file. A miss changes nothing, and logs at debug level which field differed. A lack
+ * of memory is a miss, with a warning. */
 bool cache_find(cache *store, cache_decision *decision);
 
 /* Remembers a decision in place of any with its key, and writes it to the file at once. */

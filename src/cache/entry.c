@@ -1,13 +1,18 @@
 #include "cache/entry.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "support/json.h"
+#include "support/text.h"
 
 /* An impl is a row and not an object because Jansson's time goes by the byte. */
-enum { ROW_NAME, ROW_VERSION, ROW_STATE, ROW_SAMPLES, ROW_ESTIMATE_PS };
+enum { ROW_NAME, ROW_VERSION, ROW_STATE, ROW_SAMPLES, ROW_ESTIMATE_PS, ROW_WHY };
+
+/* So that the largest op still fits on a line. */
+enum { MAX_WHY_BYTES = 448 };
 
 /* The format's own words: those shown to people may change, and these may not. */
 static const char *const verdict_words[] = {[KPICK_CLEAR] = "clear", [KPICK_TIE] = "tie"};
@@ -15,7 +20,8 @@ static const char *const state_words[] = {
     [KPICK_STATE_UNTRIED] = "untried",       [KPICK_STATE_WINNER] = "winner",
     [KPICK_STATE_SLOWER] = "slower",         [KPICK_STATE_TIED] = "tied",
     [KPICK_STATE_UNRESOLVED] = "unresolved", [KPICK_STATE_DECLINED] = "declined",
-    [KPICK_STATE_FAILED] = "failed",
+    [KPICK_STATE_FAILED] = "failed",         [KPICK_STATE_REJECTED] = "rejected",
+    [KPICK_STATE_UNCHECKED] = "unchecked",
 };
 enum {
     VERDICT_COUNT = sizeof verdict_words / sizeof *verdict_words,
@@ -86,6 +92,10 @@ static entry_kind read_impl(parsed_entry *entry, const json_t *row, cache_impl *
     impl->state = (kpick_impl_state)known_state;
     impl->samples = (uint32_t)json_integer_value(samples);
     impl->estimate_ns = (double)json_integer_value(estimate) / 1000;
+    const char *why = json_string_value(json_array_get(row, ROW_WHY));
+    impl->why = why ? strdup(why) : NULL;
+    if (why && !impl->why)
+        return ENTRY_NO_MEMORY;
     if ((impl->state == KPICK_STATE_WINNER) != (impl->place == 0))
         return damaged(entry, "does not have exactly one winner, first among its impls");
     return ENTRY_SOUND;
@@ -97,7 +107,7 @@ static entry_kind read_impls(parsed_entry *entry)
     size_t count = json_array_size(rows);
     if (count == 0 || count > KPICK_MAX_IMPLS)
         return damaged(entry, "has no \"impls\" list of 1 to 4096 impls");
-    cache_impl *impls = malloc(count * sizeof *impls);
+    cache_impl *impls = calloc(count, sizeof *impls);
     if (!impls)
         return ENTRY_NO_MEMORY;
     entry->decision.impls = impls;
@@ -147,6 +157,10 @@ static entry_kind read_fields(parsed_entry *entry)
     decision->clock = text_field(entry, "clock");
     const json_t *tag = field(entry, "tag");
     decision->tag = tag ? json_string_value(tag) : "";
+    const json_t *check = field(entry, "check");
+    decision->check = check ? json_string_value(check) : "";
+    const json_t *bucket = field(entry, "bucket");
+    decision->is_bucket = json_is_true(bucket);
     const char *verdict = text_field(entry, "verdict");
     if (!decision->op)
         return damaged(entry, "has no \"op\" string");
@@ -156,6 +170,10 @@ static entry_kind read_fields(parsed_entry *entry)
         return damaged(entry, "has no \"clock\" string");
     if (!decision->tag)
         return damaged(entry, "has a \"tag\" that is not a string");
+    if (!decision->check)
+        return damaged(entry, "has a \"check\" that is not a string");
+    if (bucket && !json_is_boolean(bucket))
+        return damaged(entry, "has a \"bucket\" that is not true or false");
     if (!verdict)
         return damaged(entry, "has no \"verdict\" string");
     if (!read_shape(entry))
@@ -220,6 +238,8 @@ static kpick_status parse_fields(parsed_entry *entry, const char *text, size_t l
 
 static void forget_line(parsed_entry *entry)
 {
+    for (size_t i = 0; i < entry->decision.impl_count; i++)
+        free(entry->decision.impls[i].why);
     free(entry->decision.impls);
     json_decref(entry->fields);
     entry->decision = (cache_decision){0};
@@ -285,6 +305,23 @@ static json_t *with_item(json_t *list, json_t *item)
     return NULL;
 }
 
+/* A reason comes from the application, and may be cut in the midst of a letter. */
+static json_t *why_to_json(const char *why)
+{
+    char printable[MAX_WHY_BYTES + 1];
+    snprintf(printable, sizeof printable, "%s", why);
+    text_make_printable(printable);
+    return json_string(printable);
+}
+
+static json_t *impl_to_json(const cache_impl *impl)
+{
+    json_t *row = json_pack("[sssII]", impl->name, impl->version,
+                            word_for(impl->state, state_words, STATE_COUNT),
+                            (json_int_t)impl->samples, picoseconds(impl->estimate_ns));
+    return row && impl->why && *impl->why ? with_item(row, why_to_json(impl->why)) : row;
+}
+
 static json_t *impls_to_json(const cache_decision *decision)
 {
     cache_impl *ranked = malloc(decision->impl_count * sizeof *ranked);
@@ -294,13 +331,8 @@ static json_t *impls_to_json(const cache_decision *decision)
     qsort(ranked, decision->impl_count, sizeof *ranked, compare_places);
 
     json_t *rows = json_array();
-    for (size_t i = 0; rows && i < decision->impl_count; i++) {
-        const cache_impl *impl = &ranked[i];
-        rows =
-            with_item(rows, json_pack("[sssII]", impl->name, impl->version,
-                                      word_for(impl->state, state_words, STATE_COUNT),
-                                      (json_int_t)impl->samples, picoseconds(impl->estimate_ns)));
-    }
+    for (size_t i = 0; rows && i < decision->impl_count; i++)
+        rows = with_item(rows, impl_to_json(&ranked[i]));
     free(ranked);
     return rows;
 }
@@ -321,6 +353,7 @@ static bool add_field(json_t *object, const char *name, json_t *value)
 char *entry_print(const cache_decision *decision)
 {
     const char *verdict = word_for(decision->verdict, verdict_words, VERDICT_COUNT);
+    bool is_checked = decision->check && *decision->check;
     json_t *object = json_object();
     bool whole = add_field(object, "kpick_cache", json_integer(ENTRY_FORMAT)) &&
                  add_field(object, "op", json_string(decision->op)) &&
@@ -329,7 +362,9 @@ char *entry_print(const cache_decision *decision)
                  add_field(object, "impls", impls_to_json(decision)) &&
                  add_field(object, "clock", json_string(decision->clock)) &&
                  add_field(object, "device", json_string(decision->device)) &&
-                 (!*decision->tag || add_field(object, "tag", json_string(decision->tag)));
+                 (!*decision->tag || add_field(object, "tag", json_string(decision->tag))) &&
+                 (!is_checked || add_field(object, "check", json_string(decision->check))) &&
+                 (!decision->is_bucket || add_field(object, "bucket", json_true()));
     char *line = whole ? print_json_line(object) : NULL;
     json_decref(object);
     return line;

@@ -32,6 +32,17 @@ static int read_unless_foreign(const shared_file *file, char **bytes, size_t *le
     return FILE_FOREIGN;
 }
 
+int file_read_unlocked(const char *path, char **bytes, size_t *length)
+{
+    shared_file file;
+    int error = handle_open(&file, path, O_RDONLY, 0);
+    if (error)
+        return error;
+    error = read_unless_foreign(&file, bytes, length);
+    handle_close(&file);
+    return error;
+}
+
 int file_read(const char *path, char **bytes, size_t *length)
 {
     shared_file file;
@@ -66,7 +77,7 @@ static int make_parent_folders(const char *path)
     return 0;
 }
 
-static int open_to_append(shared_file *file, const char *path)
+int file_open_to_append(shared_file *file, const char *path)
 {
     const int flags = O_RDWR | O_APPEND | O_CREAT;
     int error = handle_open(file, path, flags, 0666);
@@ -110,7 +121,7 @@ int file_append(const char *path, const char *line, bool *lock_is_stuck)
 {
     for (int attempt = 0; attempt < MAX_APPEND_ATTEMPTS; attempt++) {
         shared_file file;
-        int error = open_to_append(&file, path);
+        int error = file_open_to_append(&file, path);
         if (error)
             return error;
         *lock_is_stuck = handle_lock(&file, LOCK_OF_END, !*lock_is_stuck) != 0;

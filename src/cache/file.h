@@ -8,6 +8,12 @@
 /* The whole text, for you to free. Changes nothing. */
 int file_read(const char *path, char **bytes, size_t *length);
 
+/* The same for a file that has no writers. */
+int file_read_unlocked(const char *path, char **bytes, size_t *length);
+
+/* Creates the file and its folders if need be. You close it. */
+int file_open_to_append(shared_file *file, const char *path);
+
 /* Creates the file and its folders if need be. *lock_is_stuck carries over from call to call, so
  * that a lock which never comes free is waited for only once. */
 int file_append(const char *path, const char *line, bool *lock_is_stuck);

@@ -1,27 +1,44 @@
-/* Decisions in memory, by key. It takes no lock. Nothing leaves it and no key changes until it is
- * cleared, so the key of a decision that it gave out may be read without the owner's lock. */
+/* The latest line for each key, in memory and unparsed. It takes no lock. */
 #ifndef KPICK_CACHE_INDEX_H
 #define KPICK_CACHE_INDEX_H
 
-#include "cache/cache.h"
+#include <kpick/kpick.h>
+
+#include "cache/fingerprint.h"
+
+typedef struct {
+    const char *bytes;
+    size_t length;
+} text_span;
 
 /* All zero when empty. */
 typedef struct {
     struct index_node *by_key;
     struct index_node *by_shape;
+    struct index_node *in_order; /* of their latest puts */
+    size_t count;
 } cache_index;
 
-/* Copies a decision, whose impls must be in order of name, over any with its key. Gives its number:
- * keys count from 0 in the order first met. For lack of memory gives -1, and changes nothing. */
-ptrdiff_t index_put(cache_index *index, const cache_decision *decision);
+/* Copies a line over any with its key. False for lack of memory, and then no line has changed. */
+bool index_put(cache_index *index, fingerprint print, text_span line);
 
-/* As cache_find. Allocates nothing. */
-bool index_find(const cache_index *index, cache_decision *decision);
+/* The same for all the lines of `from` or none. On success `from` is fit only to be cleared. */
+bool index_absorb(cache_index *index, cache_index *from);
 
-/* Of the decisions for this op and shape, the one whose key differs least; NULL if none. */
-const cache_decision *index_nearest(const cache_index *index, const cache_decision *key);
+/* Valid until the index changes. Its length is 0 if there is none. */
+text_span index_find(const cache_index *index, fingerprint print);
 
-size_t index_count(const cache_index *index);
+/* These give lines that each end in a newline, and then a NUL, for you to free; NULL for lack of
+ * memory. This one gives the lines of an op and shape, as far as a limit. */
+char *index_join_shape(const cache_index *index, fingerprint print, size_t *length);
+
+/* Every line in order, after those of `under` (which may be NULL) whose keys it lacks. */
+char *index_join(const cache_index *index, const cache_index *under, size_t *length);
+
+/* Stops, and gives false, when `visit` does. */
+bool index_each(const cache_index *index, bool (*visit)(fingerprint, text_span, void *user),
+                void *user);
+
 void index_clear(cache_index *index);
 
 #endif

@@ -6,33 +6,15 @@
 #include <string.h>
 
 #include "cache/entry.h"
-#include "support/random.h"
-
-static uint64_t hash_word(uint64_t hash, uint64_t word)
-{
-    uint64_t state = hash ^ word;
-    return random_next(&state);
-}
 
 static uint64_t hash_text(uint64_t hash, const char *text)
 {
-    size_t left = strlen(text);
-    uint64_t word;
-    for (; left >= sizeof word; left -= sizeof word, text += sizeof word) {
-        memcpy(&word, text, sizeof word);
-        hash = hash_word(hash, word);
-    }
-    word = 0;
-    memcpy(&word, text, left);
-    return hash_word(hash, word);
+    return hash_bytes(hash, text, strlen(text));
 }
 
-uint64_t key_shape_hash(const cache_decision *decision)
+static const char *check_of(const cache_decision *decision)
 {
-    uint64_t hash = hash_text(0, decision->op);
-    for (size_t i = 0; i < decision->rank; i++)
-        hash = hash_word(hash, (uint64_t)decision->shape[i]);
-    return hash;
+    return decision->check ? decision->check : "";
 }
 
 bool key_same_shape(const cache_decision *left, const cache_decision *right)
@@ -42,14 +24,18 @@ bool key_same_shape(const cache_decision *left, const cache_decision *right)
             memcmp(left->shape, right->shape, left->rank * sizeof *left->shape) == 0);
 }
 
-uint64_t key_hash(const cache_decision *decision)
+fingerprint key_fingerprint(const cache_decision *decision)
 {
-    uint64_t hash = hash_text(key_shape_hash(decision), decision->device);
-    hash = hash_text(hash_text(hash, decision->clock), decision->tag);
-    /* A sum, so that their order does not matter. */
+    uint64_t shape = hash_text(SEED_OP, decision->op);
+    for (size_t i = 0; i < decision->rank; i++)
+        shape = hash_word(shape, (uint64_t)decision->shape[i]);
+    uint64_t key = shape + hash_text(SEED_CLOCK, decision->clock) +
+                   hash_text(SEED_DEVICE, decision->device) + hash_text(SEED_TAG, decision->tag) +
+                   hash_text(SEED_CHECK, check_of(decision)) +
+                   hash_word(SEED_BUCKET, decision->is_bucket);
     for (size_t i = 0; i < decision->impl_count; i++)
-        hash += hash_text(hash_text(0, decision->impls[i].name), decision->impls[i].version);
-    return hash;
+        key += hash_text(hash_text(SEED_IMPL, decision->impls[i].name), decision->impls[i].version);
+    return (fingerprint){shape, key};
 }
 
 const cache_impl *key_impl_named(const cache_decision *stored, const char *name)
@@ -73,9 +59,11 @@ static const cache_impl *first_unmatched(const cache_decision *stored, const cac
 unsigned key_distance(const cache_decision *stored, const cache_decision *wanted)
 {
     /* An entry of this device says the most about a miss, so the device outweighs the rest. */
-    unsigned distance = strcmp(stored->device, wanted->device) != 0 ? 4 : 0;
+    unsigned distance = strcmp(stored->device, wanted->device) != 0 ? 6 : 0;
     distance += strcmp(stored->clock, wanted->clock) != 0;
     distance += strcmp(stored->tag, wanted->tag) != 0;
+    distance += stored->is_bucket != wanted->is_bucket;
+    distance += strcmp(check_of(stored), check_of(wanted)) != 0;
     distance += stored->impl_count != wanted->impl_count || first_unmatched(stored, wanted);
     return distance;
 }
@@ -132,6 +120,10 @@ key_difference key_describe_difference(const cache_decision *stored, const cache
     describe_field(&difference, "device", stored->device, wanted->device);
     describe_field(&difference, "clock", stored->clock, wanted->clock);
     describe_field(&difference, "tag", stored->tag, wanted->tag);
+    describe_field(&difference, "check", check_of(stored), check_of(wanted));
+    if (stored->is_bucket != wanted->is_bucket)
+        add_clause(&difference, "the bucket differs: %s is cached",
+                   stored->is_bucket ? "a bucket" : "an exact shape");
     describe_impls(&difference, stored, wanted);
     return difference;
 }

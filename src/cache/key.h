@@ -4,14 +4,14 @@
 #define KPICK_CACHE_KEY_H
 
 #include "cache/cache.h"
+#include "cache/fingerprint.h"
+
+fingerprint key_fingerprint(const cache_decision *decision);
 
 /* Of the op and shape alone. */
-uint64_t key_shape_hash(const cache_decision *decision);
 bool key_same_shape(const cache_decision *left, const cache_decision *right);
 
-uint64_t key_hash(const cache_decision *decision);
-
-/* 0 if the device, clock, tag and impls are all the same, and larger the more they differ. */
+/* 0 if the rest of the key is the same, and larger the more they differ. */
 unsigned key_distance(const cache_decision *stored, const cache_decision *wanted);
 
 /* NULL if it has no impl of that name. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cache/entry.h"
+#include "cache/key.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
@@ -102,52 +103,39 @@ bool lines_are_foreign(text_span text)
 /* ---- Loading ------------------------------------------------------------------------------- */
 
 typedef struct {
-    text_span text;
-    ptrdiff_t key_number; /* -1 for a newer entry */
-} kept_entry;
-
-typedef struct {
     cache_index *index;
     lines_report report;
     parsed_entry entry;
     size_t line_number;
-    bool keeps_entries;
-    kept_entry *kept;
-    size_t kept_count;
-    size_t kept_capacity;
 } loader;
 
-static bool keep(loader *load, text_span text, ptrdiff_t key_number)
+static entry_kind keep_sound(loader *load, fingerprint print, text_span text)
 {
-    if (!load->keeps_entries)
-        return true;
-    if (load->kept_count == load->kept_capacity) {
-        size_t capacity = load->kept_capacity * 2 + 64;
-        kept_entry *grown = realloc(load->kept, capacity * sizeof *grown);
-        if (!grown)
-            return false;
-        load->kept = grown;
-        load->kept_capacity = capacity;
-    }
-    load->kept[load->kept_count++] = (kept_entry){text, key_number};
-    return true;
+    size_t known = load->index->count;
+    if (!index_put(load->index, print, text))
+        return ENTRY_NO_MEMORY;
+    if (load->index->count == known)
+        load->report.superseded++;
+    else
+        load->report.used++;
+    return ENTRY_SOUND;
+}
+
+/* Its key is unknown, so only a copy of itself replaces it. */
+static entry_kind keep_newer(loader *load, text_span text)
+{
+    uint64_t hash = hash_bytes(0, text.bytes, text.length);
+    load->report.newer++;
+    return index_put(load->index, (fingerprint){hash, hash}, text) ? ENTRY_NEWER : ENTRY_NO_MEMORY;
 }
 
 static entry_kind load_entry(loader *load, text_span text)
 {
     entry_kind kind = entry_parse(text.bytes, text.length, &load->entry);
-    if (kind == ENTRY_SOUND) {
-        size_t known = index_count(load->index);
-        ptrdiff_t number = index_put(load->index, &load->entry.decision);
-        if (number < 0 || !keep(load, text, number))
-            kind = ENTRY_NO_MEMORY;
-        else if ((size_t)number < known)
-            load->report.superseded++;
-    } else if (kind == ENTRY_NEWER) {
-        load->report.newer++;
-        if (!keep(load, text, -1))
-            kind = ENTRY_NO_MEMORY;
-    }
+    if (kind == ENTRY_SOUND)
+        kind = keep_sound(load, key_fingerprint(&load->entry.decision), text);
+    else if (kind == ENTRY_NEWER)
+        kind = keep_newer(load, text);
     if (load->entry.fault && !load->report.first_fault) {
         load->report.first_fault = load->entry.fault;
         load->report.first_unused_line = load->line_number;
@@ -171,71 +159,34 @@ static bool load_line(loader *load, text_span line)
     return true;
 }
 
-static bool load_text(loader *load, text_span text)
-{
-    bool loaded = true;
-    while (loaded && text.length > 0) {
-        text_span line = take_line(&text);
-        load->line_number++;
-        loaded = line.length == 0 || load_line(load, line);
-    }
-    entry_release(&load->entry);
-    return loaded;
-}
-
 bool lines_load(text_span text, cache_index *index, lines_report *report)
 {
     loader load = {.index = index};
-    bool loaded = load_text(&load, text);
+    bool loaded = true;
+    while (loaded && text.length > 0) {
+        text_span line = take_line(&text);
+        load.line_number++;
+        loaded = line.length == 0 || load_line(&load, line);
+    }
+    entry_release(&load.entry);
     *report = load.report;
     return loaded;
 }
 
-/* ---- Compacting ---------------------------------------------------------------------------- */
-
-/* Empties each kept entry that a later one supersedes. */
-static bool drop_superseded(loader *load)
+void lines_warn(const lines_report *report, const char *origin, const logger *log)
 {
-    bool *met = calloc(index_count(load->index) + 1, sizeof *met);
-    if (!met)
-        return false;
-    for (size_t i = load->kept_count; i-- > 0;) {
-        kept_entry *entry = &load->kept[i];
-        if (entry->key_number < 0)
-            continue;
-        if (met[entry->key_number])
-            entry->text.length = 0;
-        met[entry->key_number] = true;
-    }
-    free(met);
-    return true;
-}
-
-static char *join_kept(const loader *load, size_t most_bytes, size_t *length)
-{
-    char *joined = malloc(most_bytes + load->kept_count + 1);
-    if (!joined)
-        return NULL;
-    char *end = joined;
-    for (size_t i = 0; i < load->kept_count; i++) {
-        text_span text = load->kept[i].text;
-        if (text.length > 0) {
-            end = mempcpy(end, text.bytes, text.length);
-            *end++ = '\n';
-        }
-    }
-    *length = (size_t)(end - joined);
-    return joined;
+    if (report->first_fault)
+        log_message(log, KPICK_LOG_WARNING,
+                    "cache %s: line %zu %s (entries: %zu used, %zu damaged, %zu newer and kept)",
+                    origin, report->first_unused_line, report->first_fault, report->used,
+                    report->damaged, report->newer);
 }
 
 char *lines_compact(text_span text, size_t *length)
 {
     cache_index index = {0};
-    loader load = {.index = &index, .keeps_entries = true};
-    char *compacted = load_text(&load, text) && drop_superseded(&load)
-                          ? join_kept(&load, text.length, length)
-                          : NULL;
-    free(load.kept);
+    lines_report report;
+    char *compacted = lines_load(text, &index, &report) ? index_join(&index, NULL, length) : NULL;
     index_clear(&index);
     return compacted;
 }

@@ -3,13 +3,10 @@
 #define KPICK_CACHE_LINES_H
 
 #include "cache/index.h"
+#include "support/log.h"
 
 typedef struct {
-    const char *bytes;
-    size_t length;
-} text_span;
-
-typedef struct {
+    size_t used; /* sound entries that added a key */
     size_t superseded;
     size_t damaged;
     size_t newer;
@@ -20,8 +17,12 @@ typedef struct {
 /* Whether the text is plainly something other than a cache, even a damaged one. */
 bool lines_are_foreign(text_span text);
 
-/* Adds the sound entries to the index, later ones over earlier. False for lack of memory. */
+/* Adds the sound entries to the index, later ones over earlier, and the newer entries, each under
+ * a key of its own. False for lack of memory. */
 bool lines_load(text_span text, cache_index *index, lines_report *report);
+
+/* Warns of the first line that was not used, if there was one. */
+void lines_warn(const lines_report *report, const char *origin, const logger *log);
 
 /* The text less its superseded and damaged lines, for you to free. The rest keep their bytes and
  * their order. NULL for lack of memory. */

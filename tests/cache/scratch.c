@@ -60,13 +60,14 @@ cache_decision *make_example(example *space, int64_t number, const char *winner)
     *space = (example){
         .shape = {number},
         .impls = {{.name = "a", .version = "1"}, {.name = "b", .version = "1"}},
-        .decision = {"op", space->shape, 1, "cpu", "wall", "", space->impls, 2, KPICK_UNDECIDED},
+        .decision = {"op", space->shape, 1, "cpu", "wall", "", .impls = space->impls,
+                     .impl_count = 2},
     };
     for (size_t i = 0; winner && i < 2; i++) {
         const char *name = space->impls[i].name;
         space->impls[i] = strcmp(name, winner) == 0
-                              ? (cache_impl){name, "1", KPICK_STATE_WINNER, 0, 5, 1.5}
-                              : (cache_impl){name, "1", KPICK_STATE_SLOWER, 1, 3, 4.25};
+                              ? (cache_impl){name, "1", KPICK_STATE_WINNER, 0, 5, 1.5, NULL}
+                              : (cache_impl){name, "1", KPICK_STATE_SLOWER, 1, 3, 4.25, NULL};
         space->decision.verdict = KPICK_CLEAR;
     }
     return &space->decision;

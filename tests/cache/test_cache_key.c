@@ -1,5 +1,6 @@
 /* What a cache remembers, and what it takes to find it again. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "cache/scratch.h"
 
@@ -57,6 +58,10 @@ TEST(a_miss_names_the_field_that_differs)
     key.decision.clock = "events";
     key.decision.tag = "v2";
     assert_miss(store, &key, "not \"events\"; the tag differs: \"\" is cached, not \"v2\"");
+    key.decision.is_bucket = true;
+    assert_miss(store, &key, "the bucket differs: an exact shape is cached");
+    key.decision.check = "a";
+    assert_miss(store, &key, "the check differs: \"\" is cached, not \"a\"");
     key.impls[1].version = "2";
     assert_miss(store, &key, "the version of impl \"b\" differs: \"1\" is cached, not \"2\"");
     key.impls[key.decision.impl_count++] = (cache_impl){.name = "c", .version = ""};
@@ -147,13 +152,17 @@ TEST(the_largest_op_fits_on_a_line)
         for (unsigned at = 0; at < KPICK_MAX_NAME; at++)
             names[i][at] = at < 12 && i >> at & 1 ? '"' : '\\';
         kpick_impl_state standing = i ? KPICK_STATE_UNRESOLVED : KPICK_STATE_WINNER;
-        impls[i] = (cache_impl){names[i], names[i], standing, i, UINT32_MAX, 9e15};
+        impls[i] = (cache_impl){names[i], names[i], standing, i, UINT32_MAX, 9e15, names[i]};
     }
     example space;
     make_example(&space, 1, "a")->impls = impls;
     space.decision.impl_count = KPICK_MAX_IMPLS;
     assert_survives(&space.decision);
     assert_int_equal(impls[KPICK_MAX_IMPLS - 1].place, KPICK_MAX_IMPLS - 1);
+    for (size_t i = 0; i < KPICK_MAX_IMPLS; i++) {
+        assert_string_equal(impls[i].why, names[i]);
+        free(impls[i].why);
+    }
 }
 
 TEST(a_decision_that_could_not_be_read_back_is_not_written)
@@ -181,7 +190,8 @@ TEST(a_file_of_format_1_opens_whole)
     cache_impl kernels[] = {{.name = "reference", .version = ""},
                             {.name = "skinny", .version = "1"},
                             {.name = "packed", .version = "2"}};
-    cache_decision sgemm = {"sgemm", (int64_t[]){64, 3072, 768}, 3, x86, "wall", "", kernels, 3, 0};
+    cache_decision sgemm = {
+        "sgemm", (int64_t[]){64, 3072, 768}, 3, x86, "wall", "", .impls = kernels, .impl_count = 3};
     assert_true(cache_find(store, &sgemm));
     assert_int_equal(sgemm.verdict, KPICK_CLEAR);
     assert_int_equal(kernels[2].state, KPICK_STATE_WINNER);
@@ -202,17 +212,25 @@ TEST(a_file_of_format_1_opens_whole)
     for (size_t i = 0; i < 5; i++)
         impls[i] = (cache_impl){.name = letters[i], .version = "", .state = KPICK_STATE_RACING};
     const int64_t extremes[] = {INT64_MIN, INT64_MAX, 0};
-    cache_decision odd = {"größe \"q\" \\ 行", extremes, 3, "a GPU", "events",
-                          "nightly",           impls,    5, 0};
+    cache_decision odd = {"größe \"q\" \\ 行", extremes,       3, "a GPU", "events", "nightly",
+                          .impls = impls,      .impl_count = 5};
     assert_true(cache_find(store, &odd));
     for (size_t i = 0; i < 5; i++)
         assert_int_equal(impls[i].state, states[i]);
 
     impls[0].name = "old";
     impls[1].name = "new";
-    cache_decision startup = {"startup", NULL, 0, x86, "wall", "", impls, 2, 0};
+    cache_decision startup = {"startup", NULL, 0, x86, "wall", "", .impls = impls, .impl_count = 2};
     assert_true(cache_find(store, &startup));
     assert_int_equal(impls[1].state, KPICK_STATE_WINNER);
+
+    startup.is_bucket = true;
+    startup.check = "old, f32 1e-5";
+    assert_true(cache_find(store, &startup));
+    assert_null(impls[0].why);
+    assert_int_equal(impls[1].state, KPICK_STATE_REJECTED);
+    assert_string_equal(impls[1].why, "output \"c\" is NaN at 3");
+    free(impls[1].why);
     cache_close(store);
 }
 

@@ -109,38 +109,61 @@ TEST(tokens_of_any_length_are_read_exactly_or_not_at_all)
     }
 }
 
-TEST(finding_allocates_nothing)
+static void find_step(long index, bool stay_failed, long *attempted)
 {
     cache *store = open_cache(CACHE);
-    put_number(store, 0, "a");
-    allocations_fail_at(0, true);
-    const char *hit = winner_of(store, 0);
-    const char *miss = winner_of(store, 1);
-    assert_int_equal(stop_failing(), 0);
-    assert_string_equal(hit, "a");
-    assert_string_equal(miss, "");
+    allocations_fail_at(index, stay_failed);
+    const char *winner = winner_of(store, 0);
+    *attempted = stop_failing();
+    assert_string_equal(winner, logged.warnings ? "" : "a");
+    assert_string_equal(winner_of(store, 0), "a");
     cache_close(store);
+}
+
+TEST(a_find_hits_or_warns_and_forgets_nothing)
+{
+    write_text(CACHE, LINE(0) "\n");
+    fail_each_allocation(find_step);
+}
+
+static void import_step(long index, bool stay_failed, long *attempted)
+{
+    static const char imported[] = LINE(1) "\n" NEWER LINE(0) "\n" LINE(2) "\n";
+    cache *store = open_cache(CACHE);
+    allocations_fail_at(index, stay_failed);
+    kpick_status status = cache_import(store, imported, strlen(imported));
+    *attempted = stop_failing();
+    char *text;
+    size_t size;
+    assert_ok(cache_export(store, &text, &size));
+    assert_string_equal(text, status == KPICK_OK ? imported : LINE(0) "\n");
+    free(text);
+    cache_close(store);
+}
+
+TEST(an_import_adds_every_entry_or_none)
+{
+    write_text(CACHE, LINE(0) "\n");
+    fail_each_allocation(import_step);
 }
 
 TEST(an_index_that_cannot_grow_stays_whole)
 {
     enum { ENOUGH_TO_GROW = 1000 };
     cache_index index = {0};
-    example space;
-    for (int number = 0; number < ENOUGH_TO_GROW; number++) {
-        ptrdiff_t given = -1;
-        for (long failing = 0; given < 0; failing++) {
-            assert_false(index_find(&index, make_example(&space, number, NULL)));
+    for (uint64_t number = 0; number < ENOUGH_TO_GROW; number++) {
+        fingerprint print = {hash_word(1, number), hash_word(0, number)};
+        bool added = false;
+        for (long failing = 0; !added; failing++) {
+            assert_int_equal(index_find(&index, print).length, 0);
             allocations_fail_at(failing, false);
-            given = index_put(&index, make_example(&space, number, "a"));
+            added = index_put(&index, print, (text_span){"line", 4});
             stop_failing();
         }
-        assert_int_equal(given, number);
     }
-    for (int number = 0; number < ENOUGH_TO_GROW; number++) {
-        assert_true(index_find(&index, make_example(&space, number, NULL)));
-        assert_non_null(index_nearest(&index, &space.decision));
-    }
+    assert_int_equal(index.count, ENOUGH_TO_GROW);
+    for (uint64_t number = 0; number < ENOUGH_TO_GROW; number++)
+        assert_int_equal(index_find(&index, (fingerprint){.key = hash_word(0, number)}).length, 4);
     index_clear(&index);
 }
 
@@ -150,7 +173,8 @@ int main(void)
         scratch_test(opening_loads_every_entry_or_fails),
         scratch_test(a_put_that_compacts_drops_no_sound_entry),
         cmocka_unit_test(tokens_of_any_length_are_read_exactly_or_not_at_all),
-        scratch_test(finding_allocates_nothing),
+        scratch_test(a_find_hits_or_warns_and_forgets_nothing),
+        scratch_test(an_import_adds_every_entry_or_none),
         cmocka_unit_test(an_index_that_cannot_grow_stays_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

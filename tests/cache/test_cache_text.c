@@ -116,7 +116,7 @@ TEST(entries_are_recovered_from_joined_lines_and_after_a_ruined_start)
     "{\"kpick_cache\":2,\"bucket\":[99999999999999999999],\"x\":{\"kpick_cache\":1}}\n"            \
     "{\"op\":\"op\", \"kpick_cache\": 10}\n"                                                       \
     "{\"kpick_cache\":1,\"op\":\"op\",\"shape\":[3],\"verdict\":\"clear\",\"impls\":[[\"a\","      \
-    "\"1\",\"winner\",5,1],[\"b\",\"1\",\"rejected\",0,0]]," LINE_TAIL "}\n"
+    "\"1\",\"winner\",5,1],[\"b\",\"1\",\"exiled\",0,0]]," LINE_TAIL "}\n"
 #define UNKNOWN_FIELD LINE_HEAD(1) "," LINE_TAIL ", \"note\": [1.50, null]}\n"
 
 TEST(newer_entries_and_unknown_fields_survive_compaction_byte_for_byte)
@@ -186,7 +186,7 @@ static size_t count_entries(text_span text, lines_report *report)
 {
     cache_index index = {0};
     assert_true(lines_load(text, &index, report));
-    size_t count = index_count(&index);
+    size_t count = report->used;
     index_clear(&index);
     return count;
 }

@@ -1,0 +1,47 @@
+/* A key boiled down to 64 bits, so that a line can be filed without being parsed. Whoever uses a
+ * line compares its real key: a collision can cost a race, and never gives a wrong answer. */
+#ifndef KPICK_CACHE_FINGERPRINT_H
+#define KPICK_CACHE_FINGERPRINT_H
+
+#include "support/random.h"
+
+typedef struct {
+    uint64_t shape; /* of the op and shape alone */
+    uint64_t key;
+} fingerprint;
+
+/* A key's hash is the sum of its parts' hashes, so the order of impls does not matter. Each part
+ * starts from its own seed. */
+enum { SEED_OP = 1, SEED_IMPL, SEED_CLOCK, SEED_DEVICE, SEED_TAG, SEED_CHECK, SEED_BUCKET };
+
+static inline uint64_t hash_word(uint64_t hash, uint64_t word)
+{
+    uint64_t state = hash ^ word;
+    return random_next(&state);
+}
+
+/* A text is hash_begin, hash_byte for each byte, and hash_end. */
+static inline uint64_t hash_begin(uint64_t hash)
+{
+    return hash_word(hash, 0);
+}
+
+static inline uint64_t hash_byte(uint64_t hash, char byte)
+{
+    return (hash ^ (unsigned char)byte) * 0x100000001B3U;
+}
+
+static inline uint64_t hash_end(uint64_t hash)
+{
+    return hash_word(hash, 0);
+}
+
+static inline uint64_t hash_bytes(uint64_t hash, const char *bytes, size_t length)
+{
+    hash = hash_begin(hash);
+    for (size_t i = 0; i < length; i++)
+        hash = hash_byte(hash, bytes[i]);
+    return hash_end(hash);
+}
+
+#endif

@@ -1,0 +1,53 @@
+#include "cache/lookup.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cache/entry.h"
+
+/* The two have one key. A reason is only words, so it is left out if it does not fit in memory. */
+static void copy_outcome(cache_decision *to, const cache_decision *stored)
+{
+    to->verdict = stored->verdict;
+    for (size_t i = 0; i < to->impl_count; i++) {
+        cache_impl *impl = &to->impls[i];
+        const cache_impl *source = key_impl_named(stored, impl->name);
+        impl->state = source->state;
+        impl->place = source->place;
+        impl->samples = source->samples;
+        impl->estimate_ns = source->estimate_ns;
+        impl->why = source->why ? strdup(source->why) : NULL;
+    }
+}
+
+kpick_status lookup_outcome(text_span line, cache_decision *decision)
+{
+    parsed_entry entry = {0};
+    entry_kind kind = entry_parse(line.bytes, line.length, &entry);
+    bool found = kind == ENTRY_SOUND && key_same_shape(&entry.decision, decision) &&
+                 key_distance(&entry.decision, decision) == 0;
+    if (found)
+        copy_outcome(decision, &entry.decision);
+    entry_release(&entry);
+    if (kind == ENTRY_NO_MEMORY)
+        return KPICK_ERROR_NO_MEMORY;
+    return found ? KPICK_OK : KPICK_ERROR_NOT_FOUND;
+}
+
+key_difference lookup_explain_miss(text_span lines, const cache_decision *key)
+{
+    key_difference difference = {""};
+    unsigned least = UINT_MAX;
+    parsed_entry entry = {0};
+    for (size_t at = 0; at < lines.length;) {
+        size_t length = strcspn(lines.bytes + at, "\n");
+        if (entry_parse(lines.bytes + at, length, &entry) == ENTRY_SOUND &&
+            key_same_shape(&entry.decision, key) && key_distance(&entry.decision, key) < least) {
+            least = key_distance(&entry.decision, key);
+            difference = key_describe_difference(&entry.decision, key);
+        }
+        at += length + 1;
+    }
+    entry_release(&entry);
+    return difference;
+}
