@@ -1,109 +1,151 @@
-/* How long a cache takes to load, and a decision to write. Entries are like those of sgemm. */
+/* How long a cache takes to load, to answer and to write. Entries are like those of sgemm. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <time.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "cache/cache.h"
+#include "cache/entry.h"
 #include "device/cpu_identity.h"
+#include "support/monotonic.h"
 
-enum { SMALL = 10000, LARGE = 100000, IMPLS = 4, REPEATS = 3 };
+enum { SMALL = 10000, LARGE = 100000, PUTS = 2000, IMPLS = 7, REPEATS = 5, TARGET_MS = 100 };
 
 static const logger warnings = {.level = KPICK_LOG_WARNING};
+static char path[4096];
 
-static double now_ms(void)
+typedef struct {
+    int64_t shape[3];
+    cache_impl impls[IMPLS];
+    cache_decision decision;
+} example;
+
+/* No two neighbours have the same ranking or numbers. */
+static cache_decision *make_example(example *space, uint32_t number)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+    static const char *const names[IMPLS] = {"avx512_packed", "avx512_skinny", "avx512_row",
+                                             "avx2_packed",   "avx2_skinny",   "avx2_row",
+                                             "reference"};
+    *space = (example){
+        .shape = {number + 1, 3072, 768},
+        .decision = {"sgemm", space->shape, 3, cpu_identity(), "wall", "", .impls = space->impls,
+                     .impl_count = IMPLS, .verdict = KPICK_CLEAR},
+    };
+    for (uint32_t i = 0; i < IMPLS; i++) {
+        uint32_t place = (number + i) % IMPLS;
+        space->impls[i] =
+            (cache_impl){names[i], "1", place ? KPICK_STATE_SLOWER : KPICK_STATE_WINNER,
+                         place,    12,  (41234.567 + number) * (place + 1),
+                         NULL};
+    }
+    return &space->decision;
 }
 
-static cache *open_cache(const char *path)
+static void require(bool holds, const char *failure)
+{
+    if (holds)
+        return;
+    fprintf(stderr, "cache_load: %s: %s\n", path, failure);
+    unlink(path);
+    exit(2);
+}
+
+static double ms_since(uint64_t start_ns)
+{
+    return (double)(monotonic_ns() - start_ns) / 1e6;
+}
+
+/* Gives the file's size. With `spaced`, lines are not quite as kpick writes them. */
+static long write_cache(uint32_t count, bool spaced)
+{
+    FILE *file = fopen(path, "w");
+    require(file, "cannot be opened");
+    for (uint32_t number = 0; number < count; number++) {
+        example space;
+        char *line = entry_print(make_example(&space, number));
+        require(line, "out of memory");
+        fprintf(file, "{%s%s", spaced ? " " : "", line + 1);
+        free(line);
+    }
+    long size = ftell(file);
+    require(fclose(file) == 0, "cannot be written");
+    return size;
+}
+
+static cache *open_cache(void)
 {
     cache *store;
-    if (cache_open(path, &warnings, &store) != KPICK_OK) {
-        fprintf(stderr, "cache_load: %s\n", kpick_last_error());
-        exit(2);
-    }
+    require(cache_open(path, &warnings, &store) == KPICK_OK, "out of memory");
     return store;
 }
 
-/* Gives how many were there already. */
-static int put_missing(cache *store, int count)
+static double best_load_ms(void)
 {
-    int found = 0;
-    const char *device = cpu_identity();
-    for (int i = 0; i < count; i++) {
-        cache_impl impls[IMPLS] = {
-            {"avx2_packed", "1", KPICK_STATE_WINNER, 0, 12, 41234.5, NULL},
-            {"avx2_skinny", "1", KPICK_STATE_SLOWER, 1, 12, 52345.6, NULL},
-            {"avx2_row", "1", KPICK_STATE_SLOWER, 2, 6, 83456.7, NULL},
-            {"reference", "1", KPICK_STATE_SLOWER, 3, 3, 914567.8, NULL},
-        };
-        const int64_t shape[] = {i + 1, 3072, 768};
-        cache_decision decision = {"sgemm", shape, 3,     device, "wall",     "",
-                                   false,   NULL,  impls, IMPLS,  KPICK_CLEAR};
-        if (cache_find(store, &decision))
-            found++;
-        else
-            cache_put(store, &decision);
-    }
-    return found;
-}
-
-/* Grows the cache to `count` entries, and gives the mean time for each new one. */
-static double fill_us(const char *path, int count)
-{
-    cache *store = open_cache(path);
-    double start = now_ms();
-    int added = count - put_missing(store, count);
-    double elapsed = now_ms() - start;
-    cache_close(store);
-    return elapsed * 1e3 / added;
-}
-
-static double best_load_ms(const char *path, int count)
-{
-    double best = 0;
+    double best = INFINITY;
     for (int repeat = 0; repeat < REPEATS; repeat++) {
-        double start = now_ms();
-        cache *store = open_cache(path);
-        double elapsed = now_ms() - start;
-        best = repeat == 0 || elapsed < best ? elapsed : best;
-        if (put_missing(store, count) != count) {
-            fprintf(stderr, "cache_load: %s lost entries\n", path);
-            exit(1);
-        }
+        uint64_t start = monotonic_ns();
+        cache *store = open_cache();
+        best = fmin(best, ms_since(start));
         cache_close(store);
     }
     return best;
 }
 
+static double best_find_all_ms(uint32_t count)
+{
+    cache *store = open_cache();
+    double best = INFINITY;
+    for (int repeat = 0; repeat < REPEATS; repeat++) {
+        uint64_t start = monotonic_ns();
+        example space;
+        for (uint32_t number = 0; number < count; number++)
+            require(cache_find(store, make_example(&space, number)), "an entry is lost");
+        best = fmin(best, ms_since(start));
+    }
+    cache_close(store);
+    return best;
+}
+
+static double mean_put_us(void)
+{
+    cache *store = open_cache();
+    uint64_t start = monotonic_ns();
+    example space;
+    for (uint32_t number = 0; number < PUTS; number++)
+        cache_put(store, make_example(&space, number));
+    double elapsed_ms = ms_since(start);
+    cache_close(store);
+    return elapsed_ms * 1e3 / PUTS;
+}
+
 int main(void)
 {
     const char *folder = getenv("TMPDIR");
-    char path[4096];
     snprintf(path, sizeof path, "%s/kpick-bench-XXXXXX", folder ? folder : "/tmp");
     int descriptor = mkstemp(path);
     if (descriptor < 0) {
         perror(path);
         return 2;
     }
-    double put_us = fill_us(path, SMALL);
-    double small_ms = best_load_ms(path, SMALL);
-    fill_us(path, LARGE);
-    double large_ms = best_load_ms(path, LARGE);
-    struct stat status = {0};
-    fstat(descriptor, &status);
     close(descriptor);
+    double put_us = mean_put_us();
+    write_cache(SMALL, true);
+    double spaced_ms = best_load_ms();
+    write_cache(SMALL, false);
+    double small_ms = best_load_ms();
+    double find_ms = best_find_all_ms(SMALL);
+    long size = write_cache(LARGE, false);
+    double large_ms = best_load_ms();
     unlink(path);
 
     printf("cache on %s; %d impls and %ld bytes an entry; best of %d\n", cpu_identity(), IMPLS,
-           (long)status.st_size / LARGE, REPEATS);
-    printf("  load 10,000 entries   %7.1f ms   target: under 100 ms\n", small_ms);
-    printf("  load 100,000 entries  %7.1f ms   %.1fx as long; target: linear, 10x\n", large_ms,
+           size / LARGE, REPEATS);
+    printf("  load 10,000 entries     %7.1f ms   target: under %d ms\n", small_ms, TARGET_MS);
+    printf("  load 100,000 entries    %7.1f ms   %.1fx as long; target: linear, 10x\n", large_ms,
            large_ms / small_ms);
-    printf("  write one decision    %7.1f us\n", put_us);
-    return 0;
+    printf("  look up all 10,000      %7.1f ms\n", find_ms);
+    printf("  load 10,000 reformatted %7.1f ms\n", spaced_ms);
+    printf("  write one decision      %7.1f us   mean\n", put_us);
+    return small_ms < TARGET_MS ? 0 : 1;
 }

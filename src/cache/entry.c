@@ -66,8 +66,7 @@ static bool is_count(const json_t *value, json_int_t most)
 
 static const json_t *field(const parsed_entry *entry, const char *name)
 {
-    const json_t *value = json_object_get(entry->fields, name);
-    return !value && entry->uses_tail ? json_object_get(entry->tail_fields, name) : value;
+    return json_object_get(entry->fields, name);
 }
 
 static const char *text_field(const parsed_entry *entry, const char *name)
@@ -198,59 +197,18 @@ static bool starts_as_newer(const char *line, size_t length)
     return format > ENTRY_FORMAT;
 }
 
-static kpick_status parse_tail(parsed_entry *entry, const char *tail, size_t length)
-{
-    if (entry->tail_fields && length == entry->tail_length &&
-        memcmp(tail, entry->tail, length) == 0)
-        return KPICK_OK;
-    json_decref(entry->tail_fields);
-    entry->tail = tail;
-    entry->tail_length = length;
-    return parse_json_fields(tail, length, &entry->tail_fields, &entry->fault);
-}
-
-static bool share_a_field(const json_t *head, json_t *tail)
-{
-    for (void *at = json_object_iter(tail); at; at = json_object_iter_next(tail, at))
-        if (json_object_get(head, json_object_iter_key(at)))
-            return true;
-    return false;
-}
-
-/* A split at the wrong place leaves parts that do not parse, and then the whole decides. */
-static kpick_status parse_fields(parsed_entry *entry, const char *text, size_t length)
-{
-    static const char boundary[] = "],\"clock\":";
-    const char *found = memmem(text, length, boundary, strlen(boundary));
-    if (found) {
-        size_t head_length = (size_t)(found - text) + 1;
-        kpick_status status = parse_tail(entry, text + head_length + 1, length - head_length - 1);
-        if (status == KPICK_OK)
-            status = parse_json_fields(text, head_length, &entry->fields, &entry->fault);
-        entry->uses_tail = status == KPICK_OK && !share_a_field(entry->fields, entry->tail_fields);
-        if (entry->uses_tail || status == KPICK_ERROR_NO_MEMORY)
-            return status;
-        json_decref(entry->fields);
-        entry->fault = NULL;
-    }
-    return parse_json_fields(text, length, &entry->fields, &entry->fault);
-}
-
-static void forget_line(parsed_entry *entry)
+void entry_release(parsed_entry *entry)
 {
     for (size_t i = 0; i < entry->decision.impl_count; i++)
         free(entry->decision.impls[i].why);
     free(entry->decision.impls);
     json_decref(entry->fields);
-    entry->decision = (cache_decision){0};
-    entry->fields = NULL;
-    entry->fault = NULL;
-    entry->uses_tail = false;
+    *entry = (parsed_entry){0};
 }
 
 entry_kind entry_parse(const char *line, size_t length, parsed_entry *entry)
 {
-    forget_line(entry);
+    entry_release(entry);
     if (starts_as_newer(line, length))
         return newer(entry, newer_format);
     if (length > ENTRY_MAX_BYTES)
@@ -260,16 +218,10 @@ entry_kind entry_parse(const char *line, size_t length, parsed_entry *entry)
     if (line[length - 1] != '}')
         return damaged(entry, "is cut short");
 
-    kpick_status status = parse_fields(entry, line + 1, length - 2);
+    kpick_status status = parse_json_fields(line + 1, length - 2, &entry->fields, &entry->fault);
     if (status != KPICK_OK)
         return status == KPICK_ERROR_NO_MEMORY ? ENTRY_NO_MEMORY : ENTRY_DAMAGED;
     return read_fields(entry);
-}
-
-void entry_release(parsed_entry *entry)
-{
-    forget_line(entry);
-    json_decref(entry->tail_fields);
 }
 
 /* ---- Writing ------------------------------------------------------------------------------- */
@@ -287,7 +239,7 @@ static json_int_t picoseconds(double nanoseconds)
     return scaled > 0 && scaled < 0x1p63 ? llround(scaled) : 0;
 }
 
-static int compare_places(const void *left, const void *right)
+int entry_compare_places(const void *left, const void *right)
 {
     uint32_t left_place = ((const cache_impl *)left)->place;
     uint32_t right_place = ((const cache_impl *)right)->place;
@@ -328,7 +280,7 @@ static json_t *impls_to_json(const cache_decision *decision)
     if (!ranked)
         return NULL;
     memcpy(ranked, decision->impls, decision->impl_count * sizeof *ranked);
-    qsort(ranked, decision->impl_count, sizeof *ranked, compare_places);
+    qsort(ranked, decision->impl_count, sizeof *ranked, entry_compare_places);
 
     json_t *rows = json_array();
     for (size_t i = 0; rows && i < decision->impl_count; i++)

@@ -20,24 +20,19 @@ typedef struct {
     cache_decision decision; /* of a sound entry; its impls are in order of name */
     const char *fault;       /* static words that follow "line 7", if newer or damaged */
     int64_t shape[KPICK_MAX_RANK];
-    /* The rest is private. Neighbouring lines mostly end in the same clock, device and tag, and
-     * Jansson's time goes by the byte, so that tail is parsed only when it changes. */
-    struct json_t *fields;
-    struct json_t *tail_fields;
-    const char *tail;
-    size_t tail_length;
-    bool uses_tail;
+    struct json_t *fields; /* private */
 } parsed_entry;
 
-/* *entry starts as all zero, and can take line after line while the earlier lines stay in memory.
- * A line has no space around it. Call entry_release after the last, whatever its kind. */
+/* *entry starts as all zero, and can take line after line. A line has no space around it.
+ * Call entry_release after the last, whatever its kind. */
 entry_kind entry_parse(const char *line, size_t length, parsed_entry *entry);
 void entry_release(parsed_entry *entry);
 
 /* The line, with its newline, for you to free. NULL for lack of memory or for broken UTF-8. */
 char *entry_print(const cache_decision *decision);
 
-/* Orders cache_impl by name, for qsort and bsearch. */
+/* These order cache_impl by name, and best first, for qsort and bsearch. */
 int entry_compare_impl_names(const void *left, const void *right);
+int entry_compare_places(const void *left, const void *right);
 
 #endif

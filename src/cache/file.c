@@ -139,6 +139,8 @@ int file_append(const char *path, const char *line, bool *lock_is_stuck)
 typedef struct {
     char path[PATH_MAX]; /* with no symbolic link, which a rename would replace */
     char copy_path[PATH_MAX + sizeof COPY_SUFFIX];
+    file_editor *edit;
+    void *user;
     shared_file original;
     shared_file copy;
     size_t copied; /* bytes of the original that are dealt with; always whole lines */
@@ -182,9 +184,12 @@ static int copy_compacted(compaction *work)
     if (error)
         return error;
     work->copied = whole_lines_length(bytes, length);
-    char *compacted = lines_compact((text_span){bytes, work->copied}, &length);
+    char *compacted = work->edit((text_span){bytes, work->copied}, &length, work->user);
     free(bytes);
-    error = compacted ? handle_write(&work->copy, (text_span){compacted, length}) : ENOMEM;
+    if (!compacted)
+        return ENOMEM;
+    error = length > FILE_MAX_BYTES ? FILE_TOO_LARGE
+                                    : handle_write(&work->copy, (text_span){compacted, length});
     free(compacted);
     /* Or a power cut could leave the name on an empty file. */
     if (!error && fdatasync(work->copy.descriptor) != 0)
@@ -243,9 +248,9 @@ static int replace_original(compaction *work)
     return error;
 }
 
-int file_compact(const char *path)
+int file_rewrite(const char *path, file_editor *edit, void *user)
 {
-    compaction work;
+    compaction work = {.edit = edit, .user = user};
     if (!realpath(path, work.path))
         return errno;
     int error = handle_open(&work.original, work.path, O_RDWR, 0);
@@ -256,6 +261,17 @@ int file_compact(const char *path)
         error = handle_is_at(&work.original, work.path) ? replace_original(&work) : FILE_BUSY;
     handle_close(&work.original);
     return error;
+}
+
+static char *compacted_text(text_span text, size_t *length, void *user)
+{
+    (void)user;
+    return lines_compact(text, length);
+}
+
+int file_compact(const char *path)
+{
+    return file_rewrite(path, compacted_text, NULL);
 }
 
 /* ---- Errors -------------------------------------------------------------------------------- */

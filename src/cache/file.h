@@ -1,4 +1,4 @@
-/* Reading, appending to and compacting a cache file that other processes share. Each function opens
+/* Reading, appending to and rewriting a cache file that other processes share. Each function opens
  * the path afresh, and gives 0 or an error of handle.h. */
 #ifndef KPICK_CACHE_FILE_H
 #define KPICK_CACHE_FILE_H
@@ -17,6 +17,13 @@ int file_open_to_append(shared_file *file, const char *path);
 /* Creates the file and its folders if need be. *lock_is_stuck carries over from call to call, so
  * that a lock which never comes free is waited for only once. */
 int file_append(const char *path, const char *line, bool *lock_is_stuck);
+
+/* Gives a file's new text, for the caller to free; NULL for lack of memory. */
+typedef char *file_editor(text_span text, size_t *length, void *user);
+
+/* Swaps in what the editor makes of the file's whole lines, followed by those appended meanwhile.
+ */
+int file_rewrite(const char *path, file_editor *edit, void *user);
 
 /* Swaps in a copy with no superseded or damaged lines. */
 int file_compact(const char *path);

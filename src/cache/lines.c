@@ -5,6 +5,7 @@
 
 #include "cache/entry.h"
 #include "cache/key.h"
+#include "cache/skim.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
@@ -69,10 +70,11 @@ static bool is_cut_entry_start(text_span text)
 /* There are two signs, so that damage to either leaves the other. */
 static bool resembles_entry(text_span line)
 {
-    static const char field[] = "\"kpick_cache\":";
+    static const char field[] = "\"kpick_cache\"";
     const char *found = starts_with(line, "{") ? find_in(line, field) : NULL;
     if (found) {
         text_span value = trimmed(after(line, (size_t)(found - line.bytes) + strlen(field)));
+        value = starts_with(value, ":") ? trimmed(after(value, 1)) : (text_span){0};
         if (value.length > 0 && value.bytes[0] >= '1' && value.bytes[0] <= '9')
             return true;
     }
@@ -131,6 +133,10 @@ static entry_kind keep_newer(loader *load, text_span text)
 
 static entry_kind load_entry(loader *load, text_span text)
 {
+    fingerprint print;
+    if (skim_entry(text, &print))
+        return keep_sound(load, print, text);
+
     entry_kind kind = entry_parse(text.bytes, text.length, &load->entry);
     if (kind == ENTRY_SOUND)
         kind = keep_sound(load, key_fingerprint(&load->entry.decision), text);
