@@ -121,6 +121,7 @@ help:
 	@echo 'make deps      install missing packages; combines with other goals (deps-ci: linters too)'
 	@echo 'make run       tune the bundled ops on the layers of GPT-2 small'
 	@echo 'make test      the test suite; TESTS="name ..." picks programs'
+	@echo 'make fuzz      fuzz the readers of caches and KPICK_FORCE; FUZZ_RUNS and FUZZ_SEED vary it'
 	@echo 'make bench     speed and selection figures beside their targets'
 	@echo 'make install   PREFIX, DESTDIR, BINDIR, LIBDIR and INCLUDEDIR say where'
 	@echo 'make lint      clang-format and clang-tidy; make analyze; make format'
