@@ -77,6 +77,15 @@ static shape_line line_for(const char *op, const int64_t *shape, size_t rank)
     return line;
 }
 
+/* A line that is cut short would read as another shape. Gives the error to report. */
+static int take_back(const shared_file *file, off_t start, size_t length, int write_error)
+{
+    struct stat status;
+    bool is_cut = fstat(file->descriptor, &status) == 0 && status.st_size > start &&
+                  status.st_size < start + (off_t)length;
+    return is_cut && ftruncate(file->descriptor, start) != 0 ? errno : write_error;
+}
+
 /* One write to the end of a file is not interleaved with others, so no lock is needed. A line that
  * another process is writing can look unfinished, which costs only a blank line. */
 static int append(const shared_file *file, const char *line)
@@ -94,7 +103,10 @@ static int append(const shared_file *file, const char *line)
     bool unfinished = status.st_size > 0 &&
                       pread(file->descriptor, &last, 1, status.st_size - 1) == 1 && last != '\n';
     int error = unfinished ? handle_write(file, (text_span){"\n", 1}) : 0;
-    return error ? error : handle_write(file, (text_span){line, strlen(line)});
+    if (error)
+        return error;
+    error = handle_write(file, (text_span){line, strlen(line)});
+    return error ? take_back(file, status.st_size + unfinished, strlen(line), error) : 0;
 }
 
 void shape_log_add(shape_log *shapes, const char *op, const int64_t *shape, size_t rank)

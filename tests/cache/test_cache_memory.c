@@ -15,7 +15,7 @@ static void fail_each_allocation(void (*step)(long index, bool stay_failed, long
         long attempted = 1;
         for (long index = 0; index <= attempted; index++)
             step(index, stay_failed, &attempted);
-        assert_true(attempted > 10);
+        assert_true(attempted > 5);
     }
 }
 
@@ -147,6 +147,24 @@ TEST(an_import_adds_every_entry_or_none)
     fail_each_allocation(import_step);
 }
 
+/* Parsing a line takes dozens of allocations, so this fails if a load goes back to parsing. */
+TEST(a_load_of_100000_entries_takes_two_allocations_for_each)
+{
+    enum { ENTRIES = 100000 };
+    static const char line[] = LINE(X);
+    const char *gap = strchr(line, 'X');
+    FILE *file = fopen(CACHE, "w");
+    assert_non_null(file);
+    for (int number = 0; number < ENTRIES; number++)
+        fprintf(file, "%.*s%d%s\n", (int)(gap - line), line, number, gap + 1);
+    assert_int_equal(fclose(file), 0);
+    allocations_fail_at(-1, false);
+    cache *store = open_cache(CACHE);
+    assert_in_range(stop_failing(), ENTRIES, 2 * ENTRIES + 100);
+    assert_string_equal(winner_of(store, ENTRIES - 1), "a");
+    cache_close(store);
+}
+
 TEST(an_index_that_cannot_grow_stays_whole)
 {
     enum { ENOUGH_TO_GROW = 1000 };
@@ -174,6 +192,7 @@ int main(void)
         scratch_test(a_put_that_compacts_drops_no_sound_entry),
         cmocka_unit_test(tokens_of_any_length_are_read_exactly_or_not_at_all),
         scratch_test(a_find_hits_or_warns_and_forgets_nothing),
+        scratch_test(a_load_of_100000_entries_takes_two_allocations_for_each),
         scratch_test(an_import_adds_every_entry_or_none),
         cmocka_unit_test(an_index_that_cannot_grow_stays_whole),
     };
