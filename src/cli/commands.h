@@ -6,5 +6,6 @@
 
 extern const command stress_command;
 extern const command record_command;
+extern const command cache_command;
 
 #endif

@@ -1,6 +1,7 @@
 CACHE_TESTS := $(BUILD)/tests/cache
 
 $(filter $(CACHE_TESTS)/test_cache_%,$(TEST_PROGRAMS)): $(call objects,tests/cache/scratch.c)
+$(CACHE_TESTS)/test_cache_command: $(call objects,tests/cli/launch.c) | $(CLI)
 $(CACHE_TESTS)/test_cache_memory: TEST_LIBS += $(WRAP_ALLOCATIONS)
 $(CACHE_TESTS)/test_cache_sharing: TEST_LIBS += -Wl,--wrap=write,--wrap=rename,--wrap=fdatasync
 

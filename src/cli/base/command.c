@@ -45,8 +45,17 @@ static bool apply_option(const option_spec *option, const char *text, void *sett
 
 bool command_read_options(const command *self, char **arguments, void *settings)
 {
+    char **operand = arguments;
+    bool options_ended = false;
     while (*arguments) {
-        const char *argument = *arguments++;
+        char *argument = *arguments++;
+        if (self->operands && (options_ended || argument[0] != '-')) {
+            *operand++ = argument;
+            continue;
+        }
+        options_ended = self->operands && strcmp(argument, "--") == 0;
+        if (options_ended)
+            continue;
         const option_spec *option = find_option(self, argument);
         if (!option)
             return false;
@@ -57,6 +66,7 @@ bool command_read_options(const command *self, char **arguments, void *settings)
         if (!apply_option(option, text, settings))
             return false;
     }
+    *operand = NULL;
     return true;
 }
 
@@ -74,7 +84,8 @@ static void print_option(const char *name, const char *value, const char *help)
 
 void command_print_help(const command *self)
 {
-    printf("Usage: kpick %s [OPTION]...\n\n%s\nOptions:\n", self->name, self->description);
+    printf("Usage: kpick %s %s%s[OPTION]...\n\n%s\nOptions:\n", self->name,
+           self->operands ? self->operands : "", self->operands ? " " : "", self->description);
     for (const option_spec *option = self->options; option->name; option++)
         print_option(option->name, option->value, option->help);
     print_option("--help", NULL, "this text");

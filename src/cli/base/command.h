@@ -34,9 +34,11 @@ typedef struct {
     const option_spec *options; /* ends with a NULL name */
     /* The arguments follow the command's name, and end with NULL. */
     exit_status (*run)(char **arguments);
+    const char *operands; /* for the usage line, such as "FILE..."; NULL if it takes none */
 } command;
 
-/* Takes `--name value` and `--name=value`. Complains of the first bad argument and gives false. */
+/* Takes `--name value` and `--name=value`. Complains of the first bad argument and gives false.
+ * Leaves just the operands in `arguments`: whatever is no option, and all that follows "--". */
 bool command_read_options(const command *self, char **arguments, void *settings);
 
 bool asks_for_help(const char *argument);

@@ -1,0 +1,181 @@
+/* kpick cache list: the entries in order of op and shape, as a table or JSON. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "cache/entry.h"
+#include "cli/base/output.h"
+#include "cli/base/table.h"
+#include "cli/cache/read.h"
+#include "cli/cache/request.h"
+#include "support/text.h"
+
+/* Just enough to sort by, since a parsed entry is far larger than its line. */
+typedef struct {
+    char *op;
+    int64_t shape[KPICK_MAX_RANK];
+    size_t position;
+    text_span line;
+} listed_entry;
+
+typedef struct {
+    const cache_request *request;
+    listed_entry *entries;
+    size_t count;
+} listing;
+
+static bool collect(fingerprint print, text_span line, void *user)
+{
+    (void)print;
+    listing *list = user;
+    parsed_entry entry = {0};
+    entry_kind kind = entry_parse(line.bytes, line.length, &entry);
+    bool whole = kind != ENTRY_NO_MEMORY;
+    const char *wanted = list->request->op;
+    if (kind == ENTRY_SOUND && (!wanted || strcmp(wanted, entry.decision.op) == 0)) {
+        listed_entry *listed = &list->entries[list->count];
+        *listed = (listed_entry){strdup(entry.decision.op), .position = list->count, .line = line};
+        list->count++;
+        memcpy(listed->shape, entry.shape, sizeof listed->shape);
+        whole = listed->op != NULL;
+    }
+    entry_release(&entry);
+    return whole;
+}
+
+static int compare_entries(const void *left_entry, const void *right_entry)
+{
+    const listed_entry *left = left_entry, *right = right_entry;
+    int order = strcmp(left->op, right->op);
+    for (size_t i = 0; order == 0 && i < KPICK_MAX_RANK; i++)
+        order = (left->shape[i] > right->shape[i]) - (left->shape[i] < right->shape[i]);
+    return order ? order : (left->position > right->position) - (left->position < right->position);
+}
+
+static json_t *decision_json(const cache_decision *decision)
+{
+    json_t *shape = json_array(), *impls = json_array();
+    for (size_t i = 0; i < decision->rank; i++)
+        json_list_add(&shape, json_integer(decision->shape[i]));
+    for (size_t i = 0; i < decision->impl_count; i++) {
+        const cache_impl *impl = &decision->impls[i];
+        json_list_add(&impls,
+                      json_pack("{s:s, s:s, s:s, s:I, s:f, s:s?}", "name", impl->name, "version",
+                                impl->version, "state", kpick_impl_state_name(impl->state),
+                                "samples", (json_int_t)impl->samples, "estimate_ns",
+                                impl->estimate_ns, "why", impl->why));
+    }
+    return json_pack("{s:s, s:o, s:b, s:s, s:s, s:s, s:s, s:s, s:s, s:o}", "op", decision->op,
+                     "shape", shape, "bucket", decision->is_bucket, "winner",
+                     decision->impls[0].name, "verdict", kpick_verdict_name(decision->verdict),
+                     "device", decision->device, "clock", decision->clock, "tag", decision->tag,
+                     "check", decision->check, "impls", impls);
+}
+
+static void add_row(text_table *table, const cache_decision *decision)
+{
+    const cache_impl *winner = decision->impls;
+    size_t rejected = 0;
+    for (size_t i = 0; i < decision->impl_count; i++)
+        rejected += decision->impls[i].state == KPICK_STATE_REJECTED;
+
+    table_add(table, "%s", decision->op);
+    table_add(table, "%s%s", shape_text(decision->shape, decision->rank).text,
+              decision->is_bucket ? " bucket" : "");
+    table_add(table, "%s", winner->name);
+    table_add(table, "%s", winner->estimate_ns > 0 ? duration_text(winner->estimate_ns).text : "-");
+    if (decision->impl_count > 1 && winner[0].estimate_ns > 0 && winner[1].estimate_ns > 0)
+        table_add(table, "%.2fx", winner[1].estimate_ns / winner[0].estimate_ns);
+    else
+        table_add(table, "-");
+    table_add(table, "%s", kpick_verdict_name(decision->verdict));
+    if (rejected > 0)
+        table_add(table, "%zu rejected", rejected);
+    else
+        table_add(table, "%s", *decision->check ? "yes" : "no");
+    table_add(table, "%s", decision->clock);
+    table_add(table, "%s", *decision->tag ? decision->tag : "-");
+    table_add(table, "%s", decision->device);
+}
+
+/* To the JSON list if there is one, and else to the table. */
+static bool add_entries(const listing *list, json_t **rows, text_table *table)
+{
+    parsed_entry entry = {0};
+    bool whole = true;
+    for (size_t i = 0; i < list->count; i++) {
+        text_span line = list->entries[i].line;
+        whole = entry_parse(line.bytes, line.length, &entry) == ENTRY_SOUND;
+        if (!whole)
+            break;
+        qsort(entry.decision.impls, entry.decision.impl_count, sizeof(cache_impl),
+              entry_compare_places);
+        if (rows)
+            json_list_add(rows, decision_json(&entry.decision));
+        else
+            add_row(table, &entry.decision);
+    }
+    entry_release(&entry);
+    return whole;
+}
+
+static bool print_as_json(const listing *list, const lines_report *report)
+{
+    json_t *rows = json_array();
+    if (!add_entries(list, &rows, NULL)) {
+        json_decref(rows);
+        return false;
+    }
+    print_json(json_pack("{s:i, s:o, s:I, s:I, s:I, s:o}", "kpick_cache_list", 1, "cache",
+                         json_from_text(list->request->path), "superseded",
+                         (json_int_t)report->superseded, "damaged", (json_int_t)report->damaged,
+                         "newer", (json_int_t)report->newer, "entries", rows));
+    return true;
+}
+
+static bool print_as_table(const listing *list, const lines_report *report)
+{
+    static const char *const headings[] = {"op",      "shape",   "winner", "time", "margin",
+                                           "verdict", "checked", "clock",  "tag",  "device"};
+    const cache_request *request = list->request;
+    if (request->op)
+        print_line(COLOUR_NONE, "%s: op \"%s\" has %zu of the %zu entries", request->path,
+                   request->op, list->count, report->used);
+    else
+        print_line(COLOUR_NONE, "%s: %zu %s", request->path, list->count,
+                   list->count == 1 ? "entry" : "entries");
+    if (list->count == 0)
+        return true;
+    text_table table = {.alignment = "lllrrlllll"};
+    for (size_t i = 0; i < sizeof headings / sizeof *headings; i++)
+        table_add(&table, "%s", headings[i]);
+    bool whole = add_entries(list, NULL, &table) && !table.starved;
+    table_finish(&table);
+    return whole;
+}
+
+static bool print_index(const cache_request *request, const cache_index *index,
+                        const lines_report *report)
+{
+    listing list = {request, calloc(index->count + 1, sizeof *list.entries), 0};
+    bool whole = list.entries && index_each(index, collect, &list);
+    if (whole) {
+        qsort(list.entries, list.count, sizeof *list.entries, compare_entries);
+        whole = request->json ? print_as_json(&list, report) : print_as_table(&list, report);
+    }
+    for (size_t i = 0; i < list.count; i++)
+        free(list.entries[i].op);
+    free(list.entries);
+    if (!whole)
+        complain("out of memory while listing \"%s\"", request->path);
+    return whole;
+}
+
+exit_status list_cache(const cache_request *request)
+{
+    cache_index index = {0};
+    lines_report report;
+    bool listed = read_cache_file(request->path, request->is_default_path, &index, &report) &&
+                  print_index(request, &index, &report);
+    index_clear(&index);
+    return listed ? EXIT_HOLDS : EXIT_USAGE;
+}
