@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "dispatch/bucket.h"
 #include "support/text.h"
 
 typedef struct {
@@ -24,11 +25,13 @@ static cache_decision key_for(const shape_record *record, timing method, cache_i
              method.flushes ? ", L2 flushed" : "");
     return (cache_decision){
         .op = op->name,
-        .shape = record->plan->shape,
+        .shape = record->bucket->shape,
         .rank = op->rank,
         .device = op->device ? text->device : op->context->cpu,
         .clock = text->clock,
         .tag = op->context->cache_tag,
+        .is_bucket = op->buckets != NULL,
+        .check = op->check ? op->check->cache_key : NULL,
         .impls = impls,
         .impl_count = count,
     };
@@ -52,6 +55,7 @@ bool cached_find(const shape_record *record, uint32_t count, const candidate *ne
     out->impls = calloc(total, sizeof *out->impls);
     if (!out->impls)
         return false;
+    out->count = total;
     name_impls(out->impls, record->candidates, count);
     name_impls(out->impls + count, newcomers, new_count);
     key_text text;
@@ -63,16 +67,18 @@ bool cached_find(const shape_record *record, uint32_t count, const candidate *ne
 
 shape_decision cached_apply(shape_record *record, const cached_ranking *found)
 {
-    /* The cache keeps that an impl failed, but not with what code. */
-    const int unknown_code = -1;
     shape_decision made = {.verdict = found->verdict, .source = KPICK_SOURCE_CACHED};
     const cache_impl *stored = found->impls;
     for (candidate *each = record->candidates; each; each = each->next, stored++) {
         each->state = stored->state;
         each->report =
             (entrant_report){.estimate_ns = stored->estimate_ns, .samples = stored->samples};
-        if (stored->state == KPICK_STATE_FAILED && !each->failure_code)
-            each->failure_code = unknown_code;
+        if (candidate_is_usable(each))
+            each->is_unchecked = false;
+        else if (!each->failure_code)
+            each->failure_code = NO_FAILURE_CODE;
+        if (stored->why)
+            candidate_set_why(each, stored->why);
         candidate_set_preference(each, stored->place + 1.0);
         if (stored->state == KPICK_STATE_WINNER)
             made.winner = each;
@@ -83,6 +89,8 @@ shape_decision cached_apply(shape_record *record, const cached_ranking *found)
 
 void cached_free(cached_ranking *found)
 {
+    for (uint32_t i = 0; i < found->count; i++)
+        free(found->impls[i].why);
     free(found->impls);
 }
 
@@ -90,6 +98,7 @@ static void describe_outcome(const shape_record *record, cache_impl *impls)
 {
     for (const candidate *each = record->candidates; each; each = each->next, impls++) {
         impls->state = each->state;
+        impls->why = each->why ? strdup(each->why) : NULL;
         impls->samples = each->report.samples;
         impls->estimate_ns = each->report.estimate_ns;
         for (const candidate *other = record->candidates; other; other = other->next)
@@ -121,5 +130,5 @@ void cached_store(shape_record *record)
         log_message(&context->log, KPICK_LOG_WARNING, "%s %s: no memory to cache the decision",
                     RECORD_LABEL(record));
     }
-    free(impls);
+    cached_free(&(cached_ranking){.impls = impls, .count = impls ? count : 0});
 }

@@ -7,6 +7,7 @@
 typedef struct {
     kpick_verdict verdict; /* undecided: a miss */
     cache_impl *impls;     /* in the order of the candidates */
+    uint32_t count;
 } cached_ranking;
 
 /* Looks for a decision among the record's first `count` candidates and `new_count` more, not yet

@@ -1,4 +1,5 @@
 /* The hot path, and plans. */
+#include "dispatch/bucket.h"
 #include "dispatch/live.h"
 #include "dispatch/serve.h"
 #include "dispatch/serve_only.h"
@@ -16,20 +17,20 @@ kpick_status kpick_call_recover(kpick_plan *plan, const kpick_target *ran, void 
     candidate *runner = ((const route *)ran)->runner;
     if (!runner)
         return (kpick_status)code;
-    call work = {.op = runner->record->op, .args = args};
-    work.may_block = !plan || plan == plan->record->plan;
+    call work = {.op = runner->record->op, .shape = ran->launch.shape, .args = args};
+    work.may_block = !plan || plan == plan->binding->plan;
     return serve_recover(&work, runner, (run_result){.code = code});
 }
 
-static kpick_status call_unrecorded(kpick_op *op, const int64_t *shape, void *args, void *stream)
+/* For a full op. A bucket may still have a record to decide for the shape. */
+static kpick_status call_unbound(kpick_op *op, const int64_t *shape, void *args, void *stream)
 {
-    call work = {.op = op, .args = args, .stream = stream, .may_block = true};
-    kpick_status status = call_enter(&work);
-    if (status != KPICK_OK)
-        return status;
-    status = serve_unrecorded(&work, op->rank ? shape : NULL);
-    call_leave(&work);
-    return status;
+    call work = {.op = op, .shape = shape, .args = args, .stream = stream, .may_block = true};
+    shape_record *record = NULL;
+    kpick_status status = op->buckets
+                              ? bucket_find_record(op, shape, false, &record, &work.impls_verified)
+                              : KPICK_OK;
+    return status == KPICK_OK ? live_call(&work, record) : status;
 }
 
 static kpick_status look_up_and_call(const char *function, kpick_op *op, const int64_t *shape,
@@ -42,11 +43,10 @@ static kpick_status look_up_and_call(const char *function, kpick_op *op, const i
     bool is_full = op->is_full;
     const kpick_plan *plan = table_find(&op->plans, shape, op->rank);
     if (!plan && is_full)
-        return call_unrecorded(op, shape, args, stream);
-    shape_record *record = plan ? plan->record : NULL;
-    if (!record)
-        status = record_get(op, shape, &record);
-    return status == KPICK_OK ? live_call(record, args, stream) : status;
+        return call_unbound(op, shape, args, stream);
+    binding *bound;
+    status = binding_get(op, shape, &bound);
+    return status == KPICK_OK ? live_call_bound(bound, args, stream) : status;
 }
 
 kpick_status kpick_call_on(kpick_op *op, const int64_t *shape, void *args, void *stream)
@@ -58,7 +58,8 @@ kpick_status kpick_plan_call_on(kpick_plan *plan, void *args, void *stream)
 {
     if (!plan)
         return error_null(__func__, "plan");
-    return (plan == plan->record->plan ? live_call : serve_only_call)(plan->record, args, stream);
+    return (plan == plan->binding->plan ? live_call_bound : serve_only_call)(plan->binding, args,
+                                                                             stream);
 }
 
 __attribute__((cold, noinline)) static int
@@ -124,26 +125,29 @@ static kpick_status get_plan(const char *function, kpick_op *op, const int64_t *
     if (!out)
         return error_null(function, "out");
     *out = NULL;
+    binding *bound = NULL;
     shape_record *record = NULL;
     kpick_status status = op_check_shape(function, op, shape);
     if (status == KPICK_OK)
-        status = record_get(op, shape, &record);
+        status = binding_get(op, shape, &bound);
     if (status == KPICK_OK)
-        status = record_lock(record);
+        status = (serve_only ? binding_lock_ready : binding_lock)(bound, &record);
     if (status != KPICK_OK)
         return status;
 
-    if (serve_only && !record->serve_only) {
-        record->serve_only = serve_only_create(record);
-        record_publish(record);
+    if (serve_only && !bound->serve_only) {
+        bound->serve_only = serve_only_create(bound);
+        binding_publish(bound);
     }
-    kpick_plan *plan = serve_only ? record->serve_only : record->plan;
+    kpick_plan *plan = serve_only ? bound->serve_only : bound->plan;
     if (!record_can_serve(record)) {
-        status = serve_refuse(record);
+        status = serve_refuse(record, binding_shape(bound));
+    } else if (serve_only && !record->server) {
+        status = KPICK_ERROR_IMPL_FAILED; /* to prepare, which has left its message */
     } else if (!plan) {
         status = error_no_memory("making a serve-only plan");
     } else {
-        record->holds++;
+        bound->holds++;
         *out = plan;
     }
     pthread_mutex_unlock(op->lock);
@@ -163,5 +167,5 @@ kpick_status kpick_plan_get_serve_only(kpick_op *op, const int64_t *shape, kpick
 void kpick_plan_release(kpick_plan *plan)
 {
     if (plan)
-        plan->record->holds--;
+        plan->binding->holds--;
 }

@@ -48,6 +48,32 @@ static kpick_status check_options(const kpick_context_options *options)
     return KPICK_OK;
 }
 
+/* NULL for none. */
+static const char *path_from(const char *option, const char *variable)
+{
+    const char *path = option ? option : secure_getenv(variable);
+    return path && *path ? path : NULL;
+}
+
+static kpick_status open_files(kpick_context *context, const kpick_context_options *options)
+{
+    const char *writable = path_from(options->cache_path, "KPICK_CACHE");
+    const char *shipped = path_from(options->shipped_cache_path, "KPICK_SHIPPED_CACHE");
+    const char *shapes = path_from(options->shape_log_path, "KPICK_SHAPE_LOG");
+    kpick_status status = KPICK_OK;
+    if (writable || shipped) {
+        cache *opened = NULL;
+        status = cache_open(writable, &context->log, &opened);
+        context->cache = opened;
+        context->cpu = cpu_identity();
+    }
+    if (status == KPICK_OK && shipped)
+        status = cache_add_shipped(context->cache, shipped);
+    if (status == KPICK_OK && shapes)
+        status = shape_log_open(shapes, &context->log, &context->shape_log);
+    return status;
+}
+
 static kpick_status set_up(kpick_context *context, const kpick_context_options *options)
 {
     context->clock.now_ns = options->now_ns;
@@ -65,16 +91,13 @@ static kpick_status set_up(kpick_context *context, const kpick_context_options *
     kpick_status status =
         options->force ? force_parse(options->force, "options.force", &context->forced)
                        : force_parse(secure_getenv("KPICK_FORCE"), "KPICK_FORCE", &context->forced);
-    const char *path = options->cache_path ? options->cache_path : secure_getenv("KPICK_CACHE");
-    if (status != KPICK_OK || !path || !*path)
-        return status;
-    context->cpu = cpu_identity();
-    return cache_open(path, &context->log, &context->cache);
+    return status == KPICK_OK ? open_files(context, options) : status;
 }
 
 static void free_context(kpick_context *context)
 {
     cache_close(context->cache);
+    shape_log_close(context->shape_log);
     force_free(&context->forced);
     free(context);
 }

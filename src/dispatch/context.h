@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "cache/cache.h"
+#include "cache/shape_log.h"
 #include "dispatch/force.h"
 #include "measure/stopwatch.h"
 #include "support/log.h"
@@ -14,7 +15,10 @@ struct kpick_context {
     logger log;
     uint64_t seed;
     bool frozen;
-    cache *cache;    /* may be NULL */
+    shape_log *shape_log; /* may be NULL */
+    atomic_uint imports;
+    atomic_bool has_unstored_decisions; /* made before there was a cache */
+    _Atomic(cache *) cache;             /* may be NULL */
     const char *cpu; /* its identity when the cache was opened, whatever the affinity is now */
     char cache_tag[KPICK_MAX_NAME + 1];
 

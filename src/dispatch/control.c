@@ -2,7 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "dispatch/record.h"
+#include "dispatch/binding.h"
+#include "dispatch/bucket.h"
 #include "dispatch/watched.h"
 #include "support/error.h"
 #include "support/sized.h"
@@ -10,10 +11,14 @@
 
 enum { DEFAULT_MAX_SHAPES = 1 << 17 };
 
+size_t op_max_shapes(const kpick_op *op)
+{
+    return op->policy.max_shapes ? op->policy.max_shapes : DEFAULT_MAX_SHAPES;
+}
+
 void op_update_fullness(kpick_op *op)
 {
-    uint32_t limit = op->policy.max_shapes ? op->policy.max_shapes : DEFAULT_MAX_SHAPES;
-    op->is_full = op->plans.count >= limit;
+    op->is_full = op->plans.count >= op_max_shapes(op);
 }
 
 uint64_t op_trigger_time(const kpick_op *op)
@@ -36,7 +41,7 @@ static kpick_status check_policy(const kpick_policy *policy)
                          "tune_budget_ns");
     if (policy->clock > KPICK_CLOCK_WALL)
         return error_set(KPICK_ERROR_INVALID, "clock %u is not a kpick_clock", policy->clock);
-    if (policy->flags & ~(KPICK_POLICY_FLUSH_L2 | KPICK_POLICY_MARK_TRIALS))
+    if (policy->flags & ~(KPICK_POLICY_FLUSH_L2 | KPICK_POLICY_MARK_TRIALS | KPICK_POLICY_ISOLATE))
         return error_set(KPICK_ERROR_INVALID, "the policy's flags 0x%x hold an unknown flag",
                          policy->flags);
     return KPICK_OK;
@@ -53,6 +58,12 @@ kpick_status kpick_op_set_policy(kpick_op *op, const kpick_policy *policy)
     if (status != KPICK_OK)
         return status;
 
+    if (op->device && whole.flags & KPICK_POLICY_ISOLATE)
+        return error_set(KPICK_ERROR_INVALID,
+                         "a forked child cannot use a device, so \"%s\" cannot be isolated here; "
+                         "`kpick tune` does it with fresh processes",
+                         op->name);
+
     bool timed = whole.rerace_after_ns && !op->context->frozen;
     uint64_t now_ns = timed ? host_clock_now(&op->context->clock) : 0;
     pthread_mutex_lock(op->lock);
@@ -68,7 +79,7 @@ kpick_status kpick_op_set_policy(kpick_op *op, const kpick_policy *policy)
     pthread_mutex_unlock(op->lock);
     if (!has_memory)
         return error_no_memory("setting up the watch");
-    records_refresh_held(op);
+    bindings_refresh_held(op);
     return KPICK_OK;
 }
 
@@ -76,10 +87,7 @@ void op_set_forced_name(kpick_op *op, const char *name)
 {
     snprintf(op->forced_name, sizeof op->forced_name, "%s", name ? name : "");
     op->must_check_forced_name = name != NULL;
-    const impl *named = op->impls;
-    while (named && strcmp(named->desc.name, op->forced_name) != 0)
-        named = named->next;
-    op->forced = named;
+    op->forced = op_impl_named(op, op->forced_name);
 }
 
 kpick_status kpick_force(kpick_op *op, const char *impl_name)
@@ -101,7 +109,7 @@ kpick_status kpick_force(kpick_op *op, const char *impl_name)
     pthread_mutex_unlock(op->lock);
     if (wants_list)
         op_report_forcing(op);
-    records_refresh_held(op);
+    bindings_refresh_held(op);
     return KPICK_OK;
 }
 
@@ -148,8 +156,11 @@ kpick_status kpick_rerace(kpick_op *op, const int64_t *shape)
     kpick_status status = op_check_shape(__func__, op, shape);
     if (status != KPICK_OK)
         return status;
-    kpick_plan *plan = table_find(&op->plans, shape, op->rank);
-    return plan ? record_reopen(plan->record) : KPICK_OK;
+    const kpick_plan *plan = table_find(&op->plans, shape, op->rank);
+    if (!plan)
+        return KPICK_OK;
+    status = binding_refresh(plan->binding);
+    return status == KPICK_OK ? record_reopen(plan->binding->record) : status;
 }
 
 kpick_status kpick_rerace_all(kpick_op *op)
@@ -157,8 +168,37 @@ kpick_status kpick_rerace_all(kpick_op *op)
     if (!op)
         return error_null(__func__, "op");
     kpick_status status = KPICK_OK;
-    size_t count = kpick_op_shape_count(op);
-    for (size_t i = 0; i < count && status == KPICK_OK; i++)
-        status = record_reopen(record_at(op, i));
+    for (const bucket *each = op->newest_bucket; each; each = each->older)
+        for (shape_record *record = each->records; record && status == KPICK_OK;
+             record = record->older)
+            status = record_reopen(record);
     return status;
+}
+
+kpick_status kpick_exclude(kpick_op *op, const int64_t *shape, const char *impl_name,
+                           const char *reason)
+{
+    kpick_status status = op_check_shape(__func__, op, shape);
+    if (status != KPICK_OK)
+        return status;
+    const impl *named = impl_name ? op_impl_named(op, impl_name) : NULL;
+    if (!named)
+        return error_set(KPICK_ERROR_NOT_FOUND, "the op \"%s\" has no impl \"%.300s\" to exclude",
+                         op->name, impl_name ? impl_name : "");
+    binding *bound;
+    shape_record *record;
+    status = binding_get(op, shape, &bound);
+    if (status == KPICK_OK)
+        status = binding_lock(bound, &record);
+    if (status != KPICK_OK)
+        return status;
+    candidate *excluded = record_candidate_for(record, named);
+    if (excluded) {
+        candidate_exclude(excluded, KPICK_STATE_FAILED, reason ? reason : "it was excluded");
+        record_publish(record);
+    }
+    pthread_mutex_unlock(op->lock);
+    if (bound->serve_only && binding_lock_ready(bound, &record) == KPICK_OK)
+        pthread_mutex_unlock(op->lock);
+    return KPICK_OK;
 }

@@ -2,6 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "dispatch/binding.h"
+#include "dispatch/bucket.h"
 #include "dispatch/lineup.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -9,7 +11,8 @@
 typedef struct {
     kpick_impl_evidence evidence;
     uint64_t order;
-    char reason[128];
+    char why[KPICK_MAX_NAME + 1];
+    char reason[KPICK_MAX_NAME + 80];
 } impl_entry;
 
 /* One allocation: this, the impls, the samples, and then the names. */
@@ -18,6 +21,7 @@ typedef struct {
     impl_entry *impls;
     kpick_sample *samples;
     int64_t shape[KPICK_MAX_RANK];
+    int64_t bucket[KPICK_MAX_RANK];
     char op[KPICK_MAX_NAME + 1];
 } snapshot;
 
@@ -31,8 +35,7 @@ static kpick_status lock_known_shape(const char *function, kpick_op *op, const i
     const kpick_plan *plan = table_find(&op->plans, shape, op->rank);
     if (!plan)
         return KPICK_ERROR_NOT_FOUND;
-    *out = plan->record;
-    return record_lock(*out);
+    return binding_lock(plan->binding, out);
 }
 
 static shape_decision decision_for(const char *function, kpick_op *op, const int64_t *shape)
@@ -73,7 +76,7 @@ static const char *why_it_won(const kpick_decision *made)
     if (made->source == KPICK_SOURCE_ONLY_CANDIDATE)
         return "no other impl can serve this shape";
     if (made->source == KPICK_SOURCE_DEFAULT)
-        return "it is the default, and the context is frozen";
+        return "it is the default, and no race may run yet";
     if (made->verdict == KPICK_TIE)
         return "no other impl is more than about 2% faster";
     return made->verdict == KPICK_CLEAR ? "it beat every other impl"
@@ -91,6 +94,8 @@ static void explain(impl_entry *entry, const kpick_decision *made)
         [KPICK_STATE_DECLINED] = "it kept declining its trials",
         [KPICK_STATE_FAILED] = "it failed",
         [KPICK_STATE_UNSUPPORTED] = "it does not support this shape",
+        [KPICK_STATE_REJECTED] = "it does not match the reference",
+        [KPICK_STATE_UNCHECKED] = "it has not been checked against the reference",
     };
     const kpick_impl_evidence *seen = &entry->evidence;
     bool overruled = made->source == KPICK_SOURCE_FORCED &&
@@ -99,7 +104,9 @@ static void explain(impl_entry *entry, const kpick_decision *made)
                          : overruled                       ? "another impl is forced"
                                                            : reasons[seen->state];
     bool both_measured = seen->estimate_ns > 0 && made->estimate_ns > 0;
-    if (seen->state == KPICK_STATE_FAILED)
+    if (*entry->why && seen->state != KPICK_STATE_WINNER)
+        snprintf(entry->reason, sizeof entry->reason, "%s: %s", reason, entry->why);
+    else if (seen->state == KPICK_STATE_FAILED)
         snprintf(entry->reason, sizeof entry->reason, "%s with code %d", reason,
                  seen->failure_code);
     else if (seen->state == KPICK_STATE_SLOWER && made->source == KPICK_SOURCE_FORCED)
@@ -138,7 +145,10 @@ static void copy_impls(snapshot *copy, const shape_record *record, char *names)
         /* Whoever won the race may since have been overruled; the winner in force is set last. */
         entry->evidence.state =
             each->state == KPICK_STATE_WINNER ? KPICK_STATE_UNRESOLVED : each->state;
-        entry->evidence.failure_code = each->failure_code;
+        entry->evidence.failure_code = each->state == KPICK_STATE_FAILED ? each->failure_code : 0;
+        entry->evidence.prepare_ns = each->prepare_ns;
+        entry->evidence.release_ns = each->release_ns;
+        snprintf(entry->why, sizeof entry->why, "%s", each->why ? each->why : "");
         entry->order = each->preference + 1;
         set_counts(&entry->evidence, each->report);
     }
@@ -180,6 +190,7 @@ static void copy_winner(snapshot *copy, const candidate *winner)
     impl_entry *entry = &copy->impls[winner->impl->index];
     entry->evidence.state = KPICK_STATE_WINNER;
     entry->order = 0;
+    copy->decision.checked = winner->record->op->check && !winner->is_unchecked;
     copy->decision.winner = entry->evidence.name;
     copy->decision.estimate_ns = winner->report.estimate_ns;
 
@@ -193,7 +204,7 @@ static void copy_winner(snapshot *copy, const candidate *winner)
         copy->decision.margin = runner_up_ns / winner->report.estimate_ns;
 }
 
-static snapshot *take_snapshot(const shape_record *record)
+static snapshot *take_snapshot(const shape_record *record, const int64_t *shape)
 {
     const kpick_op *op = record->op;
     uint32_t sample_count = record->history_count;
@@ -212,7 +223,8 @@ static snapshot *take_snapshot(const shape_record *record)
     copy->samples = (kpick_sample *)(void *)(copy->impls + impl_count);
     copy->decision = (kpick_decision){
         .op = memcpy(copy->op, op->name, sizeof copy->op),
-        .shape = memcpy(copy->shape, record->plan->shape, op->rank * sizeof(int64_t)),
+        .shape = copy->shape,
+        .bucket = memcpy(copy->bucket, record->bucket->shape, op->rank * sizeof(int64_t)),
         .rank = op->rank,
         .clock = timing_clock_name(record->method),
         .verdict = now.verdict,
@@ -222,6 +234,8 @@ static snapshot *take_snapshot(const shape_record *record)
         .races = record->races,
         .racing = record_wants_race(record) || record->tuners > 0,
     };
+    for (size_t i = 0; i < op->rank; i++)
+        copy->shape[i] = shape[i];
     copy_impls(copy, record, (char *)(copy->samples + sample_count));
     copy_samples(copy, record->live, history);
     if (now.winner)
@@ -247,7 +261,7 @@ kpick_status kpick_decision_get(kpick_op *op, const int64_t *shape, kpick_decisi
                          shape_text(shape, op->rank).text);
     if (status != KPICK_OK)
         return status;
-    snapshot *copy = take_snapshot(record);
+    snapshot *copy = take_snapshot(record, shape);
     pthread_mutex_unlock(op->lock);
     if (!copy)
         return error_no_memory("copying a decision");

@@ -32,13 +32,43 @@ static uint64_t seed_for(const shape_record *record)
     uint64_t seed = op->context->seed;
     for (const char *at = op->name; *at; at++)
         seed = random_next(&seed) + (unsigned char)*at;
-    return random_next(&seed) + shape_hash(record->plan->shape, op->rank) + record->races;
+    return random_next(&seed) + shape_hash(record_shape(record), op->rank) + record->races;
 }
 
-static bool enters(const candidate *who, bool close_rivals_only)
+/* With no decision yet, only a reference that its one run put out is marked slower. */
+static bool enters(const candidate *who)
 {
-    return who->state != KPICK_STATE_FAILED &&
-           !(close_rivals_only && who->state == KPICK_STATE_SLOWER);
+    const shape_record *record = who->record;
+    bool close_rivals_only = record_will_retry(record) || !record->measured.winner;
+    return candidate_is_usable(who) && !(close_rivals_only && who->state == KPICK_STATE_SLOWER);
+}
+
+static void fill(lineup *field, const shape_record *record)
+{
+    race_rules *rules = &field->rules;
+    const candidate *fallback = record_fallback(record);
+    for (candidate *each = record->candidates; each; each = each->next) {
+        if (!enters(each))
+            continue;
+        if (each == fallback) {
+            rules->fallback = rules->entrants;
+            rules->fallback_runs_first = each == record->best_guess;
+        }
+        field->entrants[rules->entrants++] = each;
+    }
+    if (rules->entrants == 0)
+        field->entrants[rules->entrants++] = record_fallback(record);
+
+    rules->incumbent = RACE_NOBODY;
+    for (uint32_t i = 0; i < rules->entrants; i++)
+        if (candidate_is_usable(record->earlier_winner)
+                ? field->entrants[i] == record->earlier_winner
+                : field->entrants[i]->impl == record->op->declared_default)
+            rules->incumbent = i;
+
+    /* The reference has had its one run. */
+    const op_check *check = record->op->check;
+    rules->times_a_lone_entrant = !check || field->entrants[0]->impl != check->reference;
 }
 
 lineup *lineup_create(shape_record *record, double budget_ns, double resolution_ns)
@@ -48,11 +78,8 @@ lineup *lineup_create(shape_record *record, double budget_ns, double resolution_
         return NULL;
 
     const kpick_policy *policy = &record->op->policy;
-    const candidate *fallback = record_fallback(record);
     race_rules *rules = &field->rules;
     *rules = (race_rules){
-        .fallback_stays =
-            fallback == record->earlier_winner || fallback->impl == record->op->declared_default,
         .seed = seed_for(record),
         .active_trials = policy->active_trials,
         .warmup_trials = record->races ? policy->rerace_warmup_trials : policy->warmup_trials,
@@ -60,12 +87,7 @@ lineup *lineup_create(shape_record *record, double budget_ns, double resolution_
         .budget_ns = budget_ns,
         .resolution_ns = resolution_ns,
     };
-    for (candidate *each = record->candidates; each; each = each->next) {
-        if (each == fallback)
-            rules->fallback = rules->entrants;
-        if (enters(each, record_will_retry(record)))
-            field->entrants[rules->entrants++] = each;
-    }
+    fill(field, record);
 
     field->race = race_create(rules);
     if (!field->race) {
@@ -136,6 +158,8 @@ bool lineup_conclude(shape_record *record, lineup *field, uint64_t now_ns)
         return false;
     }
 
+    kpick_verdict verdict =
+        record_has_unchecked(record) ? KPICK_PROVISIONAL : verdicts[race_verdict_of(field->race)];
     for (uint32_t i = 0; i < field->rules.entrants; i++) {
         candidate *each = field->entrants[i];
         each->report = race_report(field->race, i);
@@ -145,8 +169,7 @@ bool lineup_conclude(shape_record *record, lineup *field, uint64_t now_ns)
     keep_history(record, field);
     record->races++;
     record->retries += field == record->live && record_will_retry(record);
-    shape_decision made = {field->entrants[leader], verdicts[race_verdict_of(field->race)],
-                           KPICK_SOURCE_RACED};
+    shape_decision made = {field->entrants[leader], verdict, KPICK_SOURCE_RACED};
     record_decide(record, made, now_ns);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "dispatch/live.h"
 
+#include "dispatch/binding.h"
 #include "dispatch/lineup.h"
 #include "dispatch/pending.h"
 #include "dispatch/watched.h"
@@ -59,7 +60,7 @@ static kpick_status prepare_timing(call *work, const shape_record *record, devic
     return status;
 }
 
-static kpick_status run_next(call *work, const next_run *next, device_timer *timer)
+static kpick_status run_next(call *work, next_run *next, device_timer *timer)
 {
     if (timer && !(next->is_trial && next->task.method.clock == TIMED_BY_EVENTS)) {
         pending_cancel(work->op, timer);
@@ -132,19 +133,19 @@ static kpick_status call_for_watch(call *work, candidate *winner)
 
 /* Brings the record up to date without reading a clock, which only a race may do. *to_winner stays
  * NULL if it needs trials. */
-static kpick_status settle(shape_record *record, const route **to_winner)
+static kpick_status settle(const call *work, shape_record *record, const route **to_winner)
 {
     kpick_status status = record_lock(record);
     if (status != KPICK_OK)
         return status;
     bool can_serve = record_can_serve(record);
     if (can_serve && !record_wants_race(record)) {
-        /* A failure on another thread may just have cleared it. */
+        /* None if the winner has yet to be prepared, or has just failed on another thread. */
         const route *published = record->locked_in;
         *to_winner = published ? published : &record_decision(record).winner->direct;
     }
     pthread_mutex_unlock(record->op->lock);
-    return can_serve ? KPICK_OK : serve_refuse(record);
+    return can_serve ? KPICK_OK : serve_refuse(record, work->shape);
 }
 
 static bool trigger_is_due(shape_record *record)
@@ -157,7 +158,7 @@ static kpick_status call_entered(call *work, shape_record *record)
 {
     for (;;) {
         const route *to_winner = record->locked_in;
-        kpick_status status = to_winner ? KPICK_OK : settle(record, &to_winner);
+        kpick_status status = to_winner ? KPICK_OK : settle(work, record, &to_winner);
         if (status != KPICK_OK)
             return status;
         if (to_winner && !trigger_is_due(record))
@@ -169,18 +170,26 @@ static kpick_status call_entered(call *work, shape_record *record)
     }
 }
 
-kpick_status live_call(shape_record *record, void *args, void *stream)
+kpick_status live_call(call *work, shape_record *record)
 {
-    call work = {.op = record->op, .args = args, .stream = stream, .may_block = true};
-    kpick_status status = call_enter(&work);
+    kpick_status status = call_enter(work);
     if (status != KPICK_OK)
         return status;
-    status = call_entered(&work, record);
-    call_leave(&work);
+    status = record ? call_entered(work, record) : serve_unrecorded(work);
+    call_leave(work);
     return status;
+}
+
+kpick_status live_call_bound(binding *bound, void *args, void *stream)
+{
+    kpick_status status = binding_refresh(bound);
+    if (status != KPICK_OK)
+        return status;
+    call work = call_for(bound, args, stream);
+    return live_call(&work, bound->record);
 }
 
 int live_enter(void *args, const kpick_launch *launch)
 {
-    return (int)live_call(launch->user, args, NULL);
+    return (int)live_call_bound(launch->user, args, NULL);
 }

@@ -2,11 +2,14 @@
 #ifndef KPICK_DISPATCH_LIVE_H
 #define KPICK_DISPATCH_LIVE_H
 
-#include "dispatch/record.h"
+#include "dispatch/serve.h"
 
-kpick_status live_call(shape_record *record, void *args, void *stream);
+/* With no record, the call is served with no race. */
+kpick_status live_call(call *work, shape_record *record);
 
-/* The run function of a record's `entry` route. Returns a kpick_status. */
+kpick_status live_call_bound(binding *bound, void *args, void *stream);
+
+/* The run function of a binding's `entry` route. Returns a kpick_status. */
 int live_enter(void *args, const kpick_launch *launch);
 
 #endif

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "dispatch/binding.h"
+#include "dispatch/bucket.h"
 #include "dispatch/pending.h"
 #include "support/error.h"
 #include "support/lock.h"
@@ -19,6 +21,23 @@ static kpick_status check_name(const char *kind, const char *name)
     return error_set(too_long ? KPICK_ERROR_LIMIT : KPICK_ERROR_INVALID,
                      "the %s's name \"%.*s\" %s", kind, too_long ? 40 : KPICK_MAX_NAME,
                      name ? name : "", fault);
+}
+
+const impl *op_impl_named(const kpick_op *op, const char *name)
+{
+    const impl *each = op->impls;
+    while (each && strcmp(each->desc.name, name) != 0)
+        each = each->next;
+    return each;
+}
+
+kpick_status op_check_unused(const kpick_op *op, const char *what)
+{
+    if (op->newest_bucket)
+        return error_set(KPICK_ERROR_INVALID,
+                         "the op \"%s\" has already met a shape, so it is too late to set %s",
+                         op->name, what);
+    return KPICK_OK;
 }
 
 bool impl_supports(const kpick_op *op, const impl *which, const int64_t *shape)
@@ -87,7 +106,8 @@ void kpick_op_destroy(kpick_op *op)
     context_remove_op(op->context, op);
     pending_destroy(op);
     for (size_t i = 0; i < op->plans.count; i++)
-        record_destroy(op->plans.in_order[i]->record);
+        binding_destroy(op->plans.in_order[i]->binding);
+    buckets_destroy(op);
     table_free(&op->plans);
     for (impl *each = op->impls, *next; each; each = next) {
         next = each->next;
@@ -97,6 +117,8 @@ void kpick_op_destroy(kpick_op *op)
     }
     kpick_device_close(op->device);
     free(op->watch_countdowns);
+    free(op->neighbours);
+    free(op->check);
     free(op);
 }
 
@@ -113,6 +135,9 @@ static kpick_status check_impl(const kpick_impl_desc *desc)
                          desc->name);
     if (desc->flags & ~(KPICK_IMPL_DEFAULT | KPICK_IMPL_UNSAFE_TO_CAPTURE))
         return error_set(KPICK_ERROR_INVALID, "the flags of impl \"%s\" hold an unknown flag",
+                         desc->name);
+    if (desc->release && !desc->prepare)
+        return error_set(KPICK_ERROR_INVALID, "impl \"%s\" has a release hook but no prepare hook",
                          desc->name);
     if (desc->arch > KPICK_ARCH_HIP)
         return error_set(KPICK_ERROR_INVALID, "the arch of impl \"%s\", %u, is not a kpick_arch",
@@ -139,11 +164,10 @@ static kpick_status append_impl(kpick_op *op, impl *added)
     if (op->impl_count == KPICK_MAX_IMPLS)
         return error_set(KPICK_ERROR_LIMIT, "the op \"%s\" is at the limit of %d impls", op->name,
                          KPICK_MAX_IMPLS);
-    for (const impl *each = op->impls; each; each = each->next)
-        if (strcmp(each->desc.name, name) == 0)
-            return error_set(KPICK_ERROR_DUPLICATE,
-                             "duplicate name: the op \"%s\" already has an impl \"%s\"", op->name,
-                             name);
+    if (op_impl_named(op, name))
+        return error_set(KPICK_ERROR_DUPLICATE,
+                         "duplicate name: the op \"%s\" already has an impl \"%s\"", op->name,
+                         name);
     bool is_default = added->desc.flags & KPICK_IMPL_DEFAULT;
     const impl *declared = op->declared_default;
     if (is_default && declared)
@@ -181,7 +205,7 @@ kpick_status kpick_op_add(kpick_op *op, const kpick_impl_desc *desc)
     status = append_impl(op, added);
     pthread_mutex_unlock(op->lock);
     if (status == KPICK_OK)
-        records_refresh_held(op);
+        bindings_refresh_held(op);
     else
         free(added);
     return status;
@@ -222,6 +246,6 @@ size_t kpick_op_shape_count(kpick_op *op)
 
 const int64_t *kpick_op_shape(kpick_op *op, size_t index)
 {
-    const shape_record *record = op ? record_at(op, index) : NULL;
-    return record ? record->plan->shape : NULL;
+    const binding *bound = op ? binding_at(op, index) : NULL;
+    return bound ? bound->plan->shape : NULL;
 }

@@ -8,6 +8,7 @@
 #include "device/device.h"
 #include "dispatch/context.h"
 #include "dispatch/table.h"
+#include "measure/verify.h"
 #include "support/error.h"
 
 /* Immutable once listed, and the list only grows, so it is read with no lock. */
@@ -18,6 +19,28 @@ typedef struct impl {
     char text[];
 } impl;
 
+typedef struct {
+    uint64_t bits[KPICK_MAX_IMPLS / 64];
+} impl_set;
+
+static inline void impl_set_add(impl_set *set, const impl *which)
+{
+    set->bits[which->index / 64] |= UINT64_C(1) << which->index % 64;
+}
+
+static inline bool impl_set_has(const impl_set *set, const impl *which)
+{
+    return set->bits[which->index / 64] >> which->index % 64 & 1;
+}
+
+typedef struct {
+    verify_rules rules;
+    const impl *reference;
+    char cache_key[KPICK_MAX_NAME + 32];
+} op_check;
+
+typedef struct bucket bucket;
+
 struct kpick_op {
     size_t rank;
     plan_table plans;
@@ -26,11 +49,15 @@ struct kpick_op {
     kpick_device *device; /* NULL: the CPU */
     void (*reset)(void *args, const int64_t *shape, void *user);
     void *user;
+    /* Fixed before the first shape; NULL for none. */
+    struct bucket_rule *buckets;
+    op_check *check;
 
     /* Written under the lock, and read without it too. */
     _Atomic(impl *) impls;
     _Atomic(const impl *) forced;
     _Atomic(const impl *) declared_default;
+    _Atomic(bucket *) newest_bucket;
     atomic_uint impl_count;
     atomic_bool has_time_trigger;
     atomic_bool is_full; /* it holds max_shapes */
@@ -43,6 +70,8 @@ struct kpick_op {
     uint64_t policy_set_ns;
     uint32_t *watch_countdowns;
     struct pending_trials *pending;
+    struct neighbour *neighbours;
+    size_t neighbours_added;
     char forced_name[KPICK_MAX_NAME + 1];
     bool must_check_forced_name;
     bool must_list_impls;
@@ -52,6 +81,15 @@ struct kpick_op {
     char key[sizeof(kpick_device *) + KPICK_MAX_NAME + 1];
     char name[KPICK_MAX_NAME + 1];
 };
+
+/* NULL if there is none. */
+const impl *op_impl_named(const kpick_op *op, const char *name);
+
+/* Refuses to change `what` once the op has met a shape. */
+kpick_status op_check_unused(const kpick_op *op, const char *what);
+
+/* Under the lock. */
+size_t op_max_shapes(const kpick_op *op);
 
 /* Whether the impl is of an arch that the op runs, and takes the shape. Hold no lock. */
 bool impl_supports(const kpick_op *op, const impl *which, const int64_t *shape);

@@ -3,47 +3,43 @@
 
 #include <stdlib.h>
 
+#include "dispatch/binding.h"
+#include "dispatch/bucket.h"
 #include "dispatch/cached.h"
 #include "dispatch/lineup.h"
-#include "dispatch/live.h"
-#include "support/error.h"
+#include "dispatch/neighbours.h"
+#include "dispatch/prepare.h"
 #include "support/lock.h"
 
-enum { CACHE_LINE = 64 };
-
-static size_t round_up(size_t size, size_t multiple)
+shape_record *record_create(kpick_op *op, bucket *home, const int64_t *example)
 {
-    return (size + multiple - 1) / multiple * multiple;
-}
-
-static shape_record *create_record(kpick_op *op, const int64_t *shape)
-{
-    shape_record *record = calloc(1, sizeof *record);
-    size_t plan_size = round_up(sizeof(kpick_plan) + op->rank * sizeof *shape, 16);
-    kpick_plan *plan = aligned_alloc(CACHE_LINE, round_up(plan_size + sizeof(route), CACHE_LINE));
-    if (!record || !plan) {
-        free(record);
-        free(plan);
+    shape_record *record = calloc(1, sizeof *record + op->rank * sizeof *example);
+    if (!record)
         return NULL;
-    }
     for (size_t i = 0; i < op->rank; i++)
-        plan->shape[i] = shape[i];
-    plan->record = record;
+        record->example[i] = example[i];
     record->op = op;
-    record->plan = plan;
-    record->beside_plan = memset((char *)plan + plan_size, 0, sizeof(route));
-    record->entry.target = (kpick_target){.run = live_enter, .launch.user = record};
+    record->bucket = home;
     record->fork_generation = fork_generation();
     record->policy_serial = op->policy_serial;
-    record_mark_stale(record);
+    record->stale = true;
+    record->older = home->records;
+    home->records = record;
     return record;
+}
+
+const int64_t *record_shape(const shape_record *record)
+{
+    return record->op->rank ? record->bucket->shape : NULL;
 }
 
 static void free_candidates(candidate *first)
 {
     for (candidate *each = first, *next; each; each = next) {
         next = each->next;
+        release_candidate(each);
         free(each->watched);
+        free(each->why);
         free(each);
     }
 }
@@ -53,47 +49,25 @@ void record_destroy(shape_record *record)
     free_candidates(record->candidates);
     lineup_destroy(record->live);
     free(record->history);
-    free(record->serve_only);
-    free(record->plan);
     free(record);
-}
-
-kpick_status record_get(kpick_op *op, const int64_t *shape, shape_record **out)
-{
-    pthread_mutex_lock(op->lock);
-    kpick_plan *plan = table_find(&op->plans, shape, op->rank);
-    shape_record *record = plan ? plan->record : create_record(op, shape);
-    if (!plan && record && !table_insert(&op->plans, record->plan, op->rank)) {
-        record_destroy(record);
-        record = NULL;
-    }
-    op_update_fullness(op);
-    pthread_mutex_unlock(op->lock);
-    *out = record;
-    return record ? KPICK_OK : error_no_memory("meeting a new shape");
-}
-
-shape_record *record_at(kpick_op *op, size_t index)
-{
-    pthread_mutex_lock(op->lock);
-    shape_record *record = index < op->plans.count ? op->plans.in_order[index]->record : NULL;
-    pthread_mutex_unlock(op->lock);
-    return record;
 }
 
 void record_mark_stale(shape_record *record)
 {
     record->stale = true;
     record->locked_in = NULL;
-    record->plan->ready = &record->entry.target;
+    for (binding *each = record->bucket->bindings; each; each = each->next_in_bucket)
+        if (each->record == record)
+            binding_unpublish(each);
     /* Again: a thread that holds the lock may have seen the first, and published in between. */
     record->stale = true;
 }
 
 void records_mark_stale(kpick_op *op)
 {
-    for (size_t i = 0; i < op->plans.count; i++)
-        record_mark_stale(op->plans.in_order[i]->record);
+    for (const bucket *each = op->newest_bucket; each; each = each->older)
+        for (shape_record *record = each->records; record; record = record->older)
+            record_mark_stale(record);
 }
 
 /* Candidates for impls that the record has not seen, the timing that they and the policy call for,
@@ -102,6 +76,8 @@ void records_mark_stale(kpick_op *op)
 typedef struct {
     uint32_t from, to; /* impls' indexes */
     uint32_t earlier_count;
+    uint32_t imports;
+    bool wants_import; /* there has been one, and the record has no final verdict */
     kpick_policy policy;
     bool has_host_impl;
     timing method;
@@ -116,10 +92,13 @@ static candidate *create_candidate(shape_record *record, const impl *supporter)
     candidate *made = calloc(1, sizeof *made);
     if (!made)
         return NULL;
-    made->direct.target = impl_target(supporter, record_shape(record));
+    made->direct.target = impl_target(supporter, NULL);
     made->direct.runner = made;
     made->record = record;
     made->impl = supporter;
+    made->is_prepared = !supporter->desc.prepare;
+    made->is_unchecked = record->op->check && supporter != record->op->check->reference;
+    made->state = made->is_unchecked ? KPICK_STATE_UNCHECKED : KPICK_STATE_UNTRIED;
     candidate_set_preference(made, 0);
     return made;
 }
@@ -148,9 +127,10 @@ static bool is_same_timing(timing a, timing b)
 
 static bool gather_newcomers(shape_record *record, newcomers *found)
 {
+    const int64_t *example = record->op->rank ? record->example : NULL;
     candidate *last = NULL;
     for (const impl *each = record->op->impls; each && each->index < found->to; each = each->next) {
-        if (each->index < found->from || !impl_supports(record->op, each, record_shape(record)))
+        if (each->index < found->from || !impl_supports(record->op, each, example))
             continue;
         candidate *made = create_candidate(record, each);
         if (!made)
@@ -165,7 +145,7 @@ static bool gather_newcomers(shape_record *record, newcomers *found)
     }
     timing before = found->method;
     found->method = timing_for(record->op, &found->policy, found->has_host_impl);
-    if (!found->first && is_same_timing(before, found->method))
+    if (!found->first && is_same_timing(before, found->method) && !found->wants_import)
         return true;
     if (!cached_find(record, found->earlier_count, found->first, found->count, found->method,
                      &found->cached))
@@ -177,8 +157,11 @@ static bool gather_newcomers(shape_record *record, newcomers *found)
 
 static void admit_newcomers(shape_record *record, newcomers *found)
 {
+    bool is_new = record->candidate_count == 0;
+    bool is_cached = found->cached.verdict != KPICK_UNDECIDED;
     record->impls_seen = found->to;
-    if (!found->first && is_same_timing(record->method, found->method))
+    record->imports_seen = found->imports;
+    if (!found->first && is_same_timing(record->method, found->method) && !is_cached)
         return;
     record->has_host_impl = found->has_host_impl;
     record->method = found->method;
@@ -189,8 +172,11 @@ static void admit_newcomers(shape_record *record, newcomers *found)
     found->first = NULL;
     record->candidate_count += found->count;
     record_forget(record);
-    if (found->cached.verdict != KPICK_UNDECIDED)
+    record->stale = true;
+    if (is_cached)
         record_decide(record, cached_apply(record, &found->cached), found->now_ns);
+    else if (is_new && record->candidate_count > 1 && !record->op->context->frozen)
+        record->best_guess = record_candidate_for(record, neighbours_guess(record));
 }
 
 /* Called and returns with the lock held, but lets go of it meanwhile. */
@@ -201,10 +187,12 @@ static bool meet_new_impls(shape_record *record)
         .from = record->impls_seen,
         .to = op->impl_count,
         .earlier_count = record->candidate_count,
+        .imports = op->context->imports,
         .policy = op->policy,
         .has_host_impl = record->has_host_impl,
         .method = record->method,
     };
+    found.wants_import = found.imports != record->imports_seen && !record_is_final(record);
     timing before = record->method;
     pthread_mutex_unlock(op->lock);
     bool has_memory = gather_newcomers(record, &found);
@@ -221,16 +209,10 @@ static bool meet_new_impls(shape_record *record)
 
 static void drop_failed_candidates(shape_record *record)
 {
-    for (candidate *each = record->candidates; each; each = each->next) {
-        if (!each->failure_code || each->state == KPICK_STATE_FAILED)
-            continue;
-        each->state = KPICK_STATE_FAILED;
-        candidate_set_preference(each, 0);
-        if (record->measured.winner == each)
-            record_forget(record);
-        else if (record->live)
-            lineup_withdraw(record->live, each);
-    }
+    for (candidate *each = record->candidates; each; each = each->next)
+        if (each->failure_code && each->state != KPICK_STATE_FAILED &&
+            each->state != KPICK_STATE_REJECTED)
+            candidate_exclude(each, KPICK_STATE_FAILED, NULL);
 }
 
 static void follow_policy(shape_record *record)
@@ -256,7 +238,7 @@ kpick_status record_lock(shape_record *record)
         if (record->live && lineup_has_trials_out(record->live))
             record_cancel_race(record);
     }
-    while (record->impls_seen != op->impl_count ||
+    while (record->impls_seen != op->impl_count || record->imports_seen != op->context->imports ||
            !is_same_timing(record->method, timing_for(op, &op->policy, record->has_host_impl))) {
         if (!meet_new_impls(record)) {
             pthread_mutex_unlock(op->lock);
@@ -265,19 +247,11 @@ kpick_status record_lock(shape_record *record)
     }
     follow_policy(record);
     if (atomic_exchange(&record->stale, false)) {
+        record->bindings_are_current = false;
         drop_failed_candidates(record);
         record_publish(record);
     }
     return KPICK_OK;
-}
-
-void records_refresh_held(kpick_op *op)
-{
-    shape_record *record;
-    /* One that lacks memory stays stale, and its next ordinary call tries again. */
-    for (size_t i = 0; (record = record_at(op, i)); i++)
-        if (record->holds > 0 && record_lock(record) == KPICK_OK)
-            pthread_mutex_unlock(op->lock);
 }
 
 kpick_status record_reopen(shape_record *record)
@@ -290,7 +264,8 @@ kpick_status record_reopen(shape_record *record)
     for (candidate *each = record->candidates; each; each = each->next) {
         each->failure_code = 0;
         each->surcharge_ns = 0;
-        each->state = KPICK_STATE_UNTRIED;
+        each->state = each->is_unchecked ? KPICK_STATE_UNCHECKED : KPICK_STATE_UNTRIED;
+        candidate_set_why(each, NULL);
         candidate_set_preference(each, each->report.estimate_ns);
     }
     record_forget(record);

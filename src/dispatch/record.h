@@ -1,5 +1,6 @@
-/* All that an op knows about one shape. A record lives as long as its op, and so does each of its
- * candidates and routes, because a call on another thread may still be using any of them. */
+/* All that an op knows about one shape, or those of a bucket that the same impls support. A record
+ * lives as long as its op, and so does each of its candidates and routes, because a call on another
+ * thread may still be using any of them. */
 #ifndef KPICK_DISPATCH_RECORD_H
 #define KPICK_DISPATCH_RECORD_H
 
@@ -8,6 +9,7 @@
 
 typedef struct candidate candidate;
 typedef struct lineup lineup;
+typedef struct shape_record shape_record;
 
 /* Every target that a plan points to is the start of one of these. */
 typedef struct {
@@ -25,19 +27,27 @@ typedef struct {
 /* "wall", "events" or "synchronised wall". */
 const char *timing_clock_name(timing method);
 
+/* For an impl that is out without having returned a code in this process. */
+enum { NO_FAILURE_CODE = -1 };
+
 /* An impl that supports the shape. */
 struct candidate {
-    route direct;
+    route direct; /* with no shape, which is the call's; its state is set once it is prepared */
     shape_record *record;
     const impl *impl;
 
     /* Read with no lock, when an impl declines or fails. */
     _Atomic(candidate *) next;
     _Atomic uint64_t preference; /* the lowest goes first */
-    atomic_int failure_code;     /* nonzero: it has failed */
+    atomic_int failure_code;     /* nonzero: it has failed, or been rejected */
+    atomic_bool is_unchecked;    /* checking is on, and it has not passed */
+    atomic_bool is_prepared;
 
     kpick_impl_state state;
+    char *why; /* it is out; may be NULL */
     entrant_report report;
+    double prepare_ns;
+    double release_ns;
     double surcharge_ns; /* what the watch found its rare spikes to add */
     bool was_stalled;
     bool has_run; /* to its end, as a trial */
@@ -52,24 +62,23 @@ typedef struct {
 
 struct shape_record {
     kpick_op *op;
-    kpick_plan *plan;
-    /* A copy of the first winner's route. Up to rank 4, a call then reads one cache line of both.
-     */
-    route *beside_plan;
-    route entry; /* where the plan points unless its winner runs unchecked */
+    bucket *bucket;
+    shape_record *older; /* in the bucket */
 
     /* Read with no lock. */
     _Atomic(candidate *) candidates;
-    _Atomic(kpick_plan *) serve_only;
+    _Atomic(candidate *) server;      /* for serve-only plans; it is prepared */
     _Atomic(const route *) locked_in; /* NULL: the call needs the lock */
     atomic_bool has_trigger;
     _Atomic int64_t calls_left;
     _Atomic uint64_t rerace_at_ns; /* 0: never */
     atomic_bool stale;             /* the op has changed, or a candidate has failed */
-    atomic_uint holds;             /* plans that callers have not released */
 
     /* Under the op's lock. */
+    const route *plain_route; /* locked_in, if plans may run it with no bookkeeping */
+    bool bindings_are_current;
     uint32_t impls_seen;
+    uint32_t imports_seen;
     uint32_t candidate_count;
     uint32_t policy_serial;
     timing method;
@@ -77,6 +86,7 @@ struct shape_record {
     uint32_t opening;        /* rises whenever a race under way would no longer count */
     shape_decision measured; /* raced or cached; see record_decision for what is in force */
     candidate *earlier_winner;
+    candidate *best_guess; /* a neighbour's winner, or the leader of an unfinished race */
     bool rerace_due;
     uint32_t races;
     uint32_t retries; /* of a provisional verdict */
@@ -85,37 +95,30 @@ struct shape_record {
     unsigned fork_generation;
     race_entry *history; /* of the latest race, with impls' indexes as entrants */
     uint32_t history_count;
+    int64_t example[]; /* one of its exact shapes, to ask `supports` about */
 };
 
-static inline const int64_t *record_shape(const shape_record *record)
-{
-    return record->op->rank ? record->plan->shape : NULL;
-}
+/* The bucket's; NULL at rank 0. */
+const int64_t *record_shape(const shape_record *record);
 
 /* For messages: "%s %s" takes the op and shape. */
 #define RECORD_LABEL(record)                                                                       \
-    (record)->op->name, shape_text((record)->plan->shape, (record)->op->rank).text
+    (record)->op->name, shape_text(record_shape(record), (record)->op->rank).text
 
 /* ---- These take the op's lock themselves. ---- */
-
-/* Finds the shape's record, or makes it. */
-kpick_status record_get(kpick_op *op, const int64_t *shape, shape_record **out);
-
-/* NULL past the end. */
-shape_record *record_at(kpick_op *op, size_t index);
 
 /* Brings the record up to date with its op. On KPICK_OK, and only then, returns holding the lock.
  */
 kpick_status record_lock(shape_record *record);
-
-/* Does that now for each record whose plan is held, since a serve-only plan cannot. */
-void records_refresh_held(kpick_op *op);
 
 kpick_status record_reopen(shape_record *record);
 
 void record_destroy(shape_record *record);
 
 /* ---- These need the op's lock. ---- */
+
+/* Adds a record to the bucket. NULL for lack of memory. */
+shape_record *record_create(kpick_op *op, bucket *home, const int64_t *example);
 
 void records_mark_stale(kpick_op *op);
 
@@ -129,7 +132,19 @@ bool record_can_serve(const shape_record *record);
 /* Whether calls should run trials: the shape is undecided, or due to race again. */
 bool record_wants_race(const shape_record *record);
 
-/* Who serves while nothing is decided: the earlier winner, else the default. May be NULL. */
+static inline bool record_is_final(const shape_record *record)
+{
+    return record->measured.verdict == KPICK_CLEAR || record->measured.verdict == KPICK_TIE;
+}
+
+/* Whether kpick_tune has impls to check. */
+bool record_has_unchecked(const shape_record *record);
+
+/* The winner in force, else the fallback. May be NULL. */
+candidate *record_server(const shape_record *record);
+
+/* Who serves while nothing is decided: the earlier winner, else the best guess, else the default.
+ * May be NULL. */
 candidate *record_fallback(const shape_record *record);
 
 /* Whether a provisional verdict is still owed another race. */
@@ -152,9 +167,25 @@ void record_publish(shape_record *record);
 /* Orders fallbacks by state, then by `cost` (0 if unknown), then the default first. */
 void candidate_set_preference(candidate *who, double cost);
 
-/* ---- This needs no lock. ---- */
+/* Takes it out of the record's races, as failed or rejected. `why` may be NULL. Publish afterwards.
+ */
+void candidate_exclude(candidate *who, kpick_impl_state state, const char *why);
 
-/* Sends the next ordinary call through `entry`, to bring the record up to date. */
+/* Keeps a copy of `why`, if there is memory. */
+void candidate_set_why(candidate *who, const char *why);
+
+static inline bool candidate_is_usable(const candidate *who)
+{
+    return who && who->state != KPICK_STATE_FAILED && who->state != KPICK_STATE_REJECTED &&
+           who->state != KPICK_STATE_UNCHECKED;
+}
+
+/* ---- These need no lock. ---- */
+
+/* NULL if the impl (which may be NULL) is not one. */
+candidate *record_candidate_for(const shape_record *record, const impl *wanted);
+
+/* Sends the next ordinary call through its entry, to bring the record up to date. */
 void record_mark_stale(shape_record *record);
 
 #endif

@@ -3,9 +3,37 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "dispatch/serve_only.h"
+#include "dispatch/binding.h"
+#include "dispatch/prepare.h"
 #include "support/error.h"
 #include "support/text.h"
+
+call call_for(const binding *bound, void *args, void *stream)
+{
+    return (call){
+        .op = bound->op,
+        .shape = binding_shape(bound),
+        .args = args,
+        .stream = stream,
+        .may_block = true,
+        .impls_verified = bound->impls_seen,
+    };
+}
+
+bool call_supports(const call *work, const candidate *runner)
+{
+    return !work->op->buckets || runner->impl->index < work->impls_verified ||
+           impl_supports(work->op, runner->impl, work->shape);
+}
+
+bool call_can_run(call *work, candidate *runner)
+{
+    if (!call_supports(work, runner) || !(runner->is_prepared || work->may_block))
+        return false;
+    bool is_prepared = prepare_candidate(runner);
+    work->prepare_failed |= !is_prepared;
+    return is_prepared;
+}
 
 kpick_status call_enter(call *work)
 {
@@ -65,31 +93,29 @@ static run_result run_untimed(call *work, const impl *runner, const kpick_target
     return device_run_untimed(&run);
 }
 
+/* A plan's own route has the shape already; here the call supplies it. */
+static run_result run_route(call *work, const route *way)
+{
+    if (!call_can_run(work, way->runner))
+        return (run_result){.code = KPICK_DECLINE};
+    route own = *way;
+    own.target.launch.shape = work->shape;
+    return run_untimed(work, own.runner->impl, &own.target);
+}
+
 static bool is_decline(run_result result)
 {
-    return result.code == KPICK_DECLINE && result.status == KPICK_OK;
+    return result.code == KPICK_DECLINE && result.status == KPICK_OK && !result.in_prepare;
 }
 
-typedef struct {
-    uint64_t bits[KPICK_MAX_IMPLS / 64];
-} impl_set;
-
-static void set_add(impl_set *set, const candidate *who)
-{
-    set->bits[who->impl->index / 64] |= UINT64_C(1) << who->impl->index % 64;
-}
-
-static bool set_has(const impl_set *set, const candidate *who)
-{
-    return set->bits[who->impl->index / 64] >> who->impl->index % 64 & 1;
-}
-
-/* Preferences may be changing under another thread; `tried` still lets none run twice. */
+/* Preferences may be changing under another thread; `tried` still lets none run twice. Without it,
+ * this gives the best that is prepared. */
 static candidate *next_best(const shape_record *record, const impl_set *tried)
 {
     candidate *best = NULL;
     for (candidate *each = record->candidates; each; each = each->next)
-        if (!each->failure_code && !set_has(tried, each) &&
+        if (!each->failure_code && !each->is_unchecked &&
+            (tried ? !impl_set_has(tried, each->impl) : each->is_prepared) &&
             (!best || each->preference < best->preference))
             best = each;
     return best;
@@ -121,8 +147,10 @@ static kpick_status report_failure(const kpick_op *op, const int64_t *shape, con
     }
     bool bad_arguments = failure->fault == KPICK_FAULT_ARGUMENTS;
     error_record("%s %s: impl \"%s\" %s with code %d%s%s", op->name, text.text, failed->desc.name,
-                 bad_arguments ? "refused its arguments" : "failed", failure->code,
-                 *failure->reason ? ": " : "", failure->reason);
+                 bad_arguments       ? "refused its arguments"
+                 : result.in_prepare ? "failed to prepare"
+                                     : "failed",
+                 failure->code, *failure->reason ? ": " : "", failure->reason);
     error_set_impl_code(failure->code);
     return bad_arguments ? KPICK_ERROR_INVALID : KPICK_ERROR_IMPL_FAILED;
 }
@@ -140,22 +168,31 @@ kpick_status serve_failure(candidate *runner, run_result result, bool may_block)
     shape_record *record = runner->record;
     impl_failure failure = failure_in(result);
     if (failure.fault == KPICK_FAULT_IMPL && has_race_to_leave(runner)) {
+        if (may_block) {
+            pthread_mutex_lock(record->op->lock);
+            candidate_set_why(runner, failure.reason);
+            pthread_mutex_unlock(record->op->lock);
+        }
         runner->failure_code = failure.code;
+        atomic_compare_exchange_strong(&record->server, &(candidate *){runner},
+                                       next_best(record, NULL));
         record_mark_stale(record);
-        serve_only_replace(record, runner, next_best(record, &(impl_set){0}));
         if (may_block)
             log_message(&record->op->context->log, KPICK_LOG_WARNING,
                         "%s %s: impl \"%s\" failed with code %d%s%s, and leaves the race",
                         RECORD_LABEL(record), runner->impl->desc.name, failure.code,
                         *failure.reason ? ": " : "", failure.reason);
     }
-    return report_failure(record->op, record->plan->shape, runner->impl, result, &failure);
+    return report_failure(record->op, record_shape(record), runner->impl, result, &failure);
 }
 
-kpick_status serve_all_declined(const call *work, const int64_t *shape)
+kpick_status serve_all_declined(const call *work)
 {
+    /* That failure's message says more. */
+    if (work->prepare_failed)
+        return KPICK_ERROR_IMPL_FAILED;
     return error_set(KPICK_ERROR_DECLINED, "%s %s: every impl declined the call%s", work->op->name,
-                     shape_text(shape, work->op->rank).text,
+                     shape_text(work->shape, work->op->rank).text,
                      work->skipped_an_impl ? ", or cannot be captured or recorded" : "");
 }
 
@@ -166,11 +203,11 @@ kpick_status serve_recover(call *work, candidate *runner, run_result result)
     const shape_record *record = runner->record;
     impl_set tried = {0};
     while (is_decline(result)) {
-        set_add(&tried, runner);
+        impl_set_add(&tried, runner->impl);
         runner = next_best(record, &tried);
         if (!runner)
-            return serve_all_declined(work, record->plan->shape);
-        result = run_untimed(work, runner->impl, &runner->direct.target);
+            return serve_all_declined(work);
+        result = run_route(work, &runner->direct);
     }
     return result.code == 0 && result.status == KPICK_OK
                ? KPICK_OK
@@ -179,7 +216,7 @@ kpick_status serve_recover(call *work, candidate *runner, run_result result)
 
 kpick_status serve_route(call *work, const route *way)
 {
-    return serve_recover(work, way->runner, run_untimed(work, way->runner->impl, &way->target));
+    return serve_recover(work, way->runner, run_route(work, way));
 }
 
 static kpick_status refuse_unsupported(const kpick_op *op, const int64_t *shape, const impl *forced)
@@ -193,48 +230,77 @@ static kpick_status refuse_unsupported(const kpick_op *op, const int64_t *shape,
                      op->impls ? "no impl supports this shape" : "the op has no impls");
 }
 
-kpick_status serve_refuse(const shape_record *record)
+static kpick_status refuse_unchecked(const kpick_op *op, const int64_t *shape)
 {
-    const impl *forced = record->op->forced;
-    const candidate *first = record->candidates;
-    if (forced || !first)
-        return refuse_unsupported(record->op, record->plan->shape, forced);
+    return error_set(
+        KPICK_ERROR_UNSUPPORTED,
+        "%s %s: the reference \"%s\" does not support this shape, so no impl can be checked",
+        op->name, shape_text(shape, op->rank).text, op->check->reference->desc.name);
+}
 
-    int code = first->failure_code;
+kpick_status serve_refuse(const shape_record *record, const int64_t *shape)
+{
+    const kpick_op *op = record->op;
+    const impl *forced = op->forced;
+    if (forced || !record->candidates)
+        return refuse_unsupported(op, shape, forced);
+    const candidate *blamed =
+        op->check ? record_candidate_for(record, op->check->reference) : record->candidates;
+    if (!blamed)
+        return refuse_unchecked(op, shape);
+
+    int code = blamed->failure_code;
     error_record(
         "%s %s: every impl has failed, \"%s\" with code %d; kpick_rerace lets them back in",
-        RECORD_LABEL(record), first->impl->desc.name, code);
+        op->name, shape_text(shape, op->rank).text, blamed->impl->desc.name, code);
     error_set_impl_code(code);
     return KPICK_ERROR_IMPL_FAILED;
 }
 
-static run_result run_unrecorded(call *work, const impl *runner, const int64_t *shape)
+/* With nowhere to keep a state, an impl is prepared for this one call. */
+static run_result run_unrecorded(call *work, const impl *runner)
 {
-    kpick_target target = impl_target(runner, shape);
-    return run_untimed(work, runner, &target);
+    const kpick_impl_desc *desc = &runner->desc;
+    kpick_target target = impl_target(runner, work->shape);
+    if (!desc->prepare)
+        return run_untimed(work, runner, &target);
+    if (call_stream_kind(work) != STREAM_LIVE) {
+        work->skipped_an_impl = true;
+        return (run_result){.code = KPICK_DECLINE};
+    }
+    int code = desc->prepare(work->shape, desc->user, &target.launch.state);
+    if (code != 0)
+        return (run_result){.code = code, .in_prepare = true};
+    run_result result = run_untimed(work, runner, &target);
+    if (work->op->device && result.status == KPICK_OK)
+        result.status = kpick_device_wait(work->op->device, work->stream, 0);
+    if (desc->release && result.status != KPICK_ERROR_TIMEOUT)
+        desc->release(target.launch.state, desc->user);
+    return result;
 }
 
-kpick_status serve_unrecorded(call *work, const int64_t *shape)
+kpick_status serve_unrecorded(call *work)
 {
     const kpick_op *op = work->op;
+    const int64_t *shape = work->shape;
     const impl *forced = op->forced;
-    const impl *first = forced ? forced : op->declared_default;
+    const impl *first = forced ? forced : op->check ? op->check->reference : op->declared_default;
     const impl *runner = first && impl_supports(op, first, shape) ? first : NULL;
-    if (forced && !runner)
-        return refuse_unsupported(op, shape, forced);
+    if (!runner && (forced || op->check))
+        return forced ? refuse_unsupported(op, shape, forced) : refuse_unchecked(op, shape);
 
-    run_result result =
-        runner ? run_unrecorded(work, runner, shape) : (run_result){.code = KPICK_DECLINE};
+    run_result result = runner ? run_unrecorded(work, runner) : (run_result){.code = KPICK_DECLINE};
     for (const impl *each = op->impls; each && is_decline(result); each = each->next) {
-        if (each != first && impl_supports(op, each, shape)) {
+        bool may_serve = !op->check || each == op->check->reference;
+        if (each != first && may_serve && impl_supports(op, each, shape)) {
             runner = each;
-            result = run_unrecorded(work, each, shape);
+            result = run_unrecorded(work, each);
         }
     }
     if (!runner)
         return refuse_unsupported(op, shape, NULL);
     if (is_decline(result))
-        return serve_all_declined(work, shape);
+        return serve_all_declined(work);
     if (result.code == 0 && result.status == KPICK_OK)
         return KPICK_OK;
     impl_failure failure = failure_in(result);

@@ -9,15 +9,26 @@
 /* One call by the application. */
 typedef struct {
     kpick_op *op;
+    const int64_t *shape; /* exact; NULL at rank 0 */
     void *args;
     void *stream; /* NULL: the device's own */
     bool may_block;
+    uint32_t impls_verified; /* in a bucket, later impls may not support this exact shape */
 
     uintptr_t saved_device;
     bool knows_stream_kind;
     stream_kind stream_kind;
     bool skipped_an_impl; /* that cannot run on such a stream */
+    bool prepare_failed;
 } call;
+
+call call_for(const binding *bound, void *args, void *stream);
+
+/* Whether the candidate takes the call's exact shape. */
+bool call_supports(const call *work, const candidate *runner);
+
+/* That, and whether it is prepared, or can be now. */
+bool call_can_run(call *work, candidate *runner);
 
 /* Makes the op's device current, if it has one. Only KPICK_OK needs a call_leave. */
 kpick_status call_enter(call *work);
@@ -39,12 +50,12 @@ kpick_status serve_recover(call *work, candidate *runner, run_result result);
 kpick_status serve_failure(candidate *runner, run_result result, bool may_block);
 
 /* The error for a shape that no impl can serve. */
-kpick_status serve_refuse(const shape_record *record);
+kpick_status serve_refuse(const shape_record *record, const int64_t *shape);
 
 /* The error for a call that every impl declined. */
-kpick_status serve_all_declined(const call *work, const int64_t *shape);
+kpick_status serve_all_declined(const call *work);
 
 /* For a shape that a full op does not remember: the forced or default impl, then the others. */
-kpick_status serve_unrecorded(call *work, const int64_t *shape);
+kpick_status serve_unrecorded(call *work);
 
 #endif

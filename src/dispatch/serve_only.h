@@ -2,17 +2,14 @@
 #ifndef KPICK_DISPATCH_SERVE_ONLY_H
 #define KPICK_DISPATCH_SERVE_ONLY_H
 
-#include "dispatch/record.h"
+#include "dispatch/binding.h"
 
 /* NULL for lack of memory. Free it with free(). */
-kpick_plan *serve_only_create(shape_record *record);
+kpick_plan *serve_only_create(binding *bound);
 
-/* Points the record's serve-only plan, if it has one, at `server` (NULL: at an error). */
-void serve_only_set(shape_record *record, candidate *server);
+/* What the plan runs when it cannot point at its server. */
+const kpick_target *serve_only_entry(const kpick_plan *plan);
 
-/* The same with no lock, and only if `failed` is still serving. */
-void serve_only_replace(shape_record *record, candidate *failed, candidate *heir);
-
-kpick_status serve_only_call(shape_record *record, void *args, void *stream);
+kpick_status serve_only_call(binding *bound, void *args, void *stream);
 
 #endif

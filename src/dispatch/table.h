@@ -8,12 +8,12 @@
 
 #include <kpick/kpick.h>
 
-typedef struct shape_record shape_record;
+typedef struct binding binding;
 
-/* What the hot path reads, kept apart from the record so that many plans fit the CPU's caches. */
+/* What the hot path reads, kept apart from the binding so that many plans fit the CPU's caches. */
 struct kpick_plan {
     _Atomic(const kpick_target *) ready; /* the one pointer of the inline call */
-    shape_record *record;
+    binding *binding;
     int64_t shape[]; /* absent in a serve-only plan */
 };
 

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "dispatch/bucket.h"
 #include "dispatch/lineup.h"
 #include "dispatch/pending.h"
 #include "dispatch/watched.h"
@@ -29,10 +30,11 @@ assignment trial_assign(candidate *runner)
     };
 }
 
-device_run trial_on_device(const call *work, const assignment *task, trial_label *label)
+device_run trial_on_device(const call *work, const assignment *task, const kpick_target *target,
+                           trial_label *label)
 {
     const candidate *runner = task->runner;
-    device_run run = call_on_device(work, runner->impl, &runner->direct.target);
+    device_run run = call_on_device(work, runner->impl, target);
     run.flush_l2 = task->method.flushes;
     run.timeout_ns = task->timeout_ns;
     run.earlier_work_timeout_ns = task->earlier_work_timeout_ns;
@@ -51,7 +53,8 @@ static bool answer(lineup *field, const assignment *task, const trial_outcome *o
     if (task->runner->failure_code)
         race_withdraw(field->race, task->trial.entrant);
     if (outcome->result.measured && !(outcome->nested && lineup_may_void(field, task->trial)))
-        return race_record(field->race, task->trial, outcome->result.taken);
+        return race_record(field->race, task->trial,
+                           sample_scaled(outcome->result.taken, task->scale));
     /* A call that nobody could serve counts against nobody. */
     if (outcome->result.code == KPICK_DECLINE && outcome->served)
         race_decline(field->race, task->trial);
@@ -67,7 +70,7 @@ void trial_report(const assignment *task, const trial_outcome *outcome)
     const run_result *result = &outcome->result;
     if (task->for_watch) {
         if (result->measured)
-            watched_report(runner, result->taken);
+            watched_report(runner, sample_scaled(result->taken, task->scale));
         return;
     }
 
@@ -93,25 +96,33 @@ void trial_report(const assignment *task, const trial_outcome *outcome)
         lineup_announce(record);
 }
 
-static run_result run_timed(call *work, const assignment *task, device_timer *timer)
+run_result trial_on_host(const call *work, const assignment *task, const kpick_target *target)
 {
-    const host_clock *clock = &work->op->context->clock;
-    if (task->method.clock == TIMED_ON_HOST) {
-        const kpick_target *target = &task->runner->direct.target;
-        stopwatch watch;
-        stopwatch_start(&watch, clock, task->check_threads);
-        int code = target->run(work->args, &target->launch);
-        return (run_result){.taken = stopwatch_stop(&watch), .code = code, .measured = code == 0};
-    }
-    trial_label label;
-    device_run run = trial_on_device(work, task, &label);
-    return timer ? device_run_with_timer(&run, timer) : device_run_by_wall(&run, clock);
+    stopwatch watch;
+    stopwatch_start(&watch, &work->op->context->clock, task->check_threads);
+    int code = target->run(work->args, &target->launch);
+    return (run_result){.taken = stopwatch_stop(&watch), .code = code, .measured = code == 0};
 }
 
-kpick_status trial_run(call *work, const assignment *task, device_timer *timer)
+static run_result run_timed(call *work, const assignment *task, device_timer *timer)
 {
+    kpick_target target = task->runner->direct.target;
+    target.launch.shape = work->shape;
+    if (task->method.clock == TIMED_ON_HOST)
+        return trial_on_host(work, task, &target);
+    trial_label label;
+    device_run run = trial_on_device(work, task, &target, &label);
+    return timer ? device_run_with_timer(&run, timer)
+                 : device_run_by_wall(&run, &work->op->context->clock);
+}
+
+kpick_status trial_run(call *work, assignment *task, device_timer *timer)
+{
+    task->scale = bucket_scale(task->runner->record, work->shape);
+    bool can_run = call_can_run(work, task->runner);
     uint64_t mark = lineup_mark_trial();
-    trial_outcome outcome = {.result = run_timed(work, task, timer)};
+    trial_outcome outcome = {.result = can_run ? run_timed(work, task, timer)
+                                               : (run_result){.code = KPICK_DECLINE}};
     outcome.nested = lineup_trial_was_nested(mark);
     if (timer && outcome.result.measured) {
         pending_add(work, task, timer, outcome.nested);

@@ -14,6 +14,7 @@ typedef struct {
     timing method;
     bool check_threads;
     bool marks;
+    double scale; /* from the exact shape to its bucket */
     uint64_t timeout_ns;
     uint64_t earlier_work_timeout_ns;
 } assignment;
@@ -26,10 +27,13 @@ typedef struct {
 } trial_label;
 
 /* For an op on a device. The run points into `label`. */
-device_run trial_on_device(const call *work, const assignment *task, trial_label *label);
+device_run trial_on_device(const call *work, const assignment *task, const kpick_target *target,
+                           trial_label *label);
+
+run_result trial_on_host(const call *work, const assignment *task, const kpick_target *target);
 
 /* Does the call's work. By events, `timer` is from pending_reserve, and is taken over. */
-kpick_status trial_run(call *work, const assignment *task, device_timer *timer);
+kpick_status trial_run(call *work, assignment *task, device_timer *timer);
 
 typedef struct {
     run_result result;

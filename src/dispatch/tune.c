@@ -1,174 +1,242 @@
 /* Startup mode. The race is private to the calling thread until it is over, so its batched samples
  * never mix with those of live calls. */
-#include <stdlib.h>
-
+#include "dispatch/binding.h"
+#include "dispatch/bucket.h"
 #include "dispatch/lineup.h"
-#include "dispatch/trial.h"
-#include "measure/batch.h"
-#include "support/error.h"
+#include "dispatch/tuning.h"
 
 static const double DEFAULT_BUDGET_NS = 300e6;
 
 typedef struct {
-    shape_record *record;
-    call work;
-    batcher trials;
     lineup *field;
-    batch_size *sizes; /* by entrant */
     uint32_t opening;
-    bool ran;
-} tuning;
+    bool batched;
+    bool decided;
+} tuning_race;
 
-static bool needs_tuning(const shape_record *record)
+static bool needs_race(const shape_record *record)
 {
     shape_decision now = record_decision(record);
     return record_wants_race(record) ||
            (now.source == KPICK_SOURCE_RACED && now.verdict == KPICK_PROVISIONAL);
 }
 
-static run_result measure_on_device(tuning *job, candidate *runner, batch_size *size)
+static bool needs_checks(const shape_record *record)
 {
+    return record_has_unchecked(record) && !record->op->forced && !record->op->context->frozen;
+}
+
+bool tuning_run(tuning *job, bench_task task, candidate *runner, bench_reply *reply,
+                kpick_status *status)
+{
+    tune_control *control = job->control;
+    bool first_run = !impl_set_has(&job->has_run, runner->impl);
+    control->stopped =
+        control->go_on && !control->go_on(runner->impl->desc.name, first_run, control->user);
+    if (control->stopped)
+        return false;
+    impl_set_add(&job->has_run, runner->impl);
+
     kpick_op *op = job->work.op;
     pthread_mutex_lock(op->lock);
-    assignment task = trial_assign(runner);
+    bench_request request = {task, trial_assign(runner)};
     pthread_mutex_unlock(op->lock);
+    if (!call_supports(&job->work, runner))
+        *reply = (bench_reply){.result.code = KPICK_DECLINE};
+    else if (job->isolates)
+        *reply = isolation_run(&job->apart, &job->bench, &request);
+    else
+        *reply = workbench_run(&job->bench, &request);
 
-    if (op->reset)
-        op->reset(job->work.args, record_shape(job->record), op->user);
-    trial_label label;
-    device_run run = trial_on_device(&job->work, &task, &label);
-    bool may_batch = !op->reset && !task.method.flushes;
-    run_result result = task.method.clock == TIMED_BY_EVENTS
-                            ? device_run_by_events(&run, may_batch ? &size->runs : NULL)
-                            : device_run_by_wall(&run, &op->context->clock);
+    run_result *result = &reply->result;
+    result->taken = sample_scaled(result->taken, bucket_scale(job->record, job->work.shape));
     pthread_mutex_lock(op->lock);
-    runner->has_run |= result.measured;
+    /* A new child must prepare every impl again, which may take as long as a first run. */
+    runner->has_run |= result->measured && !(job->isolates && runner->impl->desc.prepare);
+    if (reply->prepare_ns > 0)
+        runner->prepare_ns = reply->prepare_ns;
     pthread_mutex_unlock(op->lock);
-    return result;
+
+    bool failed = result->status != KPICK_OK || result->in_prepare ||
+                  (result->code != 0 && result->code != KPICK_DECLINE);
+    *status = failed ? serve_failure(runner, *result, true) : KPICK_OK;
+    return true;
 }
 
-static run_result measure(tuning *job, uint32_t entrant)
+/* Clears *still_counts if the race must start again. */
+static kpick_status run_trial(tuning *job, tuning_race *run, race_trial trial, bool *still_counts)
 {
-    candidate *runner = job->field->entrants[entrant];
-    job->ran = true;
-    if (job->work.op->device)
-        return measure_on_device(job, runner, &job->sizes[entrant]);
-    run_result result = {0};
-    result.code =
-        batch_run(&job->trials, &job->sizes[entrant], &runner->direct.target, &result.taken);
-    result.measured = result.code == 0;
-    return result;
-}
+    race *contest = run->field->race;
+    candidate *runner = run->field->entrants[trial.entrant];
+    bench_reply reply;
+    kpick_status status;
+    if (!tuning_run(job, BENCH_MEASURE, runner, &reply, &status)) {
+        race_void(contest, trial);
+        return KPICK_OK;
+    }
+    *still_counts = !reply.start_again;
+    run->batched |= reply.result.taken.runs > 1;
 
-static bool has_failed(run_result result)
-{
-    return result.status != KPICK_OK || (result.code != 0 && result.code != KPICK_DECLINE);
-}
-
-static kpick_status run_trial(tuning *job, race_trial trial)
-{
-    race *contest = job->field->race;
-    candidate *runner = job->field->entrants[trial.entrant];
-    uint64_t mark = lineup_mark_trial();
-    run_result result = measure(job, trial.entrant);
-    bool is_void = lineup_trial_was_nested(mark) && lineup_may_void(job->field, trial);
-
-    kpick_status status = has_failed(result) ? serve_failure(runner, result, true) : KPICK_OK;
     bool warmup = false;
     if (runner->failure_code)
         race_withdraw(contest, trial.entrant);
-    if (result.measured && !is_void)
-        warmup = race_record(contest, trial, result.taken);
-    else if (result.code == KPICK_DECLINE)
+    if (reply.result.measured && !(reply.nested && lineup_may_void(run->field, trial)))
+        warmup = race_record(contest, trial, reply.result.taken);
+    else if (reply.result.code == KPICK_DECLINE)
         race_decline(contest, trial);
     else
         race_void(contest, trial);
-    lineup_log_trial(runner, trial, warmup, &result);
+    lineup_log_trial(runner, trial, warmup, &reply.result);
     return status == KPICK_ERROR_IMPL_FAILED ? KPICK_OK : status;
 }
 
 /* An impl that wins because the others left may never have run. */
-static kpick_status try_unmeasured_winner(tuning *job)
+static kpick_status try_unmeasured_winner(tuning *job, const lineup *field)
 {
-    uint32_t leader = race_leader(job->field->race);
-    if (leader == RACE_NOBODY || race_report(job->field->race, leader).samples > 0)
+    uint32_t leader = race_leader(field->race);
+    if (leader == RACE_NOBODY || race_report(field->race, leader).samples > 0)
         return KPICK_OK;
-    run_result result = measure(job, leader);
-    if (has_failed(result))
-        return serve_failure(job->field->entrants[leader], result, true);
-    return result.code == 0 ? KPICK_OK : serve_all_declined(&job->work, job->record->plan->shape);
+    candidate *winner = field->entrants[leader];
+    const op_check *check = job->work.op->check;
+    if (check && winner->impl == check->reference && impl_set_has(&job->has_run, winner->impl))
+        return KPICK_OK;
+    bench_reply reply;
+    kpick_status status;
+    if (!tuning_run(job, BENCH_MEASURE, winner, &reply, &status))
+        return KPICK_OK;
+    return status == KPICK_OK && reply.result.code == KPICK_DECLINE ? serve_all_declined(&job->work)
+                                                                    : status;
 }
 
 /* Whether the race still counts: another thread may have decided, forced or added an impl. Returns
  * with the lock held on KPICK_OK. */
-static kpick_status lock_and_check(tuning *job, bool *still_counts)
+static kpick_status lock_and_check(tuning *job, const tuning_race *run, bool *still_counts)
 {
     kpick_status status = record_lock(job->record);
-    *still_counts =
-        status == KPICK_OK && job->record->opening == job->opening && !job->record->op->forced;
+    *still_counts &=
+        status == KPICK_OK && job->record->opening == run->opening && !job->record->op->forced;
     return status;
 }
 
-static kpick_status conclude(tuning *job, bool *decided)
+static kpick_status conclude(tuning *job, tuning_race *run)
 {
-    kpick_status status = try_unmeasured_winner(job);
+    kpick_status status = try_unmeasured_winner(job, run->field);
+    if (status != KPICK_OK || job->control->stopped)
+        return status;
     uint64_t now_ns = op_trigger_time(job->record->op);
-    if (status == KPICK_OK)
-        status = lock_and_check(job, decided);
+    bool still_counts = true;
+    status = lock_and_check(job, run, &still_counts);
     if (status != KPICK_OK)
         return status;
-    *decided = *decided && lineup_conclude(job->record, job->field, now_ns);
+    run->decided = still_counts && lineup_conclude(job->record, run->field, now_ns);
     pthread_mutex_unlock(job->record->op->lock);
-    if (*decided)
+    if (run->decided)
         lineup_announce(job->record);
     return KPICK_OK;
 }
 
-static kpick_status run_race(tuning *job, bool *decided)
+/* Needs the lock. Live calls take the race over where their samples will be of the same kind. */
+static void leave_unfinished(shape_record *record, tuning_race *run)
+{
+    uint32_t leader = race_leader(run->field->race);
+    if (record->measured.winner || leader == RACE_NOBODY ||
+        race_report(run->field->race, leader).samples == 0)
+        return;
+    record->best_guess = run->field->entrants[leader];
+    lineup_share_ranking(run->field);
+    if (!run->batched) {
+        record_cancel_race(record);
+        record->live = run->field;
+        run->field = NULL;
+    }
+    record_publish(record);
+}
+
+static kpick_status run_race(tuning *job, tuning_race *run)
 {
     race_trial trial;
     race_step step;
-    while ((step = race_next(job->field->race, &trial)) == RACE_RUN) {
-        bool still_counts = false;
-        kpick_status status = run_trial(job, trial);
+    while ((step = race_next(run->field->race, &trial)) == RACE_RUN) {
+        bool still_counts = true;
+        kpick_status status = run_trial(job, run, trial, &still_counts);
         if (status == KPICK_OK)
-            status = lock_and_check(job, &still_counts);
+            status = lock_and_check(job, run, &still_counts);
         if (status != KPICK_OK)
             return status;
+        if (still_counts && job->control->stopped)
+            leave_unfinished(job->record, run);
         pthread_mutex_unlock(job->record->op->lock);
-        if (!still_counts || job->trials.start_again)
+        if (!still_counts || job->control->stopped)
             return KPICK_OK;
     }
-    return step == RACE_OVER ? conclude(job, decided) : error_no_memory("tuning");
+    return step == RACE_OVER ? conclude(job, run) : error_no_memory("tuning");
+}
+
+static lineup *create_lineup(const tuning *job)
+{
+    shape_record *record = job->record;
+    const kpick_op *op = record->op;
+    double budget_ns =
+        op->policy.tune_budget_ns ? (double)op->policy.tune_budget_ns : DEFAULT_BUDGET_NS;
+    double most_ns = job->control->most_for_close_impls_ns;
+    /* Batches make up for a clock's steps, where there can be batches. */
+    bool by_single_events =
+        record->method.clock == TIMED_BY_EVENTS && (op->reset || record->method.flushes);
+    return lineup_create(record, most_ns > 0 && most_ns < budget_ns ? most_ns : budget_ns,
+                         by_single_events ? op->device->info.event_resolution_ns : 0);
 }
 
 /* Needs the lock, and releases it. */
 static kpick_status race_once(tuning *job, bool *decided)
 {
     shape_record *record = job->record;
-    kpick_op *op = record->op;
-    uint64_t budget_ns = op->policy.tune_budget_ns;
-    /* Batches make up for a clock's steps, where there can be batches. */
-    bool by_single_events =
-        record->method.clock == TIMED_BY_EVENTS && (op->reset || record->method.flushes);
-    job->field = lineup_create(record, budget_ns ? (double)budget_ns : DEFAULT_BUDGET_NS,
-                               by_single_events ? op->device->info.event_resolution_ns : 0);
-    job->sizes = calloc(record->candidate_count, sizeof *job->sizes);
-    job->opening = record->opening;
-    job->trials.start_again = false;
+    tuning_race run = {.field = create_lineup(job), .opening = record->opening};
     unsigned generation = record->fork_generation;
     record->tuners++;
-    pthread_mutex_unlock(op->lock);
+    pthread_mutex_unlock(record->op->lock);
 
-    kpick_status status =
-        job->field && job->sizes ? run_race(job, decided) : error_no_memory("tuning");
-    lineup_destroy(job->field);
-    free(job->sizes);
+    kpick_status status = run.field ? run_race(job, &run) : error_no_memory("tuning");
+    lineup_destroy(run.field);
+    *decided = run.decided;
 
-    pthread_mutex_lock(op->lock);
+    pthread_mutex_lock(record->op->lock);
     if (record->fork_generation == generation)
         record->tuners--;
-    pthread_mutex_unlock(op->lock);
+    pthread_mutex_unlock(record->op->lock);
+    return status;
+}
+
+static kpick_status check_and_race(tuning *job)
+{
+    shape_record *record = job->record;
+    const kpick_op *op = record->op;
+    uint32_t impls_checked = 0, impls_in_child = 0;
+    kpick_status status = KPICK_OK;
+    for (bool done = false; !done && !job->control->stopped && status == KPICK_OK;) {
+        status = record_lock(record);
+        if (status != KPICK_OK)
+            break;
+        uint32_t impls_seen = record->impls_seen;
+        bool child_is_behind = job->apart.child && impls_in_child != impls_seen;
+        bool checks = impls_checked != impls_seen && needs_checks(record);
+        /* Even a race of one is run after checks, so that their results reach the cache. */
+        bool races = needs_race(record) || (impls_checked && !record->measured.winner &&
+                                            !op->forced && record_can_serve(record));
+        impls_in_child = impls_seen;
+        if (races && !checks && !child_is_behind) {
+            status = race_once(job, &done);
+            continue;
+        }
+        pthread_mutex_unlock(op->lock);
+        if (child_is_behind) {
+            isolation_end(&job->apart);
+        } else if (checks) {
+            impls_checked = impls_seen;
+            status = tuning_check(job);
+        } else {
+            done = true;
+        }
+    }
     return status;
 }
 
@@ -179,50 +247,75 @@ static kpick_status tune_entered(tuning *job)
         return error_set(KPICK_ERROR_INVALID,
                          "cannot tune \"%s\" on a stream that is being captured or recorded",
                          op->name);
-    kpick_status status = KPICK_OK;
-    for (bool done = false; !done && status == KPICK_OK;) {
-        status = record_lock(job->record);
-        if (status != KPICK_OK)
-            break;
-        if (needs_tuning(job->record)) {
-            status = race_once(job, &done);
-        } else {
-            done = true;
-            status = record_can_serve(job->record) ? KPICK_OK : serve_refuse(job->record);
-            pthread_mutex_unlock(op->lock);
-        }
-    }
+    pthread_mutex_lock(op->lock);
+    job->isolates = op->policy.flags & KPICK_POLICY_ISOLATE;
+    pthread_mutex_unlock(op->lock);
+
+    job->bench = workbench_start(&job->work);
+    kpick_status status = check_and_race(job);
+    isolation_end(&job->apart);
     /* A reset would queue behind work that may never end. */
-    if (job->ran && op->reset && status != KPICK_ERROR_TIMEOUT && status != KPICK_ERROR_DEVICE_LOST)
-        op->reset(job->work.args, record_shape(job->record), op->user);
+    if (job->bench.ran && op->reset && status != KPICK_ERROR_TIMEOUT &&
+        status != KPICK_ERROR_DEVICE_LOST)
+        op->reset(job->work.args, job->work.shape, op->user);
+    workbench_end(&job->bench, job->record);
     return status;
 }
 
-static kpick_status tune(const char *function, kpick_op *op, const int64_t *shape, void *args,
-                         void *stream)
+/* Prepares whichever impl now serves, so that the first call need not. */
+static kpick_status make_ready(binding *bound)
 {
-    tuning job = {.work = {.op = op, .args = args, .stream = stream, .may_block = true}};
-    kpick_status status = op_check_shape(function, op, shape);
-    if (status == KPICK_OK)
-        status = record_get(op, shape, &job.record);
-    if (status == KPICK_OK)
-        status = call_enter(&job.work);
+    shape_record *record;
+    kpick_status status = binding_lock_ready(bound, &record);
     if (status != KPICK_OK)
         return status;
-    job.trials = batcher_start(&op->context->clock, args);
-    job.trials.reset = op->reset;
-    job.trials.reset_user = op->user;
-    status = tune_entered(&job);
-    call_leave(&job.work);
-    return status;
+    bool can_serve = record_can_serve(record);
+    pthread_mutex_unlock(bound->op->lock);
+    return can_serve ? KPICK_OK : serve_refuse(record, binding_shape(bound));
 }
 
-kpick_status kpick_tune(kpick_op *op, const int64_t *shape, void *args)
+kpick_status tune_shape(kpick_op *op, const int64_t *shape, void *args, void *stream,
+                        tune_control *control)
 {
-    return tune(__func__, op, shape, args, NULL);
+    binding *bound = NULL;
+    kpick_status status = op_check_shape("kpick_tune", op, shape);
+    if (status == KPICK_OK)
+        status = binding_get(op, shape, &bound);
+    if (status == KPICK_OK)
+        status = binding_refresh(bound);
+    if (status != KPICK_OK)
+        return status;
+
+    tuning job = {.work = call_for(bound, args, stream), .control = control};
+    job.record = bound->record;
+    status = call_enter(&job.work);
+    if (status != KPICK_OK)
+        return status;
+    status = tune_entered(&job);
+    call_leave(&job.work);
+    return status == KPICK_OK && !control->stopped ? make_ready(bound) : status;
+}
+
+kpick_status tune_is_needed(kpick_op *op, const int64_t *shape, bool *needed)
+{
+    binding *bound;
+    shape_record *record;
+    kpick_status status = binding_get(op, shape, &bound);
+    if (status == KPICK_OK)
+        status = binding_lock(bound, &record);
+    if (status != KPICK_OK)
+        return status;
+    *needed = needs_checks(record) || needs_race(record);
+    pthread_mutex_unlock(op->lock);
+    return *needed ? KPICK_OK : make_ready(bound);
 }
 
 kpick_status kpick_tune_on(kpick_op *op, const int64_t *shape, void *args, void *stream)
 {
-    return tune(__func__, op, shape, args, stream);
+    return tune_shape(op, shape, args, stream, &(tune_control){0});
+}
+
+kpick_status kpick_tune(kpick_op *op, const int64_t *shape, void *args)
+{
+    return kpick_tune_on(op, shape, args, NULL);
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "dispatch/bucket.h"
 #include "race/watch.h"
 #include "support/random.h"
 #include "support/text.h"
@@ -87,10 +88,11 @@ int kpick_call_watched(const kpick_target *target, void *args, uint32_t *countdo
 
     stopwatch timer;
     stopwatch_start(&timer, &op->context->clock, check_threads);
-    int code = winner->direct.target.run(args, &winner->direct.target.launch);
+    int code = target->run(args, &target->launch);
     sample taken = stopwatch_stop(&timer);
     if (code == 0)
-        watched_report(winner, taken);
+        watched_report(winner,
+                       sample_scaled(taken, bucket_scale(winner->record, target->launch.shape)));
     return code;
 }
 

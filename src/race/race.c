@@ -57,6 +57,11 @@ race *race_create(const race_rules *rules)
     for (uint32_t i = 0; i < entrants; i++)
         contest->field[contest->field_size++] = i;
     shuffle_field(contest);
+    for (uint32_t at = 0; rules->fallback_runs_first && at < entrants; at++)
+        if (contest->field[at] == rules->fallback)
+            swap(contest->field, 0, at);
+    if (entrants == 1 && !rules->times_a_lone_entrant)
+        race_conclude(contest);
     return contest;
 }
 

@@ -11,8 +11,10 @@ typedef struct race race;
 
 typedef struct {
     uint32_t entrants;
-    uint32_t fallback;   /* leads until there are samples */
-    bool fallback_stays; /* on a tie: it is an earlier winner or a declared default */
+    uint32_t fallback; /* leads until there are samples */
+    bool fallback_runs_first;
+    uint32_t incumbent;        /* stays on a tie; may be RACE_NOBODY */
+    bool times_a_lone_entrant; /* for its estimate; else it wins at once */
     uint64_t seed;
     uint32_t active_trials; /* nonzero: exactly this many each, after warmup_trials */
     uint32_t warmup_trials;

@@ -3,6 +3,7 @@
 #include "race/state.h"
 
 enum {
+    TRIALS_ALONE = 4,
     ROUNDS_TO_SHARE = 32,      /* the field narrows so that the budget lasts this many more */
     IMPOSSIBLE_TO_GIVE_UP = 16 /* measurements, when they are most of an entrant's */
 };
@@ -80,7 +81,7 @@ void race_review(race *contest, bool is_last)
 
     const entrant *leader = &contest->entrants[contest->leader];
     bool exact = contest->rules.active_trials > 0;
-    bool leader_runs = false;
+    bool leader_runs = contest->rules.entrants == 1 && leader->report.trials < TRIALS_ALONE;
     uint32_t room = room_for_rivals(contest);
     for (uint32_t i = 0; i < contest->rules.entrants; i++) {
         entrant *rival = &contest->entrants[i];
@@ -127,10 +128,10 @@ void race_conclude(race *contest)
         }
     }
 
-    entrant *fallback = &contest->entrants[contest->rules.fallback];
-    if (contest->rules.fallback_stays && fallback->report.state == ENTRANT_TIED) {
+    uint32_t incumbent = contest->rules.incumbent;
+    if (incumbent != RACE_NOBODY && contest->entrants[incumbent].report.state == ENTRANT_TIED) {
         contest->entrants[contest->leader].report.state = ENTRANT_TIED;
-        fallback->report.state = ENTRANT_WINNER;
-        contest->leader = contest->rules.fallback;
+        contest->entrants[incumbent].report.state = ENTRANT_WINNER;
+        contest->leader = incumbent;
     }
 }

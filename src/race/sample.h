@@ -25,6 +25,13 @@ static inline double sample_cost(sample taken)
     return taken.elapsed_ns - taken.stalled_ns;
 }
 
+static inline sample sample_scaled(sample taken, double scale)
+{
+    taken.elapsed_ns *= scale;
+    taken.stalled_ns *= scale;
+    return taken;
+}
+
 /* A host clock may be too coarse to see a run, so zero is possible here. Whoever reads a clock
  * that cannot give zero marks such a sample itself. */
 static inline bool sample_is_possible(sample taken)

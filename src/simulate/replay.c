@@ -37,6 +37,8 @@ static kpick_status race_kpick(pair *impls, bool evidence, uint64_t seed, size_t
     const kpick_context_options options = {
         .struct_size = sizeof options,
         .cache_path = "",
+        .shipped_cache_path = "",
+        .shape_log_path = "",
         .force = "",
         .seed = seed,
         .now_ns = trace_now_ns,

@@ -21,7 +21,7 @@ TEST(impossible_samples_are_counted_and_never_win)
         {100, NAN, 1, SAMPLE_STALLED},
     };
     for (size_t i = 0; i < COUNT_OF(impossible); i++) {
-        race *contest = race_create(&(race_rules){.entrants = 2, .fallback_stays = true});
+        race *contest = race_create(&(race_rules){.entrants = 2, .incumbent = 0});
         race_trial trial;
         while (race_next(contest, &trial) == RACE_RUN)
             race_record(contest, trial, trial.entrant == 0 ? impossible[i] : timed(1e6));

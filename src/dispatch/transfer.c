@@ -1,0 +1,89 @@
+/* A context's decisions, to and from memory. */
+#include <stdlib.h>
+
+#include "device/cpu_identity.h"
+#include "dispatch/binding.h"
+#include "dispatch/bucket.h"
+#include "dispatch/cached.h"
+
+/* A context with no file has no cache until it needs one. */
+static kpick_status open_cache(kpick_context *context)
+{
+    if (context->cache)
+        return KPICK_OK;
+    cache *made;
+    kpick_status status = cache_open(NULL, &context->log, &made);
+    if (status != KPICK_OK)
+        return status;
+    const char *cpu = cpu_identity();
+    pthread_mutex_lock(context->lock);
+    if (!context->cache) {
+        context->cpu = cpu;
+        context->cache = made;
+        context->has_unstored_decisions = true;
+        made = NULL;
+    }
+    pthread_mutex_unlock(context->lock);
+    cache_close(made);
+    return KPICK_OK;
+}
+
+static kpick_status visit_ops(kpick_context *context, void (*visit)(kpick_op *op))
+{
+    pthread_mutex_lock(context->lock);
+    size_t count = 0;
+    kpick_op **ops = calloc(HASH_COUNT(context->ops) + 1, sizeof *ops);
+    for (kpick_op *op = context->ops; ops && op; op = op->hh.next)
+        ops[count++] = op;
+    pthread_mutex_unlock(context->lock);
+    if (!ops)
+        return error_no_memory("listing the ops");
+    for (size_t i = 0; i < count; i++)
+        visit(ops[i]);
+    free(ops);
+    return KPICK_OK;
+}
+
+static void store_decisions(kpick_op *op)
+{
+    for (const bucket *each = op->newest_bucket; each; each = each->older)
+        for (shape_record *record = each->records; record; record = record->older)
+            cached_store(record);
+}
+
+kpick_status kpick_cache_export(kpick_context *context, char **text, size_t *size)
+{
+    if (!text)
+        return error_null(__func__, "text");
+    *text = NULL;
+    if (!context || !size)
+        return error_null(__func__, context ? "size" : "context");
+    kpick_status status = open_cache(context);
+    if (status == KPICK_OK && context->has_unstored_decisions)
+        status = visit_ops(context, store_decisions);
+    if (status != KPICK_OK)
+        return status;
+    context->has_unstored_decisions = false;
+    return cache_export(context->cache, text, size);
+}
+
+static void look_again(kpick_op *op)
+{
+    pthread_mutex_lock(op->lock);
+    records_mark_stale(op);
+    pthread_mutex_unlock(op->lock);
+    bindings_refresh_held(op);
+}
+
+kpick_status kpick_cache_import(kpick_context *context, const char *text, size_t size)
+{
+    if (!context || (!text && size > 0))
+        return error_null(__func__, context ? "text" : "context");
+    kpick_status status = open_cache(context);
+    if (status == KPICK_OK)
+        status = cache_import(context->cache, text ? text : "", size);
+    if (status != KPICK_OK)
+        return status;
+    context->imports++;
+    return visit_ops(context, look_again);
+}

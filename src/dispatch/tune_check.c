@@ -1,0 +1,117 @@
+/* Before a race: each impl must match the reference. */
+#include "dispatch/tuning.h"
+#include "support/text.h"
+
+typedef struct {
+    candidate *reference;
+    bool has_expected; /* in the process that runs the trials */
+    sample reference_run;
+    candidate *fastest; /* of those that passed */
+    double fastest_ns;
+} checking;
+
+static kpick_status run_reference(tuning *job, checking *state)
+{
+    bench_reply reply;
+    kpick_status status = KPICK_OK;
+    if (!tuning_run(job, BENCH_RUN_REFERENCE, state->reference, &reply, &status) ||
+        status != KPICK_OK)
+        return status;
+    if (reply.result.code == KPICK_DECLINE)
+        return error_set(KPICK_ERROR_DECLINED,
+                         "%s %s: the reference declined, so nothing can be checked",
+                         RECORD_LABEL(job->record));
+    state->has_expected = true;
+    state->reference_run = reply.result.measured ? reply.result.taken : (sample){0};
+    return KPICK_OK;
+}
+
+static void give_result(tuning *job, candidate *who, const char *mismatch)
+{
+    shape_record *record = job->record;
+    pthread_mutex_lock(record->op->lock);
+    if (who->state == KPICK_STATE_UNCHECKED && *mismatch) {
+        candidate_exclude(who, KPICK_STATE_REJECTED, mismatch);
+    } else if (who->state == KPICK_STATE_UNCHECKED) {
+        who->state = KPICK_STATE_UNTRIED;
+        who->is_unchecked = false;
+        record_forget(record);
+    }
+    record_publish(record);
+    pthread_mutex_unlock(record->op->lock);
+    if (*mismatch)
+        log_message(&record->op->context->log, KPICK_LOG_WARNING,
+                    "%s %s: impl \"%s\" is rejected: %s", RECORD_LABEL(record),
+                    who->impl->desc.name, mismatch);
+}
+
+static kpick_status check_one(tuning *job, checking *state, candidate *who)
+{
+    bench_reply reply;
+    kpick_status status = KPICK_OK;
+    if (!tuning_run(job, BENCH_CHECK, who, &reply, &status))
+        return KPICK_OK;
+    state->has_expected = !job->isolates || job->apart.child;
+    if (status != KPICK_OK || reply.result.code != 0)
+        return status == KPICK_ERROR_IMPL_FAILED ? KPICK_OK : status;
+
+    give_result(job, who, reply.mismatch);
+    sample taken = reply.result.taken;
+    if (!*reply.mismatch && reply.result.measured && sample_is_possible(taken) &&
+        (!state->fastest || sample_cost(taken) < state->fastest_ns)) {
+        state->fastest = who;
+        state->fastest_ns = sample_cost(taken);
+    }
+    return KPICK_OK;
+}
+
+/* One run decides only where a stall cannot explain it, and more runs would be dear. Both runs were
+ * cold, so neither is charged more for that. */
+static bool is_outpaced(const checking *state)
+{
+    sample taken = state->reference_run;
+    double long_ns = taken.quality == SAMPLE_UNCHECKED ? 100e6 : 2e6;
+    return state->fastest && sample_is_possible(taken) &&
+           sample_cost(taken) > 4 * state->fastest_ns && sample_cost(taken) > long_ns;
+}
+
+static void set_reference_aside(tuning *job, const checking *state)
+{
+    shape_record *record = job->record;
+    candidate *reference = state->reference;
+    pthread_mutex_lock(record->op->lock);
+    if (reference->state == KPICK_STATE_UNTRIED && !record->measured.winner &&
+        !state->fastest->failure_code) {
+        record_cancel_race(record);
+        reference->state = KPICK_STATE_SLOWER;
+        reference->report = (entrant_report){
+            .estimate_ns = sample_cost(state->reference_run), .trials = 1, .samples = 1};
+        candidate_set_preference(reference, reference->report.estimate_ns);
+        record->best_guess = state->fastest;
+        record_publish(record);
+    }
+    pthread_mutex_unlock(record->op->lock);
+}
+
+kpick_status tuning_check(tuning *job)
+{
+    shape_record *record = job->record;
+    checking state = {.reference = record_candidate_for(record, record->op->check->reference)};
+    if (!state.reference)
+        return serve_refuse(record, job->work.shape);
+
+    kpick_status status = KPICK_OK;
+    for (candidate *each = record->candidates; each && status == KPICK_OK; each = each->next) {
+        if (!each->is_unchecked || each->failure_code)
+            continue;
+        if (!state.has_expected)
+            status = run_reference(job, &state);
+        if (status == KPICK_OK && !job->control->stopped)
+            status = check_one(job, &state, each);
+        if (job->control->stopped)
+            break;
+    }
+    if (is_outpaced(&state))
+        set_reference_aside(job, &state);
+    return status;
+}

@@ -1,0 +1,26 @@
+/* One kpick_tune, shared by its checks (tune_check.c) and its race (tune.c). */
+#ifndef KPICK_DISPATCH_TUNING_H
+#define KPICK_DISPATCH_TUNING_H
+
+#include "dispatch/isolation.h"
+#include "dispatch/tune.h"
+
+typedef struct {
+    shape_record *record;
+    call work;
+    tune_control *control;
+    workbench bench;
+    bool isolates;
+    isolation apart;
+    impl_set has_run;
+} tuning;
+
+/* Carries out one trial, and reports any failure in *status. Returns false, having run nothing, if
+ * the caller has asked to stop. Hold no lock. */
+bool tuning_run(tuning *job, bench_task task, candidate *runner, bench_reply *reply,
+                kpick_status *status);
+
+/* Checks each candidate that is unchecked. Hold no lock. */
+kpick_status tuning_check(tuning *job);
+
+#endif
