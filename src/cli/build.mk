@@ -1,10 +1,40 @@
-# The command links the core's objects, so it needs no kpick library at run time.
+# The command links the objects of the core and the ops, so it needs no kpick library at run time.
 
-CLI_OBJECTS := $(call objects,$(wildcard src/cli/*.c src/cli/*/*.c))
+CLI_SOURCES := $(wildcard src/cli/*.c src/cli/*/*.c)
+CLI_VULKAN_SOURCE := src/cli/gpu_check/application_vulkan.c
+ifeq ($(HAVE_VULKAN),yes)
+$(BUILD)/obj/src/cli/%: LOCAL_FLAGS += -Iimpls -DWITH_VULKAN_HEADERS $(VULKAN_CFLAGS)
+else
+$(BUILD)/obj/src/cli/%: LOCAL_FLAGS += -Iimpls
+CLI_SOURCES := $(filter-out $(CLI_VULKAN_SOURCE),$(CLI_SOURCES))
+NOT_BUILT_HERE += $(CLI_VULKAN_SOURCE)
+endif
+
+CLI_OBJECTS := $(call objects,$(CLI_SOURCES)) $(OPS_OBJECTS) $(CORE_OBJECTS) $(SIMULATE_OBJECTS)
 CLI := $(BUILD)/bin/kpick
 
-$(CLI): $(CLI_OBJECTS) $(CORE_OBJECTS) $(SIMULATE_OBJECTS)
+$(CLI): $(CLI_OBJECTS)
 	$(call say,LINK) $(LINK) $^ $(CORE_LIBS) -o $@
 
 all: $(CLI)
 PROGRAMS += $(CLI)
+
+# A folder to copy to a GPU machine. Debug information would name paths in the checkout. Jansson
+# goes beside the command, unless it was linked statically.
+GPU_CHECK := $(BUILD)/gpu-check
+
+$(GPU_CHECK)/kpick: $(CLI_OBJECTS)
+	$(call say,LINK) $(LINK) $^ $(CORE_LIBS) -Wl,--strip-debug,-rpath,'$$ORIGIN' -o $@ && \
+	rm -f $(@D)/libjansson.so* && \
+	ldd $@ | sed -n 's/.*libjansson.* => \(.*\) (0x.*/\1/p' | xargs -r -I{} cp -L {} $(@D)
+
+$(GPU_CHECK)/run: src/cli/gpu_check/run $(GPU_CHECK)/kpick $(GPU_CHECK)/README.md
+	$(call say,COPY) install -m 755 $< $@
+
+$(GPU_CHECK)/README.md: docs/gpu-check.md
+	$(call say,COPY) cp $< $@
+
+# With no GPU arch (77) the folder is still what was asked for.
+.PHONY: gpu-check
+gpu-check: $(GPU_CHECK)/run
+	@$< --output $(BUILD)/gpu-check.json $(GPU_CHECK_OPTIONS) || [ $$? -eq 77 ]

@@ -4,7 +4,9 @@
 
 #include "cli/base/command.h"
 
+extern const command devices_command;
 extern const command stress_command;
 extern const command record_command;
+extern const command gpu_check_command;
 
 #endif

@@ -8,7 +8,8 @@
 #include "cli/base/values.h"
 #include "cli/commands.h"
 
-static const command *const commands[] = {&stress_command, &record_command};
+static const command *const commands[] = {&devices_command, &stress_command, &record_command,
+                                          &gpu_check_command};
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 
 static void print_overview(FILE *stream)

@@ -2,3 +2,11 @@ CLI_TESTS := $(BUILD)/tests/cli
 
 $(filter $(CLI_TESTS)/%,$(TEST_PROGRAMS)): $(call objects,tests/cli/launch.c) | $(CLI)
 $(CLI_TESTS)/test_cli_confidence: $(call objects,src/cli/stress/confidence.c)
+
+$(BUILD)/obj/tests/cli/simulated_gpu.%: LOCAL_FLAGS += -Iimpls
+$(CLI_TESTS)/kpick-simulated: $(CLI_OBJECTS) $(call objects,tests/cli/simulated_gpu.c)
+	$(call say,LINK) $(LINK) -Wl,--wrap=kpick_device_function $^ $(CORE_LIBS) -o $@
+
+$(CLI_TESTS)/test_cli_simulated: | $(CLI_TESTS)/kpick-simulated \
+	$(addprefix $(BUILD)/tests/drivers/simulated/,libcuda.so.1 libamdhip64.so.6)
+$(CLI_TESTS)/test_cli_gpu_check: | $(GPU_CHECK)/run

@@ -12,7 +12,9 @@
 
 char printed[65536], complained[65536];
 
-static char root[PATH_MAX], program[PATH_MAX], scratch[32];
+char build_folder[PATH_MAX];
+
+static char root[PATH_MAX], program[2 * PATH_MAX], scratch[32];
 static json_t *parsed;
 static pid_t unfinished;
 
@@ -21,14 +23,33 @@ int enter_scratch(void **state)
     (void)state;
     const char *build = getenv("KPICK_TEST_BUILD");
     char path[2 * PATH_MAX];
-    snprintf(path, sizeof path, "%s/bin/kpick", build ? build : "build");
-    if (!realpath(path, program) || !getcwd(root, sizeof root))
+    if (!realpath(build ? build : "build", build_folder) || !getcwd(root, sizeof root))
         return -1;
+    snprintf(program, sizeof program, "%s/bin/kpick", build_folder);
+    setenv("KPICK_TEST_BUILD", build_folder, 1);
+    setenv("VK_DRIVER_FILES", "missing.json", 1);
+    setenv("VK_ICD_FILENAMES", "missing.json", 1);
+    setenv("CUDA_VISIBLE_DEVICES", "-1", 1);
+    setenv("HIP_VISIBLE_DEVICES", "-1", 1);
     snprintf(path, sizeof path, "%s/tests/traces", root);
     snprintf(scratch, sizeof scratch, "/tmp/kpick-cli-XXXXXX");
     /* As a subreaper, this process inherits whatever a command leaves behind. */
     return !mkdtemp(scratch) || chdir(scratch) || symlink(path, "traces") ||
            setenv("TMPDIR", scratch, 1) || prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+void show_vulkan(void)
+{
+    static const char suppressions[] = "race:libvulkan_lvp.so\n";
+    write_file("tsan.supp", suppressions, strlen(suppressions));
+    setenv("TSAN_OPTIONS", "suppressions=tsan.supp", 1);
+    unsetenv("VK_DRIVER_FILES");
+    unsetenv("VK_ICD_FILENAMES");
+}
+
+void use_program(const char *path)
+{
+    snprintf(program, sizeof program, "%s", path);
 }
 
 static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *walk)
@@ -44,6 +65,7 @@ int leave_scratch(void **state)
         kill(-unfinished, SIGKILL);
     unfinished = 0;
     await_orphans();
+    unsetenv("TSAN_OPTIONS");
     json_decref(parsed);
     parsed = NULL;
     return chdir(root) || nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
@@ -120,6 +142,22 @@ json_t *printed_json(void)
     if (!parsed)
         fail_msg("%s: %s", error.text, printed);
     return parsed;
+}
+
+json_t *find_by(json_t *array, const char *key, const char *value)
+{
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (strcmp(text_of(json_array_get(array, i), key), value) == 0)
+            return json_array_get(array, i);
+    fail_msg("nothing has \"%s\" as its %s: %s", value, key, printed);
+    return NULL;
+}
+
+const char *text_of(json_t *object, const char *key)
+{
+    const char *text = "";
+    assert_unpacks(object, "{s:s}", key, &text);
+    return text;
 }
 
 static size_t find_children(pid_t parent, pid_t *children, size_t most)

@@ -11,6 +11,13 @@
 int enter_scratch(void **state);
 int leave_scratch(void **state);
 
+/* A test starts with every real GPU hidden, and with the command in the build's bin folder. */
+void show_vulkan(void);
+void use_program(const char *path);
+
+/* The build folder, as an absolute path. */
+extern char build_folder[PATH_MAX];
+
 /* What the latest command printed. */
 extern char printed[65536], complained[65536];
 
@@ -35,6 +42,12 @@ void write_file(const char *path, const char *bytes, size_t length);
 
 /* Valid until the next call. */
 const char *read_file(const char *path);
+
+/* The object in an array whose string under `key` is `value`, which must exist. */
+json_t *find_by(json_t *array, const char *key, const char *value);
+
+/* A string that the object must have. */
+const char *text_of(json_t *object, const char *key);
 
 /* json_unpack, which must match. */
 #define assert_unpacks(value, ...)                                                                 \

@@ -36,22 +36,24 @@ TEST(the_json_report_has_these_fields_and_no_others)
     assert_int_equal(status, !holds);
 
     int bursty = 0;
-    assert_unpacks(settings,
-                   "{s:i, s:i, s:f, s:{s:i, s:i, s:s!}, s:i, s:{s:i, s:i, s:i!}, s:b, s:n!}",
-                   "workers", &number, "runs", &number, "ratio", &real, "work", "least", &number,
-                   "most", &number, "unit", &text, "seed", &number, "load", "busy", &number,
-                   "bursty", &bursty, "memory", &number, "evidence", &flag, "trace");
+    assert_unpacks(
+        settings,
+        "{s:i, s:i, s:f, s:{s:i, s:i, s:s!}, s:i, s:{s:i, s:i, s:i!}, s:b, s:n, s:n, s:b!}",
+        "workers", &number, "runs", &number, "ratio", &real, "work", "least", &number, "most",
+        &number, "unit", &text, "seed", &number, "load", "busy", &number, "bursty", &bursty,
+        "memory", &number, "evidence", &flag, "trace", "clock", "host_impl", &flag);
     assert_string_equal(text, "iterations");
     assert_int_equal(bursty, 2);
 
     int runs = 0;
     json_int_t elapsed_ns = 0;
     json_t *policies[2] = {0};
-    assert_unpacks(arch, "{s:s, s:b, s:s, s:b, s:n, s:i, s:I, s:{s:i, s:i!}, s:o, s:o, s:[]!}",
-                   "arch", &text, "available", &flag, "device", &text, "holds", &flag, "failure",
-                   "runs", &runs, "elapsed_ns", &elapsed_ns, "evidence", "checked_trials", &number,
-                   "stalled_trials", &number, "kpick", &policies[0], "one_timed_call_model",
-                   &policies[1], "saved");
+    assert_unpacks(arch,
+                   "{s:s, s:b, s:s, s:s, s:n, s:b, s:n, s:i, s:I, s:{s:i, s:i!}, s:o, s:o, s:[]!}",
+                   "arch", &text, "available", &flag, "device", &text, "clock", &text,
+                   "calibration", "holds", &flag, "failure", "runs", &runs, "elapsed_ns",
+                   &elapsed_ns, "evidence", "checked_trials", &number, "stalled_trials", &number,
+                   "kpick", &policies[0], "one_timed_call_model", &policies[1], "saved");
     assert_int_equal(runs, 10);
 
     int clear = 0, tie = 0, provisional = 0, wrong[2] = {0}, trials = 0;
@@ -83,7 +85,10 @@ TEST(evidence_can_be_withheld)
 TEST(an_absent_arch_gives_77_and_all_skips_it)
 {
     assert_int_equal(run_kpick("stress --arch hip"), 77);
-    assert_contains(complained, "hip is absent: this build of kpick has no such arch");
+    assert_contains(complained, "hip is absent: ");
+    assert_string_equal(printed, "");
+    assert_int_equal(run_kpick("stress --arch auto"), 77);
+    assert_contains(complained, "no GPU arch is present");
 
     int available = 1;
     const char *reason = NULL;
@@ -94,6 +99,8 @@ TEST(an_absent_arch_gives_77_and_all_skips_it)
     assert_in_range(run_kpick(LIVE " --arch all"), 0, 1);
     assert_int_equal(json_array_size(json_object_get(printed_json(), "archs")), 4);
     assert_int_equal(count_of("one_timed_call_model", "trials"), 4 * 10);
+    assert_in_range(run_kpick("stress --arch all --runs 1 --workers 1"), 0, 1);
+    assert_contains(printed, "\nvulkan: skipped: ");
 }
 
 TEST(a_replay_depends_on_its_seed_alone)

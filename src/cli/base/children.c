@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "support/error.h"
+#include "support/monotonic.h"
 
 static volatile sig_atomic_t noted_signal;
 
@@ -113,6 +114,12 @@ void shared_memory_destroy(void *memory, size_t size)
 {
     if (memory)
         munmap(memory, size);
+}
+
+uint64_t share_of_time(uint64_t deadline_ns, size_t parts)
+{
+    uint64_t now_ns = monotonic_ns();
+    return 1 + (deadline_ns > now_ns ? (deadline_ns - now_ns) / parts : 0);
 }
 
 void sleep_ns(uint64_t length)

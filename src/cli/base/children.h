@@ -36,6 +36,9 @@ void shared_memory_destroy(void *memory, size_t size);
 /* Returns early on a signal. */
 void sleep_ns(uint64_t length);
 
+/* One of `parts` equal shares of the time up to a deadline on monotonic_ns(); 1 ns once past it. */
+uint64_t share_of_time(uint64_t deadline_ns, size_t parts);
+
 /* From now on SIGINT, SIGTERM and SIGHUP are only noted, so that children can be waited for. */
 void interruption_defer(void);
 

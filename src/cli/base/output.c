@@ -1,9 +1,12 @@
 #include "cli/base/output.h"
 
 #include <errno.h>
+#include <libgen.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "support/text.h"
@@ -97,6 +100,18 @@ void print_json(json_t *value)
 {
     if (!write_json(stdout, value))
         stdout_errno = errno;
+}
+
+int obstacle_to_writing(const char *path)
+{
+    struct stat about;
+    if (stat(path, &about) == 0)
+        return S_ISDIR(about.st_mode) ? EISDIR : access(path, W_OK) == 0 ? 0 : errno;
+    if (errno != ENOENT)
+        return errno;
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    return access(dirname(copy), W_OK) == 0 ? 0 : errno;
 }
 
 bool output_finish(void)

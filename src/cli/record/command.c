@@ -1,10 +1,6 @@
 /* kpick record */
-#include <errno.h>
-#include <libgen.h>
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "cli/base/output.h"
 #include "cli/commands.h"
@@ -32,19 +28,6 @@ static const option_spec options[] = {
     {"--json", NULL, "print the summary as JSON", FIELD(json)},
     {0},
 };
-
-/* An errno value, or 0. Asked before recording, and without touching an earlier trace. */
-static int obstacle_to_writing(const char *path)
-{
-    struct stat about;
-    if (stat(path, &about) == 0)
-        return S_ISDIR(about.st_mode) ? EISDIR : access(path, W_OK) == 0 ? 0 : errno;
-    if (errno != ENOENT)
-        return errno;
-    char copy[PATH_MAX];
-    snprintf(copy, sizeof copy, "%s", path);
-    return access(dirname(copy), W_OK) == 0 ? 0 : errno;
-}
 
 static kpick_status record_beside_load(const record_settings *settings, trace *recorded)
 {

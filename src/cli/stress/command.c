@@ -1,41 +1,34 @@
 /* kpick stress */
 #include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/base/output.h"
 #include "cli/commands.h"
+#include "cli/stress/arch.h"
 #include "cli/stress/report.h"
-#include "cli/stress/supervise.h"
 #include "cli/stress/worker.h"
 #include "simulate/trace_file.h"
 #include "support/error.h"
 #include "support/text.h"
 
-static const struct {
-    const char *name;
-    const stress_rig *rig; /* NULL: not in this build */
-} archs[] = {{"cpu", &cpu_rig}, {"vulkan", NULL}, {"cuda", NULL}, {"hip", NULL}};
-enum { ARCH_COUNT = sizeof archs / sizeof *archs };
-
-static const char ALL_ARCHS[] = "all";
 static const double MAX_RATIO = 1e6;
 static const uint64_t MAX_WORK = 10 * SECOND_NS; /* and as many iterations */
 static const double MAX_SLOW_NS = 100e9;
+static const double MAX_GPU_ITERATIONS = 1e9;
 
-static kpick_status read_arch(const option_spec *option, const char *text, void *field)
+static kpick_status read_clock(const option_spec *option, const char *text, void *field)
 {
-    word_list known = {0};
-    for (size_t i = 0; i <= ARCH_COUNT; i++) {
-        const char *name = i < ARCH_COUNT ? archs[i].name : ALL_ARCHS;
-        if (strcmp(text, name) == 0)
-            return read_text(option, name, field);
-        word_list_add(&known, name);
+    (void)option;
+    for (stress_clock clock = STRESS_CLOCK_EVENTS; clock <= STRESS_CLOCK_WALL; clock++) {
+        if (strcmp(text, stress_clock_name(clock)) == 0) {
+            *(stress_clock *)field = clock;
+            return KPICK_OK;
+        }
     }
-    return error_set(KPICK_ERROR_INVALID, "choose from %s", known.text);
+    return error_set(KPICK_ERROR_INVALID, "choose from events, wall");
 }
 
 static kpick_status read_ratio(const option_spec *option, const char *text, void *field)
@@ -72,8 +65,8 @@ static kpick_status read_work(const option_spec *option, const char *text, void 
 #define FIELD(name) .offset = offsetof(stress_settings, name)
 
 static const option_spec options[] = {
-    {"--arch", "ARCH", "cpu (default), vulkan, cuda, hip, or all that are present", FIELD(arch),
-     read_arch},
+    {"--arch", "ARCH", "cpu (default), vulkan, cuda, hip, cuda:1, auto, or all present",
+     FIELD(arch), read_arch, KPICK_ARCH_CPU},
     {"--workers", "W", "processes that race at once (default 4)", FIELD(workers), read_count, 1,
      MAX_WORKERS},
     {"--runs", "N", "races, of all workers together (default 1000)", FIELD(runs), read_count, 1,
@@ -82,6 +75,9 @@ static const option_spec options[] = {
      read_ratio},
     {"--work", "AMOUNT", "the fast impl: 50us (default), 2us..2ms, or iterations", FIELD(work),
      read_work},
+    {"--clock", "CLOCK", "on a GPU: events (default) or wall", FIELD(clock), read_clock},
+    {"--host-impl", NULL, "on a GPU: race a host impl, fast or slow by turns, against a kernel",
+     FIELD(host_impl)},
     {"--seed", "S", "for each run's work and trial order (default 1)", FIELD(seed), read_count, 0,
      INT64_MAX},
     {"--load", "KIND[:N],...", LOAD_HELP, FIELD(load), read_load},
@@ -112,20 +108,35 @@ static kpick_status prepare_replay(stress_settings *settings)
 }
 
 /* A folder that was asked for is checked now, and not when a rare wrong pick would be lost. */
-static kpick_status prepare_save_folder(stress_settings *settings)
+static kpick_status prepare_save_folder(const char *folder)
 {
-    const char *folder = settings->save_folder;
-    if (!folder) {
-        folder = getenv("TMPDIR");
-        settings->save_folder = folder && *folder ? folder : "/tmp";
-        return KPICK_OK;
-    }
     struct stat about;
     bool exists = (mkdir(folder, 0777) == 0 || errno == EEXIST) && stat(folder, &about) == 0;
     if (exists && S_ISDIR(about.st_mode) && access(folder, W_OK | X_OK) == 0)
         return KPICK_OK;
     return error_set(KPICK_ERROR_INVALID, "--save \"%.1000s\": %s", folder,
                      strerror(exists && !S_ISDIR(about.st_mode) ? ENOTDIR : errno));
+}
+
+static kpick_status check_gpu_options(const stress_settings *settings)
+{
+    bool on_cpu = strcmp(settings->arch, "cpu") == 0,
+         by_events = settings->clock == STRESS_CLOCK_EVENTS;
+    if (on_cpu && (settings->host_impl || by_events))
+        return error_set(KPICK_ERROR_INVALID, "%s needs a GPU as --arch",
+                         by_events ? "--clock events" : "--host-impl");
+    if (settings->host_impl && by_events)
+        return error_set(KPICK_ERROR_INVALID,
+                         "--host-impl cannot go with --clock events, which do not time the host");
+    if (settings->host_impl && settings->work.in_iterations)
+        return error_set(KPICK_ERROR_INVALID,
+                         "--host-impl needs --work as a duration, such as 50us");
+    double slow = (double)settings->work.most * settings->ratio;
+    if (!on_cpu && settings->work.in_iterations && slow > MAX_GPU_ITERATIONS)
+        return error_set(KPICK_ERROR_LIMIT,
+                         "--work times --ratio gives %.0f iterations; on a GPU the limit is %.0f",
+                         slow, MAX_GPU_ITERATIONS);
+    return KPICK_OK;
 }
 
 static kpick_status complete_settings(stress_settings *settings)
@@ -135,29 +146,34 @@ static kpick_status complete_settings(stress_settings *settings)
         return error_set(KPICK_ERROR_LIMIT,
                          "--work times --ratio gives a slow impl of %s; the limit is %s",
                          duration_text(slow_ns).text, duration_text(MAX_SLOW_NS).text);
+    const stress_settings defaults = stress_default_settings();
     if (!settings->workers)
-        settings->workers = settings->trace_path ? 1 : 4;
-    kpick_status status = settings->trace_path ? prepare_replay(settings) : KPICK_OK;
-    return status ? status : prepare_save_folder(settings);
+        settings->workers = settings->trace_path ? 1 : defaults.workers;
+    kpick_status status = check_gpu_options(settings);
+    if (status == KPICK_OK && settings->trace_path)
+        status = prepare_replay(settings);
+    if (status == KPICK_OK && settings->save_folder)
+        return prepare_save_folder(settings->save_folder);
+    settings->save_folder = defaults.save_folder;
+    return status;
 }
 
-static exit_status skip_arch(const stress_settings *settings, const char *arch, json_t **reports)
+static exit_status skip_arch(const stress_settings *settings, const probed_device *device,
+                             json_t **reports)
 {
-    const char *reason = "this build of kpick has no such arch";
-    if (strcmp(settings->arch, ALL_ARCHS) != 0)
-        complain("%s is absent: %s", arch, reason);
+    if (strcmp(settings->arch, "all") != 0)
+        complain("%s is absent: %s", device->address, device->reason);
     else if (!settings->json)
-        print_line(COLOUR_NONE, "%s: skipped, as %s", arch, reason);
-    json_list_add(reports,
-                  json_pack("{s:s, s:b, s:s}", "arch", arch, "available", false, "reason", reason));
+        print_line(COLOUR_NONE, "%s: skipped: %s", device->arch, device->reason);
+    json_list_add(reports, probed_device_json(device));
     return EXIT_ABSENT;
 }
 
-static exit_status test_arch(const stress_settings *settings, const char *arch,
-                             const stress_rig *rig, json_t **reports)
+static exit_status test_arch(const stress_settings *settings, const probed_device *device,
+                             json_t **reports)
 {
-    stress_outcome outcome = {.arch = arch};
-    supervise_stress(settings, settings->trace_path ? &trace_rig : rig, &outcome);
+    stress_outcome outcome;
+    stress_device(settings, device, &outcome);
     if (settings->json)
         json_list_add(reports, report_json(settings, &outcome));
     else
@@ -175,12 +191,12 @@ static exit_status test_archs(const stress_settings *settings)
 {
     json_t *reports = json_array();
     exit_status overall = EXIT_ABSENT;
-    for (size_t i = 0; i < ARCH_COUNT && !interruption(); i++) {
-        if (strcmp(settings->arch, ALL_ARCHS) != 0 && strcmp(settings->arch, archs[i].name) != 0)
-            continue;
-        exit_status status = archs[i].rig
-                                 ? test_arch(settings, archs[i].name, archs[i].rig, &reports)
-                                 : skip_arch(settings, archs[i].name, &reports);
+    probed_device devices[ARCH_COUNT];
+    size_t count = probe_archs(settings->arch, KPICK_ARCH_CPU, devices);
+    for (size_t i = 0; i < count && (i == 0 || !interruption()); i++) {
+        exit_status status = devices[i].status == KPICK_ERROR_ABSENT
+                                 ? skip_arch(settings, &devices[i], &reports)
+                                 : test_arch(settings, &devices[i], &reports);
         if (overall == EXIT_ABSENT || status == EXIT_FAILED)
             overall = status;
     }
@@ -194,14 +210,10 @@ static exit_status test_archs(const stress_settings *settings)
 
 static exit_status run_stress(char **arguments)
 {
-    stress_settings settings = {
-        .arch = "cpu",
-        .runs = 1000,
-        .ratio = 10,
-        .work = {.least = 50000, .most = 50000},
-        .seed = 1,
-        .timeout_ns = 30 * SECOND_NS,
-    };
+    stress_settings settings = stress_default_settings();
+    /* For these two it matters whether they were given. */
+    settings.workers = 0;
+    settings.save_folder = NULL;
     if (!command_read_options(&stress_command, arguments, &settings))
         return EXIT_USAGE;
     exit_status status = EXIT_USAGE;
@@ -220,6 +232,7 @@ const command stress_command = {
                    "context, beside a model of a dispatcher that times one call of each.\n"
                    "Exits 0 only if every run happened and kpick never picked the slow impl.\n",
     .examples = "  kpick stress --arch cpu --workers 8 --runs 1000 --work 2us..2ms\n"
+                "  kpick stress --arch vulkan --work 100 --ratio 100 --clock wall\n"
                 "  kpick stress --load bursty:6,memory --no-evidence\n"
                 "  kpick stress --trace crowded.csv --runs 100000 --ratio 2\n",
     .options = options,

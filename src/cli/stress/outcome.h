@@ -5,7 +5,7 @@
 #include "cli/stress/run.h"
 #include "cli/stress/wrong_pick.h"
 
-enum { MAX_SAVED_PICKS = 20, MAX_FAILURE = 512 };
+enum { MAX_SAVED_PICKS = 20, MAX_FAILURE = 1400, MAX_CLOCK_NAME = 32 };
 
 typedef struct {
     uint64_t wrong;
@@ -16,7 +16,10 @@ typedef struct {
 typedef struct {
     const char *arch;
     char device[MAX_DEVICE_NAME];
-    uint64_t runs; /* that happened */
+    bool on_gpu;
+    char clock[MAX_CLOCK_NAME]; /* as the decisions name it, or "" */
+    spin_cost cost;             /* zeros unless calibrated */
+    uint64_t runs;              /* that happened */
     uint64_t elapsed_ns;
     policy_totals policies[POLICY_COUNT];
     uint64_t verdicts[KPICK_PROVISIONAL + 1];

@@ -39,10 +39,15 @@ json_t *report_json(const stress_settings *settings, const stress_outcome *outco
     json_t *evidence =
         json_pack("{s:I, s:I}", "checked_trials", (json_int_t)outcome->checked_trials,
                   "stalled_trials", (json_int_t)outcome->stalled_trials);
+    json_t *calibration = outcome->cost.iteration_ns > 0
+                              ? json_pack("{s:f, s:f}", "launch_ns", outcome->cost.launch_ns,
+                                          "iteration_ns", outcome->cost.iteration_ns)
+                              : json_null();
     return json_pack(
-        "{s:s, s:b, s:o, s:b, s:o, s:I, s:o, s:o, s:o, s:o, s:o}", "arch", outcome->arch,
-        "available", true, "device", json_from_text(outcome->device), "holds",
-        outcome_holds(outcome, settings), "failure",
+        "{s:s, s:b, s:o, s:o, s:o, s:b, s:o, s:I, s:o, s:o, s:o, s:o, s:o}", "arch", outcome->arch,
+        "available", true, "device", json_from_text(outcome->device), "clock",
+        json_from_text(outcome->clock[0] ? outcome->clock : NULL), "calibration", calibration,
+        "holds", outcome_holds(outcome, settings), "failure",
         json_from_text(outcome->failure[0] ? outcome->failure : NULL), "runs",
         (json_int_t)outcome->runs, "elapsed_ns", elapsed, "evidence", evidence, "kpick",
         policy_json(&policies[POLICY_KPICK], outcome->runs, verdicts_json(outcome->verdicts)),

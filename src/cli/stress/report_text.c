@@ -20,10 +20,18 @@ static void print_settings(const stress_settings *settings, const stress_outcome
     bool ranged = work->least != work->most;
     print_line(COLOUR_BOLD, "%s%s%s", outcome->arch, outcome->device[0] ? ": " : "",
                outcome->device);
-    print_line(COLOUR_NONE, "  fast impl %s%s%s%s, slow impl %gx that, seed %" PRIu64,
-               amount_text(work, work->least).text, ranged ? " to " : "",
-               ranged ? amount_text(work, work->most).text : "",
-               work->in_iterations ? " iterations" : "", settings->ratio, settings->seed);
+    print_line(
+        COLOUR_NONE, "  fast impl %s%s%s%s%s, slow impl %gx that, seed %" PRIu64,
+        amount_text(work, work->least).text, ranged ? " to " : "",
+        ranged ? amount_text(work, work->most).text : "", work->in_iterations ? " iterations" : "",
+        outcome->cost.iteration_ns > 0 ? " and a launch" : "", settings->ratio, settings->seed);
+    if (outcome->cost.iteration_ns > 0)
+        print_line(COLOUR_NONE, "  calibration: a launch takes %s, and 1000 iterations %s",
+                   duration_text(outcome->cost.launch_ns).text,
+                   duration_text(1000 * outcome->cost.iteration_ns).text);
+    if (outcome->on_gpu && outcome->clock[0])
+        print_line(COLOUR_NONE, "  clock: %s%s", outcome->clock,
+                   settings->host_impl ? "; a host impl races a kernel" : "");
     if (settings->trace_path)
         print_line(COLOUR_NONE, "  %" PRIu64 " runs over %s", outcome->runs, settings->trace_path);
     else
@@ -34,7 +42,7 @@ static void print_settings(const stress_settings *settings, const stress_outcome
     if (outcome->checked_trials > 0)
         print_line(COLOUR_NONE, "  stall evidence: %.1f%% of kpick's trials held a stall",
                    100 * (double)outcome->stalled_trials / (double)outcome->checked_trials);
-    else if (outcome->runs > 0)
+    else if (outcome->runs > 0 && !outcome->on_gpu)
         print_line(COLOUR_NONE, "  stall evidence: %s",
                    settings->no_evidence ? "withheld" : "none on this system");
 }

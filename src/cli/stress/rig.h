@@ -21,6 +21,8 @@ typedef struct {
     /* Once for each worker. The settings outlive the state. */
     kpick_status (*open)(void *state, const stress_settings *settings,
                          char device[MAX_DEVICE_NAME]);
+    /* Optional. Follows `open`, whatever its status. */
+    void (*close)(void *state);
     /* Sizes both impls, before each policy's turn. */
     void (*prepare)(void *state, const stress_draw *draw);
     /* Sets the clocks of a context. */
@@ -28,13 +30,20 @@ typedef struct {
     /* Makes an op of rank 0 with the two impls, in this order and with these names. */
     kpick_status (*make_op)(void *state, kpick_context *context, const char *const names[2],
                             kpick_op **op);
+    /* Optional. Keeps the queue short while calls do not block, and empties it after the last. */
+    kpick_status (*after_call)(void *state, bool is_last);
     /* For the one-timed-call model: runs an impl to its end, and reads the wall clock. */
-    void (*run_and_wait)(void *state, size_t impl);
+    kpick_status (*run_and_wait)(void *state, size_t impl);
     uint64_t (*now_ns)(void *state);
 } stress_rig;
 
 extern const stress_rig cpu_rig;
+extern const stress_rig gpu_rig;
 extern const stress_rig trace_rig;
+
+/* For rigs on this machine's clocks. */
+uint64_t live_now_ns(void *state);
+void set_live_clocks(const stress_settings *settings, kpick_context_options *options);
 
 /* A make_op for host impls. Each gets its own user pointer. */
 kpick_status make_host_op(kpick_context *context, const char *const names[2],

@@ -5,7 +5,6 @@
 #include "cli/load/loop.h"
 #include "cli/stress/rig.h"
 #include "device/cpu_identity.h"
-#include "support/monotonic.h"
 
 typedef struct {
     const stress_settings *settings;
@@ -31,18 +30,10 @@ static void prepare(void *state, const stress_draw *draw)
     self->iterations[draw->slow] = (uint64_t)fmax(fast + 1, round(fast * self->settings->ratio));
 }
 
-static uint64_t now_ns(void *state)
-{
-    (void)state;
-    return monotonic_ns();
-}
-
 static void set_clocks(void *state, kpick_context_options *options)
 {
     const cpu_state *self = state;
-    /* A clock of the caller's own comes with no stall evidence. */
-    if (self->settings->no_evidence)
-        options->now_ns = now_ns;
+    set_live_clocks(self->settings, options);
 }
 
 static int run_impl(void *args, const kpick_launch *launch)
@@ -60,10 +51,11 @@ static kpick_status make_op(void *state, kpick_context *context, const char *con
     return make_host_op(context, names, run_impl, users, op);
 }
 
-static void run_and_wait(void *state, size_t impl)
+static kpick_status run_and_wait(void *state, size_t impl)
 {
     const cpu_state *self = state;
     loop_run(self->iterations[impl]);
+    return KPICK_OK;
 }
 
 const stress_rig cpu_rig = {
@@ -73,5 +65,5 @@ const stress_rig cpu_rig = {
     .set_clocks = set_clocks,
     .make_op = make_op,
     .run_and_wait = run_and_wait,
-    .now_ns = now_ns,
+    .now_ns = live_now_ns,
 };

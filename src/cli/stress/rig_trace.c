@@ -49,10 +49,11 @@ static kpick_status make_op(void *state, kpick_context *context, const char *con
     return make_host_op(context, names, run_impl, users, op);
 }
 
-static void run_and_wait(void *state, size_t impl)
+static kpick_status run_and_wait(void *state, size_t impl)
 {
     trace_state *self = state;
     trace_work(&self->player, self->costs_ns[impl]);
+    return KPICK_OK;
 }
 
 static uint64_t now_ns(void *state)

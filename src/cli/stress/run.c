@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "cli/base/context.h"
 #include "simulate/peers.h"
 #include "support/error.h"
 #include "support/random.h"
@@ -33,10 +34,14 @@ static float ratio_of(double slow_ns, double fast_ns)
 
 static kpick_status call_until_decided(const open_rig *opened, kpick_op *op, uint16_t *calls)
 {
-    for (*calls = 0; kpick_verdict_of(op, NULL) == KPICK_UNDECIDED; ++*calls) {
+    *calls = 0;
+    for (bool decided = false; !decided; ++*calls) {
         if (*calls == UINT16_MAX)
             return error_set(KPICK_ERROR_LIMIT, "no verdict after %d calls", UINT16_MAX);
         kpick_status status = kpick_call(op, NULL, opened->state);
+        decided = kpick_verdict_of(op, NULL) != KPICK_UNDECIDED;
+        if (status == KPICK_OK && opened->rig->after_call)
+            status = opened->rig->after_call(opened->state, decided);
         if (status != KPICK_OK)
             return status;
         beat(opened);
@@ -44,11 +49,15 @@ static kpick_status call_until_decided(const open_rig *opened, kpick_op *op, uin
     return KPICK_OK;
 }
 
-static void read_decision(const kpick_decision *decision, run_result *result)
+static kpick_status read_decision(const kpick_decision *decision, run_result *result)
 {
     double slow_ns = 0, fast_ns = 0;
     for (size_t i = 0; i < decision->impl_count; i++) {
         const kpick_impl_evidence *impl = kpick_decision_impl(decision, i);
+        /* A walkover is no pick. */
+        if (impl->state == KPICK_STATE_FAILED)
+            return error_set(KPICK_ERROR_IMPL_FAILED, "the %s impl left its race: %s", impl->name,
+                             impl->reason);
         *(strcmp(impl->name, SLOW) == 0 ? &slow_ns : &fast_ns) = impl->estimate_ns;
     }
     for (size_t i = 0; i < decision->sample_count; i++) {
@@ -61,15 +70,15 @@ static void read_decision(const kpick_decision *decision, run_result *result)
     result->verdict = decision->verdict;
     result->policies[POLICY_KPICK].wrong = strcmp(decision->winner, FAST) != 0;
     result->policies[POLICY_KPICK].ratio = ratio_of(slow_ns, fast_ns);
+    return KPICK_OK;
 }
 
 static kpick_status ask_kpick(const open_rig *opened, const stress_draw *draw, run_result *result,
                               kpick_decision **decision)
 {
     const char *const names[] = {draw->slow == 0 ? SLOW : FAST, draw->slow == 0 ? FAST : SLOW};
-    /* Empty strings keep KPICK_CACHE and KPICK_FORCE out. */
-    kpick_context_options options = {
-        .struct_size = sizeof options, .cache_path = "", .force = "", .seed = draw->seed};
+    kpick_context_options options = sealed_context_options();
+    options.seed = draw->seed;
     opened->rig->prepare(opened->state, draw);
     opened->rig->set_clocks(opened->state, &options);
 
@@ -81,14 +90,13 @@ static kpick_status ask_kpick(const open_rig *opened, const stress_draw *draw, r
     status = status ? status : call_until_decided(opened, op, trials);
     status = status ? status : kpick_decision_get(op, NULL, decision);
     kpick_context_destroy(context);
-    if (status == KPICK_OK)
-        read_decision(*decision, result);
-    return status;
+    return status ? status : read_decision(*decision, result);
 }
 
 /* The model gives only its pick, so its calls and timings are noted as they pass. */
 typedef struct {
     const open_rig *opened;
+    kpick_status status; /* the first failure */
     uint16_t calls;
     size_t last_impl;
     bool timing;
@@ -99,7 +107,8 @@ typedef struct {
 static void run_for_model(size_t impl, void *user)
 {
     model_observer *observer = user;
-    observer->opened->rig->run_and_wait(observer->opened->state, impl);
+    if (observer->status == KPICK_OK)
+        observer->status = observer->opened->rig->run_and_wait(observer->opened->state, impl);
     observer->last_impl = impl;
     observer->calls++;
     if (!observer->timing)
@@ -119,16 +128,18 @@ static uint64_t now_for_model(void *user)
     return now_ns;
 }
 
-static policy_result ask_model(const open_rig *opened, const stress_draw *draw)
+static kpick_status ask_model(const open_rig *opened, const stress_draw *draw,
+                              policy_result *result)
 {
     model_observer observer = {.opened = opened};
     opened->rig->prepare(opened->state, draw);
     size_t pick = peer_one_timed_call(&(peer_subject){2, run_for_model, now_for_model, &observer});
-    return (policy_result){
+    *result = (policy_result){
         .ratio = ratio_of(observer.timed_ns[draw->slow], observer.timed_ns[1 - draw->slow]),
         .trials = observer.calls,
         .wrong = pick == draw->slow,
     };
+    return observer.status;
 }
 
 kpick_status do_run(const open_rig *opened, const stress_draw *draw, run_result *result,
@@ -136,7 +147,5 @@ kpick_status do_run(const open_rig *opened, const stress_draw *draw, run_result 
 {
     *result = (run_result){0};
     kpick_status status = ask_kpick(opened, draw, result, decision);
-    if (status == KPICK_OK)
-        result->policies[POLICY_MODEL] = ask_model(opened, draw);
-    return status;
+    return status ? status : ask_model(opened, draw, &result->policies[POLICY_MODEL]);
 }

@@ -27,7 +27,7 @@ typedef struct {
 
 stress_draw draw_run(const stress_settings *settings, uint64_t number);
 
-/* On success you own *decision, which is kpick's. */
+/* You own *decision, which is kpick's, if it was set. */
 kpick_status do_run(const open_rig *opened, const stress_draw *draw, run_result *result,
                     kpick_decision **decision);
 

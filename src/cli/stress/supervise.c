@@ -61,11 +61,16 @@ static kpick_status check_all(supervisor *self, uint64_t gap_ns, bool *running)
     return status;
 }
 
+static bool is_out_of_time(const stress_settings *settings)
+{
+    return settings->deadline_ns && monotonic_ns() >= settings->deadline_ns;
+}
+
 static kpick_status watch(supervisor *self)
 {
     progress meter = progress_start("runs", self->settings->runs);
     kpick_status status = KPICK_OK;
-    for (bool running = true; running && status == KPICK_OK;) {
+    for (bool running = true; running && status == KPICK_OK && !is_out_of_time(self->settings);) {
         char note[40];
         snprintf(note, sizeof note, "%" PRIu64 " wrong", atomic_load(&self->board->wrong_picks));
         progress_show(&meter, atomic_load(&self->board->finished_runs), note);
@@ -95,10 +100,10 @@ static kpick_status start_and_watch(supervisor *self, const char *arch, const st
     return status;
 }
 
-static void collect(stress_board *board, uint64_t runs, stress_outcome *outcome)
+static void collect(stress_board *board, const stress_settings *settings, stress_outcome *outcome)
 {
     size_t happened = 0;
-    for (uint64_t i = 0; i < runs && i < atomic_load(&board->taken_runs); i++)
+    for (uint64_t i = 0; i < settings->runs && i < atomic_load(&board->taken_runs); i++)
         if (board->results[i].verdict != KPICK_UNDECIDED)
             board->results[happened++] = board->results[i];
     outcome_add_up(outcome, board->results, happened);
@@ -107,6 +112,8 @@ static void collect(stress_board *board, uint64_t runs, stress_outcome *outcome)
         if (atomic_load(&board->is_saved[i]))
             outcome->saved[outcome->saved_count++] = board->saved[i];
     memcpy(outcome->device, board->workers[0].device, sizeof outcome->device);
+    for (size_t i = 0; i < settings->workers && !outcome->clock[0]; i++)
+        memcpy(outcome->clock, board->workers[i].clock, sizeof outcome->clock);
 }
 
 void supervise_stress(const stress_settings *settings, const stress_rig *rig,
@@ -121,6 +128,6 @@ void supervise_stress(const stress_settings *settings, const stress_rig *rig,
     if (status != KPICK_OK)
         snprintf(outcome->failure, sizeof outcome->failure, "%s", kpick_last_error());
     if (self.board)
-        collect(self.board, settings->runs, outcome);
+        collect(self.board, settings, outcome);
     shared_memory_destroy(self.board, board_size);
 }

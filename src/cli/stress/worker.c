@@ -46,11 +46,13 @@ static kpick_status take_runs(const worker_job *job, const open_rig *opened)
         run_result result;
         kpick_decision *decision = NULL;
         kpick_status status = do_run(opened, &draw, &result, &decision);
-        if (status != KPICK_OK)
-            return status;
-        if (result.policies[POLICY_KPICK].wrong)
+        if (status == KPICK_OK && !job->slot->clock[0])
+            snprintf(job->slot->clock, sizeof job->slot->clock, "%s", decision->clock);
+        if (status == KPICK_OK && result.policies[POLICY_KPICK].wrong)
             note_wrong_pick(job, &draw, decision);
         kpick_decision_destroy(decision);
+        if (status != KPICK_OK)
+            return status;
         post_result(job->board, number, result);
     }
 }
@@ -68,6 +70,8 @@ int worker_main(void *argument)
     if (status != KPICK_OK)
         snprintf(job->slot->failure, sizeof job->slot->failure, "%s", kpick_last_error());
     atomic_store(&job->slot->finished, status == KPICK_OK);
+    if (state && job->rig->close)
+        job->rig->close(state);
     free(state);
     return status != KPICK_OK;
 }

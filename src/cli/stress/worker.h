@@ -11,6 +11,7 @@ enum { MAX_WORKERS = 1024 };
 typedef struct {
     _Alignas(128) _Atomic uint64_t heartbeat; /* apart from other workers', which would slow it */
     char device[MAX_DEVICE_NAME];
+    char clock[MAX_CLOCK_NAME];    /* of its first decision, or "" */
     char failure[MAX_FAILURE / 2]; /* why it gave up, or "" */
     atomic_bool finished;          /* it found no run left to take */
 } worker_slot;

@@ -1,0 +1,127 @@
+#include "cli/base/isolated.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "cli/base/children.h"
+#include "cli/base/values.h"
+#include "support/error.h"
+#include "support/monotonic.h"
+#include "support/text.h"
+
+enum { MAX_LAST_WORDS = 300 };
+
+typedef struct {
+    kpick_status (*job)(void *data);
+    int error_file;
+    bool finished;
+    kpick_status status;
+    char step[160];
+    char message[1400];
+    max_align_t data[];
+} exchange;
+
+static exchange *own_exchange;
+
+void isolated_step(const char *format, ...)
+{
+    if (!own_exchange)
+        return;
+    va_list values;
+    va_start(values, format);
+    vsnprintf(own_exchange->step, sizeof own_exchange->step, format, values);
+    va_end(values);
+}
+
+static int do_job(void *argument)
+{
+    exchange *shared = own_exchange = argument;
+    /* Drivers and layers also print on standard output, which is for results. */
+    dup2(shared->error_file, STDOUT_FILENO);
+    dup2(shared->error_file, STDERR_FILENO);
+    shared->status = shared->job(shared->data);
+    snprintf(shared->message, sizeof shared->message, "%s", kpick_last_error());
+    fflush(stdout);
+    shared->finished = true;
+    return 0;
+}
+
+static void await_job(exchange *shared, child *process, uint64_t timeout_ns)
+{
+    for (uint64_t start_ns = monotonic_ns();
+         !process->ended && !interruption() && monotonic_ns() - start_ns < timeout_ns;) {
+        sleep_ns(10 * MILLISECOND_NS);
+        child_poll(process);
+    }
+    bool ended = process->ended;
+    children_end(process, 1);
+    if (shared->finished)
+        return;
+
+    shared->status = ended ? KPICK_ERROR_DRIVER : KPICK_ERROR_TIMEOUT;
+    if (interruption())
+        snprintf(shared->message, sizeof shared->message, "interrupted by signal %d (%s)",
+                 interruption(), strsignal(interruption()));
+    else if (ended)
+        snprintf(shared->message, sizeof shared->message, "its process %s",
+                 child_ending_text(process).text);
+    else
+        snprintf(shared->message, sizeof shared->message, "its process had not finished after %s",
+                 duration_text((double)timeout_ns).text);
+}
+
+static void relay_errors(int file, char last_words[MAX_LAST_WORDS])
+{
+    char block[4096];
+    off_t end = 0;
+    for (ssize_t length; (length = pread(file, block, sizeof block, end)) > 0; end += length)
+        fwrite(block, 1, (size_t)length, stderr);
+    ssize_t length = pread(file, last_words, MAX_LAST_WORDS - 1,
+                           end < MAX_LAST_WORDS ? 0 : end - MAX_LAST_WORDS + 1);
+    last_words[length > 0 ? length : 0] = '\0';
+    for (char *line_end; (line_end = strchr(last_words, '\n'));)
+        *line_end = line_end[1] ? ' ' : '\0';
+}
+
+static kpick_status start_and_await(exchange *shared, uint64_t timeout_ns)
+{
+    child process;
+    interruption_defer();
+    fflush(stdout);
+    kpick_status status = child_start(&process, do_job, shared);
+    if (status != KPICK_OK)
+        return status;
+    await_job(shared, &process, timeout_ns);
+
+    char last_words[MAX_LAST_WORDS];
+    relay_errors(shared->error_file, last_words);
+    if (shared->status == KPICK_OK)
+        return KPICK_OK;
+    return error_set(shared->status, "%s%s%s%s%s", shared->step, shared->step[0] ? ": " : "",
+                     shared->message, last_words[0] ? "; it printed: " : "", last_words);
+}
+
+kpick_status run_isolated(kpick_status (*job)(void *data), void *data, size_t size,
+                          uint64_t timeout_ns)
+{
+    exchange *shared = shared_memory_create(sizeof *shared + size);
+    if (!shared)
+        return error_no_memory("starting a process");
+    shared->job = job;
+    shared->error_file = memfd_create("kpick-errors", MFD_CLOEXEC);
+    kpick_status status;
+    if (shared->error_file < 0) {
+        status = error_set(KPICK_ERROR_LIMIT, "cannot start a process: %s", strerror(errno));
+    } else {
+        memcpy(shared->data, data, size);
+        status = start_and_await(shared, timeout_ns);
+        memcpy(data, shared->data, size);
+        close(shared->error_file);
+    }
+    shared_memory_destroy(shared, sizeof *shared + size);
+    return status;
+}
