@@ -1,11 +1,12 @@
 # Each examples/NAME.c is one program, built as a user would: public headers, shared libraries.
 
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard examples/*.c)))
+include examples/vulkan.mk
 
 $(BUILD)/obj/examples/%: LOCAL_FLAGS += $(STRICT_WARNINGS)
 
 $(EXAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/lib/libkpick-ops.so $(BUILD)/lib/libkpick.so
-	$(call say,LINK) $(LINK) $< $(USE_SHARED) -lkpick-ops -lkpick -lm -o $@
+	$(call say,LINK) $(LINK) $< $(USE_SHARED) -lkpick-ops -lkpick $(EXAMPLE_LIBS) -lm -o $@
 
 .PHONY: examples run
 all: examples

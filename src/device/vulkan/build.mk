@@ -24,3 +24,7 @@ $(BUILD)/obj/src/device/vulkan/%: LOCAL_FLAGS += $(VULKAN_CFLAGS)
 $(VULKAN_LOADER): LOCAL_FLAGS += -fno-common -fno-lto
 $(VULKAN_LOADER:.o=.private.o): $(VULKAN_LOADER)
 	$(call say,HIDE) $(OBJCOPY) --wildcard -L 'vk*' -L 'volk*' -L '__odr_asan*' $< $@
+
+# Only the example and the tests link the loader.
+HAVE_LIBVULKAN := $(if $(filter yes,$(HAVE_VULKAN)),$(shell $(CC) $(LDFLAGS) -shared -x c /dev/null \
+	-lvulkan -o /dev/null 2>/dev/null && echo yes))

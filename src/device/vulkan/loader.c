@@ -2,11 +2,10 @@
 #define VOLK_IMPLEMENTATION
 #include "device/vulkan/loader.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
-#include <string.h>
 
 #include "support/error.h"
+#include "support/library.h"
 
 /* Not from the pool of locks, because volk calls the application's loader under it. */
 static pthread_mutex_t volk_mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -29,14 +28,13 @@ static void hold_volk_across_forks(void)
 kpick_status vulkan_system_loader(PFN_vkGetInstanceProcAddr *out)
 {
     /* volkInitialize would not tell why it failed. */
-    void *library = dlopen("libvulkan.so.1", RTLD_NOW | RTLD_LOCAL);
-    void *entry = library ? dlsym(library, "vkGetInstanceProcAddr") : NULL;
-    if (!entry) {
-        const char *reason = dlerror();
-        return error_set(KPICK_ERROR_ABSENT, "cannot load the Vulkan loader: %s",
-                         reason ? reason : "no reason was given");
-    }
-    memcpy(out, &entry, sizeof *out);
+    char reason[300];
+    void *library = library_open((const char *[]){"libvulkan.so.1", NULL}, reason, sizeof reason);
+    if (!library)
+        return error_set(KPICK_ERROR_ABSENT, "no Vulkan loader: %s", reason);
+    *out = (PFN_vkGetInstanceProcAddr)library_function(library, "vkGetInstanceProcAddr");
+    if (!*out)
+        return error_set(KPICK_ERROR_ABSENT, "the Vulkan loader lacks vkGetInstanceProcAddr");
     return KPICK_OK;
 }
 
