@@ -1,7 +1,8 @@
 # clang-format and clang-tidy read all code; the static analyzer reads the source alone. Each file
 # is checked with the flags that it is built with: its stamp sits beside its object.
 
-C_FILES := $(sort $(shell find include src impls examples tests bench -name '*.[ch]'))
+C_FILES := $(sort $(shell find include src impls examples tests bench -name '*.[ch]' \
+	-o -name '*.cu' -o -name '*.cuh'))
 LINTED := $(filter-out $(NOT_BUILT_HERE),$(filter %.c,$(C_FILES)))
 HEADERS := $(filter %.h,$(C_FILES))
 TIDY = clang-tidy --quiet $(1) $< -- $(BASE_CPPFLAGS) $(CPPFLAGS) $(LOCAL_FLAGS) >$@.log 2>&1 || \

@@ -31,10 +31,10 @@ $(KERNELS)/tools: FORCE
 	xargs -r stat -Lc '%n %Y')"; \
 	[ "$$now" = "$$(cat $@ 2>/dev/null)" ] || printf '%s\n' "$$now" >$@
 
-$(KERNELS)/probe: $(KERNELS)/tools impls/gpu/embed $(KERNEL_HEADERS) $(wildcard impls/gpu/spin.c?*)
+$(KERNELS)/probe: $(KERNELS)/tools impls/gpu/embed
 	@$(KERNEL_TOOLS) sh impls/gpu/embed probe $@
 
-$(KERNELS)/%.c: impls/%.cu impls/%.comp $(KERNELS)/probe
+$(KERNELS)/%.c: impls/%.cu impls/%.comp $(KERNEL_HEADERS) $(KERNELS)/probe
 	$(call say,GPU) $(KERNEL_TOOLS) sh impls/gpu/embed impls/$* $(KERNELS)/probe $@
 
 $(KERNELS)/%.o: $(KERNELS)/%.c $(FLAGS_STAMP)

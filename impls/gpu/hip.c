@@ -71,7 +71,7 @@ static kpick_status enter(const hip_runtime *runtime, int *previous)
 }
 
 /* Tries each code object, because only the runtime's loader can say which fits: the struct that
- * names a device's target has no stable layout. */
+ * names a device's target has no stable layout, and ROCm 5 aborts on a bundle that lacks it. */
 static kpick_status load_module(hip_kernel *kernel, const gpu_image *images)
 {
     char tried[200] = "";

@@ -18,3 +18,32 @@ $(BUILD)/obj/emulated/%.o: %.c $(FLAGS_STAMP)
 	$(call say,CC) $(COMPILE) -c $< -o $@
 
 $(EMULATED_TEST): $(patsubst %.c,$(BUILD)/obj/emulated/%.o,$(EMULATED_SOURCES))
+
+# The kernels: on lavapipe, and compiled for the host behind the simulated drivers.
+VULKAN_OPS_TEST := $(BUILD)/tests/ops/test_ops_vulkan
+SIMULATED_OPS_TEST := $(BUILD)/tests/ops/test_ops_simulated
+
+$(VULKAN_OPS_TEST) $(SIMULATED_OPS_TEST): $(call objects,$(addprefix tests/ops/gpu/,\
+	kernel_checks.c op_checks.c mirror.c))
+$(VULKAN_OPS_TEST) $(SIMULATED_OPS_TEST): private TEST_LIBS += $(WRAP_ALLOCATIONS) \
+	-Wl,--wrap=gpu_launch
+
+$(BUILD)/obj/tests/ops/%: LOCAL_FLAGS += $(VULKAN_KERNEL_FLAGS) -DCUDA_TARGET='"$(CUDA_TARGET)"' \
+	-DHIP_TARGETS='"$(strip $(HIP_TARGETS))"'
+$(call objects,tests/ops/test_ops_embedded.c tests/ops/test_ops_vulkan.c): $(KERNELS)/tools
+
+ifeq ($(HAVE_VULKAN),yes)
+$(VULKAN_OPS_TEST): $(call objects,tests/ops/gpu/lavapipe.c)
+$(VULKAN_OPS_TEST): private TEST_LIBS += -lvulkan
+else
+NOT_BUILT_HERE += tests/ops/gpu/lavapipe.c
+endif
+
+# C++ with no run-time library, so the C compiler builds and links it.
+$(BUILD)/obj/emulated/%.cu.o: %.cu $(FLAGS_STAMP)
+	$(call say,CXX) $(CC) -x c++ -std=c++17 -fno-exceptions -fno-rtti -Itests/ops/emulation -Iimpls \
+	-Itests $(filter-out -Wstrict-prototypes,$(BASE_CFLAGS)) $(CFLAGS) \
+	$(if $(SANITIZE),-fno-sanitize=vptr) -MMD -MP -c $< -o $@
+
+$(SIMULATED_OPS_TEST): $(KERNEL_STEMS:%=$(BUILD)/obj/emulated/%.cu.o) \
+	$(call objects,tests/ops/gpu/host_grid.c) $(SIMULATED_DRIVERS)

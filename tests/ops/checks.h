@@ -6,6 +6,7 @@
 #include <kpick/ops.h>
 
 #include "common/cpu.h"
+#include "ops/matrix.h"
 #include "support/testing.h"
 
 typedef kpick_status op_maker(kpick_context *context, kpick_op **out);
@@ -42,6 +43,14 @@ typedef struct {
 
 /* The op with the subject forced, in a frozen context. Fails the test if it lacks that impl. */
 forced_op force_subject(op_maker *make, const subject *who);
+
+/* The oracles. Each fails the test unless c or y holds the op's result. */
+void sgemm_compare(const matrix *a, const matrix *b, const matrix *c);
+void rmsnorm_compare(const matrix *x, const matrix *weight, const matrix *y, double epsilon);
+void saxpy_compare(float alpha, const matrix *x, const matrix *before, const matrix *y);
+
+/* Rows whose squares are beyond a float, beside ordinary ones that must not notice. */
+matrix rmsnorm_extremes(void);
 
 /* Whether actual is within tolerance of expected, or is the same infinity, or NaN like it. */
 bool agrees(float actual, double expected, double tolerance);

@@ -4,7 +4,7 @@
 #include "ops/checks.h"
 #include "ops/matrix.h"
 
-static void compare(const matrix *x, const matrix *weight, const matrix *y, double epsilon)
+void rmsnorm_compare(const matrix *x, const matrix *weight, const matrix *y, double epsilon)
 {
     for (int64_t i = 0; i < x->rows; i++) {
         double squares = 0;
@@ -35,7 +35,7 @@ static void normalize(kpick_op *op, const matrix *x, double epsilon)
         kpick_rmsnorm_args args = {sizeof args,  x->rows,       x->columns, from->ld, y.ld,
                                    from->values, weight.values, y.values,   epsilon};
         assert_ok(kpick_call(op, (int64_t[]){args.rows, args.width}, &args));
-        compare(x, &weight, &y, epsilon ? epsilon : 1e-5);
+        rmsnorm_compare(x, &weight, &y, epsilon ? epsilon : 1e-5);
         matrix_destroy(&y);
     }
     matrix_destroy(&weight);
@@ -50,8 +50,7 @@ static void check_shape(kpick_op *op, int64_t rows, int64_t width)
     }
 }
 
-/* Rows whose squares are beyond a float, beside ordinary ones that must not notice. */
-static void check_extremes(kpick_op *op, double epsilon)
+matrix rmsnorm_extremes(void)
 {
     static const float scales[] = {1, 1e30F, 1e-30F, 1, 0, 1e14F, 1e-14F, 1e-21F, 1, 1, 1};
     matrix x = matrix_random(COUNT_OF(scales), 45, LAYOUT_PACKED_AT_END, 3);
@@ -60,6 +59,12 @@ static void check_extremes(kpick_op *op, double epsilon)
             *matrix_at(&x, i, j) *= scales[i];
     *matrix_at(&x, 8, 44) = INFINITY;
     *matrix_at(&x, 9, 0) = NAN;
+    return x;
+}
+
+static void check_extremes(kpick_op *op, double epsilon)
+{
+    matrix x = rmsnorm_extremes();
     normalize(op, &x, epsilon);
 }
 

@@ -4,6 +4,16 @@
 #include "ops/checks.h"
 #include "ops/matrix.h"
 
+void saxpy_compare(float alpha, const matrix *x, const matrix *before, const matrix *y)
+{
+    for (int64_t i = 0; i < y->columns; i++) {
+        double term = (double)alpha * x->values[i], expected = before->values[i] + term;
+        if (!agrees(y->values[i], expected, FLT_EPSILON * (fabs(term) + fabs(expected))))
+            fail_msg("{%ld} in layout %d: y[%ld] is %g, not %g", (long)y->columns, y->layout,
+                     (long)i, y->values[i], expected);
+    }
+}
+
 static void check_length(kpick_op *op, int64_t n, float alpha, layout how, bool x_is_y)
 {
     matrix x = matrix_random(1, n, how, x_is_y ? 2 : 1);
@@ -15,12 +25,7 @@ static void check_length(kpick_op *op, int64_t n, float alpha, layout how, bool 
     matrix_freeze(&x);
     kpick_saxpy_args args = {sizeof args, n, x_is_y ? y.values : x.values, y.values, alpha, 0};
     assert_ok(kpick_call(op, &n, &args));
-    for (int64_t i = 0; i < n; i++) {
-        double term = (double)alpha * x.values[i], expected = before.values[i] + term;
-        if (!agrees(y.values[i], expected, FLT_EPSILON * (fabs(term) + fabs(expected))))
-            fail_msg("{%ld} in layout %d: y[%ld] is %g, not %g", (long)n, how, (long)i, y.values[i],
-                     expected);
-    }
+    saxpy_compare(alpha, &x, &before, &y);
     matrix_destroy(&x);
     matrix_destroy(&y);
     matrix_destroy(&before);

@@ -5,7 +5,7 @@
 #include "ops/matrix.h"
 #include "support/random.h"
 
-static void compare(const matrix *a, const matrix *b, const matrix *c)
+void sgemm_compare(const matrix *a, const matrix *b, const matrix *c)
 {
     for (int64_t i = 0; i < c->rows; i++) {
         for (int64_t j = 0; j < c->columns; j++) {
@@ -34,7 +34,7 @@ static void multiply(kpick_op *op, const matrix *a, const matrix *b)
     kpick_sgemm_args args = {sizeof args, a->rows, b->columns, a->columns, a->ld,
                              b->ld,       c.ld,    a->values,  b->values,  c.values};
     assert_ok(kpick_call(op, (int64_t[]){args.m, args.n, args.k}, &args));
-    compare(a, b, &c);
+    sgemm_compare(a, b, &c);
     matrix_destroy(a);
     matrix_destroy(b);
     matrix_destroy(&c);
