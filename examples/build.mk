@@ -14,3 +14,5 @@ examples: $(EXAMPLES)
 
 run: $(BUILD)/examples/startup
 	@$<
+
+include examples/gpu.mk
