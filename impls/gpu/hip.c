@@ -7,7 +7,11 @@
 #include "gpu/streams.h"
 
 enum { HIP_OUT_OF_MEMORY = 2 };
-enum { HIP_BUFFER_POINTER = 1, HIP_BUFFER_SIZE = 2, HIP_END = 3 }; /* in a launch's `extra` */
+
+/* Keys in a launch's `extra`. */
+#define HIP_BUFFER_POINTER ((void *)1)
+#define HIP_BUFFER_SIZE ((void *)2)
+#define HIP_END ((void *)3)
 
 typedef struct {
     kpick_hip_handles handles;
@@ -128,8 +132,7 @@ static int launch(const gpu_kernel *base, void *stream, const uint32_t groups[3]
                   const void *parameters, size_t size)
 {
     const hip_kernel *kernel = (const hip_kernel *)base;
-    const void *extra[] = {(void *)HIP_BUFFER_POINTER, parameters, (void *)HIP_BUFFER_SIZE, &size,
-                           (void *)HIP_END};
+    const void *extra[] = {HIP_BUFFER_POINTER, parameters, HIP_BUFFER_SIZE, &size, HIP_END};
     gpu_streams_note(&kernel->streams, stream);
     return kernel->runtime.launch(kernel->function, groups[0], groups[1], groups[2],
                                   base->source->threads, 1, 1, 0, stream, NULL, extra);
