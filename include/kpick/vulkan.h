@@ -5,7 +5,8 @@
  *  - kpick_call, or a NULL stream: the buffer is kpick's, which submits it to the queue, ordered
  *    after all earlier work there and before all later work, with its writes visible to the host.
  *  - kpick_call_on with your own VkCommandBuffer, outside a render pass: the work is recorded
- *    there. Barriers around it are yours to place. Tell kpick later what became of the buffer. */
+ *    there. Barriers around it are yours to place, and whatever the impl binds stays bound. Tell
+ *    kpick later what became of the buffer. */
 #ifndef KPICK_VULKAN_H
 #define KPICK_VULKAN_H
 
@@ -26,9 +27,11 @@ typedef struct {
     void *queue;           /* VkQueue. NULL: calls must bring their own command buffers */
     uint32_t queue_family; /* of that queue, and of those command buffers */
     uint32_t flags;        /* KPICK_VULKAN_... */
-    /* Your vkGetInstanceProcAddr. NULL: that of libvulkan.so.1. */
+    /* Your vkGetInstanceProcAddr. NULL: that of libvulkan.so.1. kpick may hold a lock while it
+     * runs this and the functions that it gives, so they must not call kpick. */
     kpick_function get_instance_proc_addr;
-    /* Bracket each use of the queue. Needed if your threads use it while kpick may. */
+    /* Bracket each use of the queue. Needed if your threads use it while kpick may. Set both or
+     * neither, and do not call kpick between them. */
     void (*lock_queue)(void *user);
     void (*unlock_queue)(void *user);
     void *user;
