@@ -39,7 +39,9 @@ else
 NOT_BUILT_HERE += tests/ops/gpu/lavapipe.c
 endif
 
-# C++ with no run-time library, so the C compiler builds and links it.
+# The C compiler builds this C++ too, so that one sanitizer run time serves all. Only UBSan's type
+# names need the C++ library.
+$(SIMULATED_OPS_TEST): private TEST_LIBS += $(if $(SANITIZE),-lstdc++)
 $(BUILD)/obj/emulated/%.cu.o: %.cu $(FLAGS_STAMP)
 	$(call say,CXX) $(CC) -x c++ -std=c++17 -fno-exceptions -fno-rtti -Itests/ops/emulation -Iimpls \
 	-Itests $(filter-out -Wstrict-prototypes,$(BASE_CFLAGS)) $(CFLAGS) \
