@@ -11,9 +11,9 @@ enum { ARCH_COUNT = KPICK_ARCH_HIP, MAX_REASON = 1400 };
 typedef struct {
     char address[32];    /* for kpick_device_open: what was asked for, or once found "cuda:1" */
     const char *arch;    /* "auto" if that found nothing */
-    kpick_status status; /* KPICK_ERROR_ABSENT, or another failure if a driver is at fault */
-    char reason[MAX_REASON];
     size_t arch_devices; /* 0 for "auto" */
+    char reason[MAX_REASON];
+    kpick_status status; /* KPICK_ERROR_ABSENT, or another failure if a driver is at fault */
     /* The rest is for a device that opened. */
     uint32_t index;
     char name[KPICK_MAX_NAME + 1];

@@ -6,13 +6,7 @@
 
 #include "cli/gpu_check/application.h"
 
-#define EACH_FUNCTION(X)                                                                           \
-    X(vkCreateCommandPool)                                                                         \
-    X(vkDestroyCommandPool)                                                                        \
-    X(vkAllocateCommandBuffers) X(vkBeginCommandBuffer) X(vkEndCommandBuffer)                      \
-        X(vkCmdPipelineBarrier) X(vkQueueSubmit)
-#define DECLARE(name) PFN_##name name;
-#define FIND(name) status = status ? status : find_driver_function(device, #name, &self->name);
+#define FIND(name) find_driver_function(device, #name, &self->name)
 #define CALL(name, ...) driver_status(#name, self->name(__VA_ARGS__))
 
 typedef struct {
@@ -21,7 +15,13 @@ typedef struct {
     VkCommandPool pool;
     VkCommandBuffer commands;
     bool captured, pending;
-    EACH_FUNCTION(DECLARE)
+    PFN_vkCreateCommandPool vkCreateCommandPool;
+    PFN_vkDestroyCommandPool vkDestroyCommandPool;
+    PFN_vkAllocateCommandBuffers vkAllocateCommandBuffers;
+    PFN_vkBeginCommandBuffer vkBeginCommandBuffer;
+    PFN_vkEndCommandBuffer vkEndCommandBuffer;
+    PFN_vkCmdPipelineBarrier vkCmdPipelineBarrier;
+    PFN_vkQueueSubmit vkQueueSubmit;
 } vulkan_state;
 
 static kpick_status open_vulkan(void *state, kpick_device *device)
@@ -30,7 +30,13 @@ static kpick_status open_vulkan(void *state, kpick_device *device)
     self->device = device;
     self->handles.struct_size = sizeof self->handles;
     kpick_status status = kpick_vulkan_handles_of(device, &self->handles);
-    EACH_FUNCTION(FIND)
+    status = status ? status : FIND(vkCreateCommandPool);
+    status = status ? status : FIND(vkDestroyCommandPool);
+    status = status ? status : FIND(vkAllocateCommandBuffers);
+    status = status ? status : FIND(vkBeginCommandBuffer);
+    status = status ? status : FIND(vkEndCommandBuffer);
+    status = status ? status : FIND(vkCmdPipelineBarrier);
+    status = status ? status : FIND(vkQueueSubmit);
 
     const VkCommandPoolCreateInfo pool = {
         .sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
