@@ -138,6 +138,8 @@ static VkResult wait_for_fences(VkDevice device, uint32_t count, const VkFence *
                                 VkBool32 all, uint64_t timeout_ns)
 {
     shim.waits++;
+    if (shim.deadlines_have_passed)
+        timeout_ns = 0;
     return shim.is_lost ? VK_SUCCESS : vkWaitForFences(device, count, fences, all, timeout_ns);
 }
 

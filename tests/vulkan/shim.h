@@ -14,6 +14,7 @@ typedef struct {
     bool lists_a_gpu_last;
     bool is_lost;
     bool next_batch_hangs;
+    bool deadlines_have_passed;
     long failing_call; /* from 1, among those that can fail; 0: none */
 
     atomic_long fallible_calls, submits, waits, timestamps, blocking_reads, command_pools, fills;

@@ -132,11 +132,14 @@ TEST(a_full_pool_times_out_and_recovers)
 {
     adopt();
     assert_ok(kpick_force(fixture.op, "fast"));
-    set_policy((kpick_policy){.timeout_ns = SHORT_WAIT_NS, .first_run_timeout_ns = SHORT_WAIT_NS});
     app_block_queue();
     for (int i = 0; i < 256; i++)
         assert_ok(kpick_call(fixture.op, NULL, NULL));
+    assert_refused(kpick_device_wait(fixture.device, NULL, SHORT_WAIT_NS), KPICK_ERROR_TIMEOUT,
+                   "command buffers");
+    shim.deadlines_have_passed = true;
     assert_refused(kpick_call(fixture.op, NULL, NULL), KPICK_ERROR_TIMEOUT, "command buffers");
+    shim.deadlines_have_passed = false;
     app_finish();
     assert_ok(kpick_call(fixture.op, NULL, NULL));
     assert_ok(kpick_device_wait(fixture.device, NULL, 0));
