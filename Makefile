@@ -122,6 +122,7 @@ help:
 	@echo 'make run       tune the bundled ops on the layers of GPT-2 small'
 	@echo 'make test      the test suite; TESTS="name ..." picks programs'
 	@echo 'make bench     speed and selection figures beside their targets'
+	@echo 'make gpu-check build $(BUILD)/gpu-check, a folder to copy to a GPU machine, and run it'
 	@echo 'make install   PREFIX, DESTDIR, BINDIR, LIBDIR and INCLUDEDIR say where'
 	@echo 'make lint      clang-format and clang-tidy; make analyze; make format'
 	@echo 'Options: CC, CFLAGS, BUILD=folder, SANITIZE=address,undefined|thread, WERROR=1, V=1'

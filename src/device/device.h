@@ -83,8 +83,8 @@ typedef struct {
 
     kpick_function (*function)(kpick_device *device, const char *name);
 
-    /* Frees the device, with every timer released. It never hangs: what unfinished work may still
-     * use is leaked. Not called in a forked child. */
+    /* Frees the device, with every timer released. It does not wait long for work that it knows
+     * to be unfinished, and leaks what that may still use. Not called in a forked child. */
     void (*destroy)(kpick_device *device);
 } device_table;
 
