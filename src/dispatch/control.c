@@ -73,6 +73,7 @@ kpick_status kpick_op_set_policy(kpick_op *op, const kpick_policy *policy)
         op->policy_serial++;
         op->policy_set_ns = now_ns;
         op->has_time_trigger = timed;
+        op->timeout_ns = whole.timeout_ns;
         op_update_fullness(op);
         records_mark_stale(op);
     }

@@ -59,6 +59,7 @@ struct kpick_op {
     _Atomic(const impl *) declared_default;
     _Atomic(bucket *) newest_bucket;
     atomic_uint impl_count;
+    _Atomic uint64_t timeout_ns; /* the policy's */
     atomic_bool has_time_trigger;
     atomic_bool is_full; /* it holds max_shapes */
 

@@ -69,6 +69,7 @@ device_run call_on_device(const call *work, const impl *runner, const kpick_targ
         .stream = work->stream,
         .target = target,
         .args = work->args,
+        .earlier_work_timeout_ns = work->op->timeout_ns,
         .on_host = runner->desc.arch == KPICK_ARCH_CPU,
     };
 }

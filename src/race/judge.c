@@ -46,7 +46,7 @@ static double rank_score(const summary *low, const summary *high, double shift)
         variance += taken * share * (1 - share) * (all - taken) / (all - 1);
     }
     /* The usual variance is too small when one side has far fewer samples. */
-    double least = 0.15 * (low->count < high->count ? low->count : high->count);
+    double least = 0.14 * (low->count < high->count ? low->count : high->count);
     return surplus / sqrt(variance > least ? variance : least);
 }
 

@@ -8,6 +8,7 @@
 
 enum {
     DECLINES_TO_LEAVE = 16,
+    RUNS_BEFORE_BUDGET = 10, /* enough to find the clear losers */
     MAX_TRIALS_OUT = 2, /* per entrant, so that a slow one is not queued many times unjudged */
 };
 
@@ -80,12 +81,25 @@ void race_set_surcharge(race *contest, uint32_t entrant_index, double surcharge_
     contest->entrants[entrant_index].surcharge_ns = surcharge_ns;
 }
 
+/* Trials that were discarded, say, leave exact counts with nothing to choose by. */
+static bool has_lost_an_entrant(const race *contest)
+{
+    for (const entrant *who = contest->entrants; who < contest->entrants + contest->rules.entrants;
+         who++)
+        if (is_racing(who) && who->out == 0 && who->report.samples == 0 &&
+            who->runs + who->report.declines < who->report.trials)
+            return true;
+    return false;
+}
+
 static bool is_out_of_trials(const race *contest)
 {
     const race_rules *rules = &contest->rules;
-    if (rules->active_trials)
-        return contest->position == contest->field_size &&
-               contest->rounds + 1 >= rules->warmup_trials + rules->active_trials;
+    if (rules->active_trials) {
+        uint32_t rounds = rules->warmup_trials + rules->active_trials;
+        return contest->position == contest->field_size && contest->rounds + 1 >= rounds &&
+               (contest->rounds + 1 >= rounds + RACE_SPARE_ROUNDS || !has_lost_an_entrant(contest));
+    }
     if (contest->issued >= rules->max_trials)
         return true;
     /* One spike may have used up the time, and a few more runs tell whether it recurs. */
@@ -211,7 +225,7 @@ static void count_sample(race *contest, entrant *who, sample taken, uint32_t rou
     if (who->samples.count == 1 && contest->rounds <= 1)
         contest->runs_before_leaving = runs_before_leaving(contest, who->samples.checked > 0);
     /* Charged at its best, so that stalls cannot use the budget up. */
-    if (who->runs >= contest->runs_before_leaving)
+    if (who->runs >= RUNS_BEFORE_BUDGET)
         contest->spent_ns += who->samples.costs[0] * taken.runs;
 }
 

@@ -7,6 +7,9 @@
 
 #define RACE_NOBODY UINT32_MAX
 
+/* Past exact counts, for an entrant whose every sample was lost. */
+enum { RACE_SPARE_ROUNDS = 8 };
+
 typedef struct race race;
 
 typedef struct {

@@ -142,7 +142,7 @@ TEST(the_budget_ends_a_close_race_and_tuning_again_continues_it)
     rig_set_policy(world, (kpick_policy){.tune_budget_ns = 20000000});
     assert_ok(kpick_tune(world->op, NULL, NULL));
     assert_int_equal(kpick_verdict_of(world->op, NULL), KPICK_PROVISIONAL);
-    assert_in_range(world->runs, 30, 42);
+    assert_in_range(world->runs, 36, 48);
 
     assert_ok(kpick_tune(world->op, NULL, NULL));
     assert_int_equal(rig_decision(world).races, 2);

@@ -55,6 +55,21 @@ TEST(each_round_holds_every_entrant_and_the_order_varies)
     race_destroy(contest);
 }
 
+TEST(exact_counts_make_up_for_an_entrant_whose_only_trial_was_lost)
+{
+    race *contest = race_create(&(race_rules){.entrants = 2, .active_trials = 1});
+    race_trial trial;
+    while (race_next(contest, &trial) == RACE_RUN) {
+        if (trial.entrant == 1 && trial.number == 0)
+            race_void(contest, trial);
+        else
+            race_record(contest, trial, timed(trial.entrant ? 100 : 1000));
+    }
+    assert_int_equal(race_leader(contest), 1);
+    assert_int_equal(race_report(contest, 1).trials, 2);
+    race_destroy(contest);
+}
+
 static void answer_at_random(race *contest, race_trial trial, uint64_t *random, bool *withdrawn)
 {
     uint32_t dice = random_below(random, 200);
@@ -98,7 +113,10 @@ TEST(any_answers_in_any_order_end_the_race_within_its_budget)
                 out[which] = out[--out_count];
             }
         }
-        assert_in_range(issued, 0, rules.max_trials + rules.active_trials * rules.entrants);
+        assert_in_range(issued, 0,
+                        rules.max_trials +
+                            (rules.active_trials ? rules.active_trials + RACE_SPARE_ROUNDS : 0) *
+                                rules.entrants);
         assert_in_range(race_leader(contest), 0, rules.entrants - 1);
         assert_int_equal(race_report(contest, race_leader(contest)).state, ENTRANT_WINNER);
         assert_false(withdrawn[race_leader(contest)]);
@@ -111,6 +129,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(impossible_samples_are_counted_and_never_win),
         cmocka_unit_test(each_round_holds_every_entrant_and_the_order_varies),
+        cmocka_unit_test(exact_counts_make_up_for_an_entrant_whose_only_trial_was_lost),
         cmocka_unit_test(any_answers_in_any_order_end_the_race_within_its_budget),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

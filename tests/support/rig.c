@@ -45,6 +45,7 @@ void rig_stall(rig *world, double stall_ns)
 static int run_fake(void *args, const kpick_launch *launch)
 {
     fake_impl *self = launch->user;
+    self->shape = launch->shape;
     self->stream = launch->stream;
     if (self->behave)
         self->behave(self);
@@ -60,7 +61,8 @@ static int run_fake(void *args, const kpick_launch *launch)
 static bool fake_supports(const int64_t *shape, void *user)
 {
     const fake_impl *self = user;
-    return !self->has_limit || shape[0] <= self->limit;
+    return (!self->has_limit || shape[0] <= self->limit) &&
+           (!self->multiple_of || shape[0] % self->multiple_of == 0);
 }
 
 kpick_status rig_try_open(rig *world, rig_options options)
@@ -87,23 +89,29 @@ kpick_status rig_try_open(rig *world, rig_options options)
     return status ? status : kpick_op_create(world->context, &desc, &world->op);
 }
 
-kpick_status rig_try_add(rig *world, const char *name, double cost_ns, uint32_t flags,
-                         kpick_arch arch)
+kpick_status rig_try_add_impl(fake_impl *added, uint32_t flags, kpick_arch arch)
 {
-    assert_true(world->impl_count < RIG_MAX_IMPLS);
-    fake_impl *added = &world->impls[world->impl_count];
-    *added = (fake_impl){.world = world, .cost_ns = cost_ns};
-    snprintf(added->name, sizeof added->name, "%s", name);
     const kpick_impl_desc desc = {
         .struct_size = sizeof desc,
-        .name = name,
+        .name = added->name,
         .run = run_fake,
         .supports = fake_supports,
         .user = added,
         .flags = flags,
         .arch = arch,
     };
-    kpick_status status = kpick_op_add(world->op, &desc);
+    return kpick_op_add(added->world->op, &desc);
+}
+
+kpick_status rig_try_add(rig *world, const char *name, double cost_ns, uint32_t flags,
+                         kpick_arch arch)
+{
+    assert_true(world->impl_count < RIG_MAX_IMPLS);
+    fake_impl *added = &world->impls[world->impl_count];
+    *added = (fake_impl){.world = world, .cost_ns = cost_ns};
+    assert_in_range(snprintf(added->name, sizeof added->name, "%s", name), 0,
+                    sizeof added->name - 1);
+    kpick_status status = rig_try_add_impl(added, flags, arch);
     world->impl_count += status == KPICK_OK;
     return status;
 }

@@ -16,10 +16,12 @@ struct fake_impl {
     int code; /* what it returns; only with 0 does it do the work */
     /* Spends the run's time in place of cost_ns, through rig_work and rig_stall. */
     void (*behave)(fake_impl *self);
-    bool has_limit; /* it supports only shapes whose first integer is at most `limit` */
+    int64_t multiple_of; /* if set, it supports only such shapes */
+    bool has_limit;      /* it supports only shapes whose first integer is at most `limit` */
     int64_t limit;
-    long runs;    /* before the current one */
-    void *stream; /* of the current one */
+    long runs;            /* before the current one */
+    const int64_t *shape; /* of the current one */
+    void *stream;         /* of the current one */
 };
 
 struct rig {
@@ -56,6 +58,9 @@ typedef struct {
 kpick_status rig_try_open(rig *world, rig_options options);
 kpick_status rig_try_add(rig *world, const char *name, double cost_ns, uint32_t flags,
                          kpick_arch arch);
+
+/* Adds an impl that the test owns, and has filled in, to its rig's op. */
+kpick_status rig_try_add_impl(fake_impl *added, uint32_t flags, kpick_arch arch);
 
 /* These assert success. An impl adds 1 to its args, a long, unless they are NULL. */
 rig *rig_open(rig_options options);
