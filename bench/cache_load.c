@@ -1,8 +1,8 @@
 /* How long a cache takes to load, to answer and to write. Entries are like those of sgemm. */
+#include <malloc.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "cache/cache.h"
@@ -84,6 +84,9 @@ static double best_load_ms(void)
 {
     double best = INFINITY;
     for (int repeat = 0; repeat < REPEATS; repeat++) {
+#ifdef __GLIBC__
+        malloc_trim(0); /* a program that is starting has no freed pages to use again */
+#endif
         uint64_t start = monotonic_ns();
         cache *store = open_cache();
         best = fmin(best, ms_since(start));
