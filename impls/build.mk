@@ -3,9 +3,10 @@
 AVX2_SOURCES := $(wildcard impls/*/avx2*.c)
 AVX512_SOURCES := $(wildcard impls/*/avx512*.c)
 GPU_OP_SOURCES := $(filter-out impls/gpu/%,$(wildcard impls/*/gpu*.c))
-PORTABLE_OPS_SOURCES := $(filter-out $(AVX2_SOURCES) $(AVX512_SOURCES) $(GPU_OP_SOURCES) impls/gpu/%,\
-	$(wildcard impls/*/*.c))
-OPS_SOURCES := $(PORTABLE_OPS_SOURCES) $(GPU_OP_SOURCES)
+OPS_SUITE_SOURCES := $(wildcard impls/suite/*.c impls/*/listing.c)
+PORTABLE_OPS_SOURCES := $(filter-out $(AVX2_SOURCES) $(AVX512_SOURCES) $(GPU_OP_SOURCES) impls/gpu/%\
+	$(OPS_SUITE_SOURCES),$(wildcard impls/*/*.c))
+OPS_SOURCES := $(PORTABLE_OPS_SOURCES) $(GPU_OP_SOURCES) $(OPS_SUITE_SOURCES)
 
 $(BUILD)/obj/impls/%: LOCAL_FLAGS += -Iimpls -O3 $(STRICT_WARNINGS)
 

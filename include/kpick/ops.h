@@ -15,6 +15,7 @@
 #define KPICK_OPS_H
 
 #include <kpick/kpick.h>
+#include <kpick/suite.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -69,6 +70,23 @@ KPICK_API kpick_status kpick_rmsnorm_op_on(kpick_context *context, kpick_device 
                                            kpick_op **out);
 KPICK_API kpick_status kpick_saxpy_op_on(kpick_context *context, kpick_device *device,
                                          kpick_op **out);
+
+/* The suite refuses to make arguments past these. */
+#define KPICK_OPS_SUITE_MAX_FLOATS (INT64_C(1) << 28) /* in one array, and for each size */
+#define KPICK_OPS_SUITE_MAX_FLOPS (INT64_C(1) << 40)  /* of one call */
+
+/* As kpick_plugin_init: creates the three ops on a device (NULL or a cpu device: the CPU), and
+ * lists them with the layer shapes of GPT-2 small. Add a case for any other shape. Get the ops from
+ * kpick_op_find_on, and call them with your own arguments.
+ *
+ * Checking is on, so a shape that is neither tuned nor cached runs "reference", and calls never
+ * race it. On the CPU, kpick_tune takes arguments of your own too; their inputs must hold no NaN.
+ * On a GPU the check cannot reach your memory, so kpick_tune fails with nothing run: add a case.
+ *
+ * A failure leaves no case, and no op but those that the suite had taken when its memory ran out.
+ */
+KPICK_API kpick_status kpick_ops_suite(kpick_context *context, kpick_device *device,
+                                       kpick_suite *suite);
 
 #ifdef __cplusplus
 }

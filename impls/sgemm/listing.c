@@ -1,0 +1,67 @@
+/* sgemm in the suite. */
+#include "suite/listing.h"
+
+#include <float.h>
+
+#include "sgemm/sgemm.h"
+#include "suite/magnitude.h"
+
+static op_demands demands(const int64_t *shape)
+{
+    double m = (double)shape[0], n = (double)shape[1], k = (double)shape[2];
+    return (op_demands){
+        {m * n, m * k, k * n}, 2 * m * n * k, sizeof(float) * (m * n + m * k + k * n)};
+}
+
+static any_args bind(const int64_t *shape, float *const arrays[LISTED_ARRAYS])
+{
+    return (any_args){.sgemm = {.struct_size = sizeof(kpick_sgemm_args),
+                                .m = shape[0],
+                                .n = shape[1],
+                                .k = shape[2],
+                                .a = arrays[1],
+                                .b = arrays[2],
+                                .c = arrays[0]}};
+}
+
+/* Terms of mixed signs make k errors of mixed signs in a sum of about sqrt(k) terms, which is
+ * linear in k. What the terms have in common adds up, and so may its errors. */
+static double allowed_error(const kpick_sgemm_args *args, bool on_gpu)
+{
+    magnitude a = magnitude_of(args->a, args->m, args->k, args->lda, on_gpu);
+    magnitude b = magnitude_of(args->b, args->k, args->n, args->ldb, on_gpu);
+    double k = (double)args->k;
+    return UNIT_ROUNDOFF * k * (16 * a.largest * b.largest + k * a.mean * b.mean) + (double)FLT_MIN;
+}
+
+static void describe_output(const void *untyped, const int64_t *shape, bool on_gpu,
+                            kpick_output *out)
+{
+    const kpick_sgemm_args *args = untyped;
+    out->name = "c";
+    if (sgemm_fault(args, shape) || args->m == 0)
+        return;
+    out->data = args->c;
+    out->rows = (size_t)args->m;
+    out->columns = (size_t)args->n;
+    out->row_stride = (size_t)args->ldc;
+    out->tolerance_scale = allowed_error(args, on_gpu);
+}
+
+/* clang-format off */
+#define PROJECTIONS(rows) \
+    {rows, 3 * GPT2_WIDTH, GPT2_WIDTH}, {rows, 4 * GPT2_WIDTH, GPT2_WIDTH}, \
+    {rows, GPT2_WIDTH, 4 * GPT2_WIDTH}
+/* clang-format on */
+static const int64_t usual_shapes[][LISTED_RANK] = {FOR_USUAL_ROWS(PROJECTIONS)};
+
+const op_listing sgemm_listing = {
+    .create = kpick_sgemm_op_on,
+    .rank = 3,
+    .demands = demands,
+    .bind = bind,
+    .describe_output = describe_output,
+    .absolute = 1,
+    .usual_shapes = usual_shapes,
+    .usual_shape_count = sizeof usual_shapes / sizeof usual_shapes[0],
+};
