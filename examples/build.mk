@@ -13,6 +13,7 @@ all: examples
 examples: $(EXAMPLES)
 
 run: $(BUILD)/examples/startup
-	@$<
+	@rm -f $<.cache.jsonl
+	@$< $<.cache.jsonl && echo && $< $<.cache.jsonl
 
 include examples/gpu.mk

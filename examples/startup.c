@@ -1,5 +1,7 @@
 /* Tunes the bundled ops on the layer shapes of GPT-2 small, as a program would at startup, then
- * runs a transformer MLP block through the winners and checks its output. */
+ * runs a transformer MLP block through the winners and checks its output.
+ *
+ * Usage: startup [CACHE_FILE]. With no file and no $KPICK_CACHE, nothing is stored. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -9,18 +11,16 @@
 #include <kpick/ops.h>
 
 #define WIDTH ((int64_t)768)
-#define QKV (3 * WIDTH)
 #define HIDDEN (4 * WIDTH)
-#define MAX_ROWS 256
-#define BLOCK_ROWS 64
+#define ROWS 64
 #define EPSILON 1e-5
 #define TOLERANCE 1e-4
 
 static kpick_op *sgemm_op, *rmsnorm_op, *saxpy_op;
 
-static float gain[WIDTH], qkv[WIDTH * QKV], up[WIDTH * HIDDEN], down[HIDDEN * WIDTH];
-static float input[MAX_ROWS * WIDTH], normed[MAX_ROWS * WIDTH], hidden[MAX_ROWS * HIDDEN];
-static float update[MAX_ROWS * WIDTH], output[MAX_ROWS * WIDTH];
+static float gain[WIDTH], up[WIDTH * HIDDEN], down[HIDDEN * WIDTH];
+static float input[ROWS * WIDTH], normed[ROWS * WIDTH], hidden[ROWS * HIDDEN];
+static float update[ROWS * WIDTH], output[ROWS * WIDTH];
 
 static void check(kpick_status status)
 {
@@ -39,33 +39,29 @@ static void fill(float *values, int64_t count, float center, float spread)
     }
 }
 
-/* kpick_call, or tune_and_print below: tuning takes the same arguments as the real work. */
-typedef kpick_status action(kpick_op *op, const int64_t *shape, void *args);
-
-static void sgemm(action *act, int64_t m, int64_t n, int64_t k, const float *a, const float *b,
-                  float *c)
+static void sgemm(int64_t m, int64_t n, int64_t k, const float *a, const float *b, float *c)
 {
     kpick_sgemm_args args = {
         .struct_size = sizeof args, .m = m, .n = n, .k = k, .a = a, .b = b, .c = c};
-    check(act(sgemm_op, (int64_t[]){m, n, k}, &args));
+    check(kpick_call(sgemm_op, (int64_t[]){m, n, k}, &args));
 }
 
-static void rmsnorm(action *act, int64_t rows, const float *x, float *y)
+static void rmsnorm(const float *x, float *y)
 {
     kpick_rmsnorm_args args = {.struct_size = sizeof args,
-                               .rows = rows,
+                               .rows = ROWS,
                                .width = WIDTH,
                                .x = x,
                                .weight = gain,
                                .y = y,
                                .epsilon = EPSILON};
-    check(act(rmsnorm_op, (int64_t[]){rows, WIDTH}, &args));
+    check(kpick_call(rmsnorm_op, (int64_t[]){ROWS, WIDTH}, &args));
 }
 
-static void add(action *act, int64_t n, const float *x, float *y)
+static void add(int64_t n, const float *x, float *y)
 {
     kpick_saxpy_args args = {.struct_size = sizeof args, .n = n, .x = x, .y = y, .alpha = 1};
-    check(act(saxpy_op, &n, &args));
+    check(kpick_call(saxpy_op, &n, &args));
 }
 
 /* A dash stands for what was not measured, as when KPICK_FORCE names the winner. */
@@ -77,10 +73,9 @@ static void print_figure(double value, int decimals, const char *unit)
         printf(" %12s", "-");
 }
 
-static kpick_status tune_and_print(kpick_op *op, const int64_t *shape, void *args)
+static void print_decision(kpick_op *op, const int64_t *shape)
 {
     kpick_decision *decision;
-    check(kpick_tune(op, shape, args));
     check(kpick_decision_get(op, shape, &decision));
 
     char sizes[64] = "";
@@ -99,24 +94,41 @@ static kpick_status tune_and_print(kpick_op *op, const int64_t *shape, void *arg
     print_figure(speed_up, 1, "x");
     putchar('\n');
     kpick_decision_destroy(decision);
-    return KPICK_OK;
 }
 
-static void tune(void)
+static void print_decisions(const kpick_suite *suite)
 {
-    static const int64_t rows[] = {1, 8, BLOCK_ROWS, MAX_ROWS};
-    size_t count = sizeof rows / sizeof rows[0];
     printf("%-8s %-17s %-14s %-11s %12s %12s %12s\n", "op", "shape", "winner", "verdict", "time",
            "vs runner-up", "vs reference");
-    for (size_t i = 0; i < count; i++)
-        rmsnorm(tune_and_print, rows[i], input, normed);
-    for (size_t i = 0; i < count; i++) {
-        sgemm(tune_and_print, rows[i], QKV, WIDTH, normed, qkv, hidden);
-        sgemm(tune_and_print, rows[i], HIDDEN, WIDTH, normed, up, hidden);
-        sgemm(tune_and_print, rows[i], WIDTH, HIDDEN, hidden, down, update);
+    for (size_t i = 0; i < kpick_suite_case_count(suite); i++) {
+        const kpick_case *each = kpick_suite_case_at(suite, i);
+        print_decision(each->op, each->shape);
     }
-    for (size_t i = 0; i < count; i++)
-        add(tune_and_print, rows[i] * WIDTH, update, output);
+    putchar('\n');
+}
+
+static void tune(kpick_context *context)
+{
+    kpick_suite *suite;
+    kpick_tune_summary summary = {.struct_size = sizeof summary};
+    check(kpick_suite_create(&suite));
+    check(kpick_ops_suite(context, NULL, suite));
+    check(kpick_suite_tune(suite, NULL, &summary));
+
+    bool is_cold = summary.settled == 0;
+    if (is_cold)
+        print_decisions(suite);
+    printf("%s start: tuned in %.1f ms, with %" PRIu64 " trials; %" PRIu64
+           " of %zu shapes needed no race\n",
+           is_cold ? "Cold" : "Warm", (double)summary.elapsed_ns / 1e6, summary.trials,
+           summary.settled, kpick_suite_case_count(suite));
+    if (!is_cold && summary.trials)
+        printf("  %" PRIu64 " raced again, since the cache had no final verdict for them\n",
+               summary.raced + summary.provisional);
+    if (summary.provisional)
+        printf("  %" PRIu64 " ended provisional (too noisy or too close), which is never cached\n",
+               summary.provisional);
+    kpick_suite_destroy(suite);
 }
 
 static double gelu(double x)
@@ -125,15 +137,15 @@ static double gelu(double x)
 }
 
 /* output = input + gelu(rmsnorm(input) up) down */
-static void run_block(int64_t rows)
+static void run_block(void)
 {
-    rmsnorm(kpick_call, rows, input, normed);
-    sgemm(kpick_call, rows, HIDDEN, WIDTH, normed, up, hidden);
-    for (int64_t i = 0; i < rows * HIDDEN; i++)
+    rmsnorm(input, normed);
+    sgemm(ROWS, HIDDEN, WIDTH, normed, up, hidden);
+    for (int64_t i = 0; i < ROWS * HIDDEN; i++)
         hidden[i] = (float)gelu((double)hidden[i]);
-    sgemm(kpick_call, rows, WIDTH, HIDDEN, hidden, down, update);
+    sgemm(ROWS, WIDTH, HIDDEN, hidden, down, update);
     memcpy(output, input, sizeof output);
-    add(kpick_call, rows * WIDTH, update, output);
+    add(ROWS * WIDTH, update, output);
 }
 
 /* Counts the values in a row of output that differ from the block in double precision. */
@@ -158,31 +170,35 @@ static int count_wrong(const float *x, const float *actual)
     return wrong;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {
+        fputs("usage: startup [CACHE_FILE]\n", stderr);
+        return 2;
+    }
     fill(gain, WIDTH, 1, 0.25F);
-    fill(qkv, WIDTH * QKV, 0, 0.04F);
     fill(up, WIDTH * HIDDEN, 0, 0.04F);
     fill(down, HIDDEN * WIDTH, 0, 0.04F);
-    fill(input, MAX_ROWS * WIDTH, 0, 2);
+    fill(input, ROWS * WIDTH, 0, 2);
 
     kpick_context *context;
-    check(kpick_context_create(NULL, &context));
-    check(kpick_sgemm_op(context, &sgemm_op));
-    check(kpick_rmsnorm_op(context, &rmsnorm_op));
-    check(kpick_saxpy_op(context, &saxpy_op));
-    tune();
-    run_block(BLOCK_ROWS);
+    kpick_context_options options = {.struct_size = sizeof options,
+                                     .cache_path = argc > 1 ? argv[1] : NULL};
+    check(kpick_context_create(&options, &context));
+    tune(context);
+    check(kpick_op_find(context, "sgemm", &sgemm_op));
+    check(kpick_op_find(context, "rmsnorm", &rmsnorm_op));
+    check(kpick_op_find(context, "saxpy", &saxpy_op));
+    run_block();
     kpick_context_destroy(context);
 
     int wrong = 0;
-    for (int64_t row = 0; row < BLOCK_ROWS; row++)
+    for (int64_t row = 0; row < ROWS; row++)
         wrong += count_wrong(input + row * WIDTH, output + row * WIDTH);
     if (wrong) {
         fprintf(stderr, "startup: %d outputs of the MLP block are wrong\n", wrong);
         return EXIT_FAILURE;
     }
-    printf("\nMLP block on %d rows: correct, within %g of double precision\n", BLOCK_ROWS,
-           TOLERANCE);
+    printf("MLP block on %d rows: correct, within %g of double precision\n", ROWS, TOLERANCE);
     return EXIT_SUCCESS;
 }
