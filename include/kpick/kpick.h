@@ -130,7 +130,7 @@ KPICK_API kpick_status kpick_cache_export(kpick_context *context, char **text, s
 
 /* Adds such text to what the context knows, and writes it to no file. Shapes with no final verdict
  * yet take theirs from it. Damaged lines are logged and skipped; text that is no cache at all is
- * KPICK_ERROR_INVALID. */
+ * KPICK_ERROR_INVALID. No op of the context may be destroyed during either of these two. */
 KPICK_API kpick_status kpick_cache_import(kpick_context *context, const char *text, size_t size);
 
 /* ---- Devices ------------------------------------------------------------------------------- */
@@ -308,7 +308,7 @@ typedef struct {
     uint64_t rerace_after_calls; /* locked-in calls */
     uint64_t rerace_after_ns;    /* time since the decision */
     uint32_t watch_every;        /* time about one call in this many, and race again on drift */
-    /* Shapes that kpick_call remembers; 131,072. Past it, a new shape runs the forced or default
+    /* Shapes that kpick_call remembers; 65,536. Past it, a new shape runs the forced or default
      * impl with no race. Plans and kpick_tune are not held to it. */
     uint32_t max_shapes;
     /* For ops on a device, or isolated. Changing the clock, or whether L2 is flushed, reopens the
@@ -426,7 +426,7 @@ typedef struct kpick_plan kpick_plan;
 KPICK_API kpick_status kpick_plan_get(kpick_op *op, const int64_t *shape, kpick_plan **out);
 
 /* The same, for real-time threads: calls through *out never run a trial, lock, allocate or log.
- * They run the default impl until another thread reaches a decision, and then its winner. Getting
+ * They run the best guess until another thread reaches a decision, and then its winner. Getting
  * the plan does lock and allocate. */
 KPICK_API kpick_status kpick_plan_get_serve_only(kpick_op *op, const int64_t *shape,
                                                  kpick_plan **out);

@@ -9,7 +9,7 @@
 #include "support/sized.h"
 #include "support/text.h"
 
-enum { DEFAULT_MAX_SHAPES = 1 << 17 };
+enum { DEFAULT_MAX_SHAPES = 1 << 16 };
 
 size_t op_max_shapes(const kpick_op *op)
 {

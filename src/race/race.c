@@ -167,7 +167,7 @@ static bool reserve_history(race *contest)
 {
     if (contest->history_count + contest->out < contest->history_capacity)
         return true;
-    uint32_t capacity = contest->history_capacity ? 2 * contest->history_capacity : 16;
+    uint32_t capacity = contest->history_capacity ? 2 * contest->history_capacity : 2;
     race_entry *history = realloc(contest->history, capacity * sizeof *history);
     if (!history)
         return false;
@@ -321,8 +321,9 @@ const race_entry *race_history(const race *contest, uint32_t *count)
 
 race_entry *race_take_history(race *contest, uint32_t *count)
 {
-    race_entry *history = contest->history;
     *count = contest->history_count;
+    race_entry *history = realloc(contest->history, (*count + 1) * sizeof *history);
+    history = history ? history : contest->history;
     contest->history = NULL;
     contest->history_count = contest->history_capacity = 0;
     return history;

@@ -16,7 +16,7 @@ bool tally_reserve(tally *samples, uint32_t count)
 {
     if (count <= samples->capacity)
         return true;
-    uint32_t capacity = count < 12 ? 12 : 2 * count;
+    uint32_t capacity = 2 * count;
     double *costs = realloc(samples->costs, capacity * sizeof *costs);
     if (!costs)
         return false;

@@ -171,7 +171,7 @@ TEST(a_million_shapes_are_served_under_the_cap_and_held_plans_stay)
             assert_ok(kpick_call(world->op, &n, &x));
         assert_ok(kpick_plan_call(plan, &x));
         assert_int_equal(x, 1000001);
-        assert_int_equal(kpick_op_shape_count(world->op), 131072);
+        assert_int_equal(kpick_op_shape_count(world->op), 65536);
         assert_true(!has_buckets || world->impls[0].runs < 200);
         rig_close(world);
     }
