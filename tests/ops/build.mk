@@ -33,7 +33,7 @@ $(BUILD)/obj/tests/ops/%: LOCAL_FLAGS += $(VULKAN_KERNEL_FLAGS) -DCUDA_TARGET='"
 $(call objects,tests/ops/test_ops_embedded.c tests/ops/test_ops_vulkan.c): $(KERNELS)/tools
 
 ifeq ($(HAVE_VULKAN),yes)
-$(VULKAN_OPS_TEST): $(call objects,tests/ops/gpu/lavapipe.c)
+$(VULKAN_OPS_TEST): $(call objects,tests/ops/gpu/lavapipe.c tests/vulkan/sanitizers.c)
 $(VULKAN_OPS_TEST): private TEST_LIBS += -lvulkan
 else
 NOT_BUILT_HERE += tests/ops/gpu/lavapipe.c

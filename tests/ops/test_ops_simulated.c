@@ -130,13 +130,16 @@ static int run_tests_on(const char *name)
     if (!driver)
         return 1;
     struct CMUnitTest tests[] = {
-        GPU_CHECKS(" (simulated)"),
+        GPU_CHECKS(""),
         cmocka_unit_test(a_full_device_gives_no_memory),
         cmocka_unit_test(missing_code_is_absent),
         cmocka_unit_test_teardown(what_a_hung_kernel_may_use_is_kept, close_device),
         cmocka_unit_test_teardown(a_kernel_used_on_another_stream_stays_loaded, close_device),
     };
+    char names[COUNT_OF(tests)][100];
     for (size_t i = 0; i < COUNT_OF(tests); i++) {
+        snprintf(names[i], sizeof names[i], "%s (simulated %s)", tests[i].name, arch);
+        tests[i].name = names[i];
         tests[i].setup_func = open_device;
         if (!tests[i].teardown_func)
             tests[i].teardown_func = close_device_with_nothing_left;

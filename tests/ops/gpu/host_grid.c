@@ -3,6 +3,9 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
 
 #include "support/testing.h"
 
@@ -92,7 +95,12 @@ void host_grid_run(const host_kernel *kernel, uint32_t groups, const void *param
     pthread_barrier_init(&grid.barrier, NULL, kernel->threads);
     for (uint32_t i = 0; i < kernel->threads; i++)
         sem_post(&starts[i]);
-    for (uint32_t i = 0; i < kernel->threads; i++)
-        assert_int_equal(sem_wait(&finished), 0);
+    struct timespec deadline = {.tv_sec = time(NULL) + 60};
+    for (uint32_t i = 0; i < kernel->threads; i++) {
+        if (sem_timedwait(&finished, &deadline) != 0) {
+            fprintf(stderr, "%s hangs: do all its threads reach each barrier?\n", kernel->name);
+            _Exit(EXIT_FAILURE);
+        }
+    }
     pthread_barrier_destroy(&grid.barrier);
 }

@@ -11,12 +11,6 @@
 static atomic_long messages;
 static VkDebugUtilsMessengerEXT messenger;
 
-/* The driver's own threads are not instrumented. */
-__attribute__((visibility("default"))) const char *__tsan_default_suppressions(void)
-{
-    return "race:libvulkan_lvp.so\n";
-}
-
 static VkBool32 count_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
                               VkDebugUtilsMessageTypeFlagsEXT type,
                               const VkDebugUtilsMessengerCallbackDataEXT *data, void *user)
@@ -87,13 +81,14 @@ static VkPhysicalDevice find_lavapipe(VkInstance instance)
 
 bool lavapipe_open(kpick_vulkan_handles *handles)
 {
-    /* Unloaded, the driver would leave its one-time allocations looking like leaks. */
-    dlopen("libvulkan_lvp.so", RTLD_NOW | RTLD_NODELETE);
     *handles = (kpick_vulkan_handles){.struct_size = sizeof *handles,
                                       .instance = create_instance(),
                                       .flags = KPICK_VULKAN_BUFFER_DEVICE_ADDRESS};
     if (!handles->instance || !(handles->physical_device = find_lavapipe(handles->instance)))
         return false;
+    /* The sanitizers' suppressions go by library, so both must still be loaded at exit. */
+    dlopen("libvulkan_lvp.so", RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE);
+    dlopen("libVkLayer_khronos_validation.so", RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE);
 
     VkPhysicalDeviceVulkan12Features features = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
