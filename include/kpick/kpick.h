@@ -165,7 +165,7 @@ KPICK_API kpick_status kpick_device_count(kpick_arch arch, size_t *count);
 
 /* Opens a device with a stream or queue of its own, for simple programs; to use the application's,
  * adopt them through the arch's header. name is an arch with an optional index, such as "cuda" or
- * "vulkan:1". "auto" (or NULL) is the first device of cuda, hip or vulkan, and never the CPU. You
+ * "vulkan:1". "auto" (or NULL) is the first device of cuda, hip or vulkan, and never the cpu arch (but see is_software). You
  * own *out. */
 KPICK_API kpick_status kpick_device_open(const char *name, kpick_device **out);
 
@@ -235,7 +235,7 @@ typedef struct {
     uint32_t arch;
     /* Makes launch->state for a shape (or its bucket): compiles, packs or allocates. It runs before
      * the impl's first run on that shape, outside any timed interval. Nonzero is a failure, and the
-     * next best impl takes the call. Threads share a state. */
+     * next best impl takes the call. Threads share a state. It never runs during a graph capture. */
     int (*prepare)(const int64_t *shape, void *user, void **state);
     /* Runs once for each state: when the impl has lost in kpick_tune, or else with the op. */
     void (*release)(void *state, void *user);

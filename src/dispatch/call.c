@@ -3,7 +3,7 @@
 #include "dispatch/live.h"
 #include "dispatch/serve.h"
 #include "dispatch/serve_only.h"
-#include "support/error.h"
+#include "support/text.h"
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
@@ -143,7 +143,7 @@ static kpick_status get_plan(const char *function, kpick_op *op, const int64_t *
     if (!record_can_serve(record)) {
         status = serve_refuse(record, binding_shape(bound));
     } else if (serve_only && !record->server) {
-        status = KPICK_ERROR_IMPL_FAILED; /* to prepare, which has left its message */
+        status = error_set(KPICK_ERROR_IMPL_FAILED, "%s %s: no impl could be prepared to serve it", RECORD_LABEL(record));
     } else if (!plan) {
         status = error_no_memory("making a serve-only plan");
     } else {

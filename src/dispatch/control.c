@@ -11,6 +11,18 @@
 
 enum { DEFAULT_MAX_SHAPES = 1 << 16 };
 
+void op_store_policy(kpick_op *op, const kpick_policy *policy)
+{
+    enum { FIRST_RUN_FACTOR = 12 };
+    op->policy = *policy;
+    uint64_t *usual_ns = &op->policy.timeout_ns, *first_ns = &op->policy.first_run_timeout_ns;
+    if (!*usual_ns)
+        *usual_ns = DEVICE_DEFAULT_TIMEOUT_S * UINT64_C(1000000000);
+    if (!*first_ns && __builtin_mul_overflow(*usual_ns, FIRST_RUN_FACTOR, first_ns))
+        *first_ns = UINT64_MAX;
+    op->longest_timeout_ns = *first_ns > *usual_ns ? *first_ns : *usual_ns;
+}
+
 size_t op_max_shapes(const kpick_op *op)
 {
     return op->policy.max_shapes ? op->policy.max_shapes : DEFAULT_MAX_SHAPES;
@@ -69,11 +81,10 @@ kpick_status kpick_op_set_policy(kpick_op *op, const kpick_policy *policy)
     pthread_mutex_lock(op->lock);
     bool has_memory = !whole.watch_every || watched_prepare_op(op);
     if (has_memory) {
-        op->policy = whole;
+        op_store_policy(op, &whole);
         op->policy_serial++;
         op->policy_set_ns = now_ns;
         op->has_time_trigger = timed;
-        op->timeout_ns = whole.timeout_ns;
         op_update_fullness(op);
         records_mark_stale(op);
     }

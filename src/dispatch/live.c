@@ -51,7 +51,7 @@ static kpick_status prepare_timing(call *work, const shape_record *record, devic
     kpick_op *op = work->op;
     if (!op->device || call_stream_kind(work) == STREAM_CAPTURING)
         return KPICK_OK;
-    kpick_status status = pending_collect(op);
+    kpick_status status = pending_collect(work);
     pthread_mutex_lock(op->lock);
     bool by_events = record->method.clock == TIMED_BY_EVENTS;
     pthread_mutex_unlock(op->lock);

@@ -84,6 +84,7 @@ kpick_status kpick_op_create(kpick_context *context, const kpick_op_desc *desc, 
     op->context = context;
     op->device = device_is_gpu(whole.device) ? whole.device : NULL;
     op->lock = lock_from_pool();
+    op_store_policy(op, &(kpick_policy){0});
 
     status =
         table_init(&op->plans) ? context_add_op(context, op) : error_no_memory("creating an op");

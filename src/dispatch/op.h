@@ -59,7 +59,7 @@ struct kpick_op {
     _Atomic(const impl *) declared_default;
     _Atomic(bucket *) newest_bucket;
     atomic_uint impl_count;
-    _Atomic uint64_t timeout_ns; /* the policy's */
+    _Atomic uint64_t longest_timeout_ns; /* for earlier work, which may be some impl's first run */
     atomic_bool has_time_trigger;
     atomic_bool is_full; /* it holds max_shapes */
 
@@ -88,6 +88,9 @@ const impl *op_impl_named(const kpick_op *op, const char *name);
 
 /* Refuses to change `what` once the op has met a shape. */
 kpick_status op_check_unused(const kpick_op *op, const char *what);
+
+/* For a new op, or under its lock: takes the policy, with its default timeouts filled in. */
+void op_store_policy(kpick_op *op, const kpick_policy *policy);
 
 /* Under the lock. */
 size_t op_max_shapes(const kpick_op *op);

@@ -6,11 +6,16 @@
 
 enum { MAX_PENDING = 128 };
 
+/* A driver's queue is finite. Once it filled behind a trial that never ends, a launch would block
+ * for ever, and no later call would come to report it. */
+enum { MAX_CALLS_BEHIND_A_TRIAL = 200 };
+
 typedef struct {
     assignment task;
     device_timer *timer;
     void *stream;
     bool nested;
+    uint32_t calls_behind;
     uint64_t deadline_ns; /* 0 until it is seen running: earlier work may take any time */
 } pending_trial;
 
@@ -84,8 +89,11 @@ static kpick_status finish(kpick_op *op, const pending_trial *trial, run_result 
     return status;
 }
 
-kpick_status pending_collect(kpick_op *op)
+/* Sets *must_wait if too many calls have queued behind the oldest trial on the call's stream. */
+static kpick_status collect_once(const call *work, bool *must_wait)
 {
+    kpick_op *op = work->op;
+    *must_wait = false;
     pthread_mutex_lock(op->lock);
     struct pending_trials *list = op->pending;
     if (!list || list->collecting) {
@@ -116,8 +124,32 @@ kpick_status pending_collect(kpick_op *op)
             unfinished = &list->trials[at++];
         }
     }
+    for (pending_trial *each = list->trials; each < list->trials + list->count; each++)
+        *must_wait |= each->stream == work->stream && ++each->calls_behind > MAX_CALLS_BEHIND_A_TRIAL;
     list->collecting = false;
     pthread_mutex_unlock(op->lock);
+    return status;
+}
+
+kpick_status pending_collect(call *work)
+{
+    const uint64_t glance_ns = 10000000;
+    kpick_device *device = work->op->device;
+    bool must_wait;
+    kpick_status status = collect_once(work, &must_wait);
+    if (!must_wait || call_stream_kind(work) != STREAM_LIVE)
+        return status;
+
+    /* Earlier work may take its longest, and then the trial its own. */
+    uint64_t longest_ns = work->op->longest_timeout_ns;
+    uint64_t deadline_ns = device_deadline(longest_ns < UINT64_MAX / 4 ? 2 * longest_ns + glance_ns : longest_ns);
+    while (must_wait && status == KPICK_OK) {
+        if (monotonic_ns() > deadline_ns)
+            return error_set(KPICK_ERROR_TIMEOUT, "%s: earlier work on the stream has not finished", work->op->name);
+        status = device->table->wait(device, work->stream, device_deadline(glance_ns));
+        if (status == KPICK_OK || status == KPICK_ERROR_TIMEOUT)
+            status = collect_once(work, &must_wait);
+    }
     return status;
 }
 

@@ -11,8 +11,8 @@ void pending_add(const call *work, const assignment *task, device_timer *timer, 
 void pending_cancel(kpick_op *op, device_timer *timer);
 
 /* Reports the trials that have finished. Fails if the device is lost, or if one has run past its
- * deadline. */
-kpick_status pending_collect(kpick_op *op);
+ * deadline. Waits only if very many calls have queued behind one. */
+kpick_status pending_collect(call *work);
 
 /* For an op that is ending. */
 void pending_destroy(kpick_op *op);

@@ -13,14 +13,18 @@ static double since(const kpick_op *op, uint64_t start_ns)
     return now_ns > start_ns ? (double)(now_ns - start_ns) : 0;
 }
 
-int prepare_state(const candidate *who, prepared *out)
+run_result prepare_state(const candidate *who, prepared *out)
 {
     const kpick_impl_desc *desc = &who->impl->desc;
     uint64_t start_ns = now_if_timed(who->record->op);
     out->state = NULL;
     int code = desc->prepare(record_shape(who->record), desc->user, &out->state);
     out->prepare_ns = since(who->record->op, start_ns);
-    return code;
+    run_result result = {.code = code, .in_prepare = code != 0};
+    kpick_device *device = who->record->op->device;
+    if (code != 0 && device)
+        result.status = device->table->check(device, device->stream);
+    return result;
 }
 
 double release_state(const candidate *who, void *state)
@@ -48,17 +52,16 @@ void prepare_install(candidate *who, prepared made)
         release_state(who, made.state);
 }
 
-bool prepare_candidate(candidate *who)
+kpick_status prepare_candidate(candidate *who)
 {
     if (who->is_prepared)
-        return true;
+        return KPICK_OK;
     prepared made;
-    int code = prepare_state(who, &made);
-    if (code == 0)
-        prepare_install(who, made);
-    else
-        serve_failure(who, (run_result){.code = code, .in_prepare = true}, true);
-    return code == 0;
+    run_result result = prepare_state(who, &made);
+    if (result.in_prepare)
+        return serve_failure(who, result, true);
+    prepare_install(who, made);
+    return KPICK_OK;
 }
 
 void prepare_on_own_device(candidate *who)
@@ -66,7 +69,8 @@ void prepare_on_own_device(candidate *who)
     call work = {.op = who->record->op};
     if (call_enter(&work) != KPICK_OK)
         return;
-    prepare_candidate(who);
+    if (call_stream_kind(&work) != STREAM_CAPTURING)
+        prepare_candidate(who);
     call_leave(&work);
 }
 

@@ -4,14 +4,15 @@
 #define KPICK_DISPATCH_PREPARE_H
 
 #include "dispatch/record.h"
+#include "measure/device_run.h"
 
 typedef struct {
     void *state;
     double prepare_ns;
 } prepared;
 
-/* Runs the hook, which the impl must have, and gives its code. */
-int prepare_state(const candidate *who, prepared *out);
+/* Runs the hook, which the impl must have. */
+run_result prepare_state(const candidate *who, prepared *out);
 
 /* Returns how long that took. */
 double release_state(const candidate *who, void *state);
@@ -19,8 +20,8 @@ double release_state(const candidate *who, void *state);
 /* Makes this the state that calls use, or releases it if another thread was first. */
 void prepare_install(candidate *who, prepared made);
 
-/* Sees that the candidate has a state. False, with the failure reported, if its hook fails. */
-bool prepare_candidate(candidate *who);
+/* Sees that the candidate has a state. */
+kpick_status prepare_candidate(candidate *who);
 
 /* The same, entering the device itself. */
 void prepare_on_own_device(candidate *who);

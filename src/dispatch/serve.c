@@ -26,15 +26,6 @@ bool call_supports(const call *work, const candidate *runner)
            impl_supports(work->op, runner->impl, work->shape);
 }
 
-bool call_can_run(call *work, candidate *runner)
-{
-    if (!call_supports(work, runner) || !(runner->is_prepared || work->may_block))
-        return false;
-    bool is_prepared = prepare_candidate(runner);
-    work->prepare_failed |= !is_prepared;
-    return is_prepared;
-}
-
 kpick_status call_enter(call *work)
 {
     kpick_device *device = work->op->device;
@@ -69,7 +60,7 @@ device_run call_on_device(const call *work, const impl *runner, const kpick_targ
         .stream = work->stream,
         .target = target,
         .args = work->args,
-        .earlier_work_timeout_ns = work->op->timeout_ns,
+        .earlier_work_timeout_ns = work->op->longest_timeout_ns,
         .on_host = runner->desc.arch == KPICK_ARCH_CPU,
     };
 }
@@ -82,14 +73,26 @@ static bool suits_stream(call *work, const impl *runner)
            call_stream_kind(work) != STREAM_CAPTURING;
 }
 
+bool call_can_run(call *work, candidate *runner)
+{
+    if (!call_supports(work, runner))
+        return false;
+    /* A hook that allocates or compiles would break a capture. */
+    if (!suits_stream(work, runner->impl) || (!runner->is_prepared && call_stream_kind(work) == STREAM_CAPTURING)) {
+        work->skipped_an_impl = true;
+        return false;
+    }
+    if (runner->is_prepared || !work->may_block)
+        return runner->is_prepared;
+    kpick_status status = prepare_candidate(runner);
+    work->prepare_status = status == KPICK_OK ? work->prepare_status : status;
+    return status == KPICK_OK;
+}
+
 static run_result run_untimed(call *work, const impl *runner, const kpick_target *target)
 {
     if (!work->op->device)
         return (run_result){.code = kpick_target_run(target, work->args)};
-    if (!suits_stream(work, runner)) {
-        work->skipped_an_impl = true;
-        return (run_result){.code = KPICK_DECLINE};
-    }
     device_run run = call_on_device(work, runner, target);
     return device_run_untimed(&run);
 }
@@ -128,7 +131,7 @@ static impl_failure failure_in(run_result result)
     if (result.hung)
         return (impl_failure){KPICK_FAULT_IMPL, ETIMEDOUT, "its work passed the deadline"};
     /* Trouble with the device is nobody's fault. */
-    if (result.status != KPICK_OK)
+    if (result.status != KPICK_OK || (result.excused && failure.fault == KPICK_FAULT_IMPL))
         failure.fault = KPICK_FAULT_TRANSIENT;
     return failure;
 }
@@ -190,11 +193,11 @@ kpick_status serve_failure(candidate *runner, run_result result, bool may_block)
 kpick_status serve_all_declined(const call *work)
 {
     /* That failure's message says more. */
-    if (work->prepare_failed)
-        return KPICK_ERROR_IMPL_FAILED;
+    if (work->prepare_status != KPICK_OK)
+        return work->prepare_status;
     return error_set(KPICK_ERROR_DECLINED, "%s %s: every impl declined the call%s", work->op->name,
                      shape_text(work->shape, work->op->rank).text,
-                     work->skipped_an_impl ? ", or cannot be captured or recorded" : "");
+                     work->skipped_an_impl ? ", or cannot be captured or recorded (tune first, if it needs preparing)" : "");
 }
 
 kpick_status serve_recover(call *work, candidate *runner, run_result result)
@@ -263,12 +266,12 @@ static run_result run_unrecorded(call *work, const impl *runner)
 {
     const kpick_impl_desc *desc = &runner->desc;
     kpick_target target = impl_target(runner, work->shape);
-    if (!desc->prepare)
-        return run_untimed(work, runner, &target);
-    if (call_stream_kind(work) != STREAM_LIVE) {
+    if (!suits_stream(work, runner) || (desc->prepare && call_stream_kind(work) != STREAM_LIVE)) {
         work->skipped_an_impl = true;
         return (run_result){.code = KPICK_DECLINE};
     }
+    if (!desc->prepare)
+        return run_untimed(work, runner, &target);
     int code = desc->prepare(work->shape, desc->user, &target.launch.state);
     if (code != 0)
         return (run_result){.code = code, .in_prepare = true};

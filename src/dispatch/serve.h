@@ -19,7 +19,7 @@ typedef struct {
     bool knows_stream_kind;
     stream_kind stream_kind;
     bool skipped_an_impl; /* that cannot run on such a stream */
-    bool prepare_failed;
+    kpick_status prepare_status; /* of the latest hook that failed */
 } call;
 
 call call_for(const binding *bound, void *args, void *stream);
@@ -27,7 +27,7 @@ call call_for(const binding *bound, void *args, void *stream);
 /* Whether the candidate takes the call's exact shape. */
 bool call_supports(const call *work, const candidate *runner);
 
-/* That, and whether it is prepared, or can be now. */
+/* That, whether it suits the stream, and whether it is prepared, or can be now. */
 bool call_can_run(call *work, candidate *runner);
 
 /* Makes the op's device current, if it has one. Only KPICK_OK needs a call_leave. */

@@ -10,23 +10,15 @@
 
 assignment trial_assign(candidate *runner)
 {
-    enum { FIRST_RUN_FACTOR = 12 };
     const shape_record *record = runner->record;
     const kpick_policy *policy = &record->op->policy;
-    uint64_t usual_ns =
-        policy->timeout_ns ? policy->timeout_ns : DEVICE_DEFAULT_TIMEOUT_S * UINT64_C(1000000000);
-    uint64_t first_ns = policy->first_run_timeout_ns;
-    if (!first_ns && __builtin_mul_overflow(usual_ns, FIRST_RUN_FACTOR, &first_ns))
-        first_ns = UINT64_MAX;
     return (assignment){
         .runner = runner,
         .opening = record->opening,
         .method = record->method,
         .check_threads = runner->was_stalled,
         .marks = policy->flags & KPICK_POLICY_MARK_TRIALS,
-        .timeout_ns = runner->has_run ? usual_ns : first_ns,
-        /* That work may itself be some impl's first run. */
-        .earlier_work_timeout_ns = first_ns > usual_ns ? first_ns : usual_ns,
+        .timeout_ns = runner->has_run ? policy->timeout_ns : policy->first_run_timeout_ns,
     };
 }
 
@@ -37,7 +29,6 @@ device_run trial_on_device(const call *work, const assignment *task, const kpick
     device_run run = call_on_device(work, runner->impl, target);
     run.flush_l2 = task->method.flushes;
     run.timeout_ns = task->timeout_ns;
-    run.earlier_work_timeout_ns = task->earlier_work_timeout_ns;
     if (task->marks) {
         snprintf(label->text, sizeof label->text, "kpick trial: %s %s %s",
                  RECORD_LABEL(runner->record), runner->impl->desc.name);

@@ -16,7 +16,6 @@ typedef struct {
     bool marks;
     double scale; /* from the exact shape to its bucket */
     uint64_t timeout_ns;
-    uint64_t earlier_work_timeout_ns;
 } assignment;
 
 /* Needs the op's lock. */

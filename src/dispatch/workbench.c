@@ -65,11 +65,11 @@ static run_result measure(workbench *bench, const assignment *how, const kpick_t
     return result;
 }
 
-static kpick_status wait_for_device(const workbench *bench, const assignment *how)
+static kpick_status wait_for_device(const workbench *bench)
 {
     kpick_device *device = bench->work->op->device;
     return device ? device->table->wait(device, bench->work->stream,
-                                        device_deadline(how->earlier_work_timeout_ns))
+                                        device_deadline(bench->work->op->longest_timeout_ns))
                   : KPICK_OK;
 }
 
@@ -79,7 +79,7 @@ static run_result check(workbench *bench, const bench_request *request, const kp
     const call *work = bench->work;
     const kpick_op *op = work->op;
     reset(bench);
-    run_result result = {.status = wait_for_device(bench, &request->how)};
+    run_result result = {.status = wait_for_device(bench)};
     if (result.status == KPICK_OK && !bench->checks)
         result.status = verifier_create(&op->check->rules, work->args, work->shape, &bench->checks);
     if (result.status == KPICK_OK)
@@ -110,8 +110,7 @@ bench_reply workbench_run(workbench *bench, const bench_request *request)
         return reply;
     }
     if (!slot->has_own && !runner->is_prepared) {
-        reply.result.code = prepare_state(runner, &slot->own);
-        reply.result.in_prepare = reply.result.code != 0;
+        reply.result = prepare_state(runner, &slot->own);
         if (reply.result.in_prepare)
             return reply;
         slot->has_own = true;

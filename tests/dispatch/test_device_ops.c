@@ -212,9 +212,10 @@ TEST(trials_that_are_out_are_bounded_and_calls_go_on)
         rig *world = pair((rig_options){.rank = 1}, 500);
         device.timers_left = pool;
         long x = 0;
-        for (int64_t shape = 0; shape < 1000; shape++)
+        for (int64_t shape = 0; shape < 200; shape++)
             assert_ok(kpick_call(world->op, &shape, &x));
-        assert_int_equal(x, 1000);
+        assert_int_equal(x, 200);
+        assert_int_equal(device.waits, 0);
         assert_int_equal(device.timers_held, pool < 128 ? pool : 128);
         fake_device_drain(&device);
         assert_ok(kpick_call(world->op, (int64_t[]){-1}, NULL));
@@ -244,6 +245,67 @@ TEST(a_kernel_that_never_ends_is_named_and_only_it_is_blamed)
         assert_int_equal(rig_evidence(world, "endless").state, KPICK_STATE_FAILED);
         fake_device_close(&device);
     }
+}
+
+TEST(calls_do_not_fill_the_queue_behind_a_kernel_that_never_ends)
+{
+    rig *world = pair((rig_options){0}, 500);
+    world->impls[0].cost_ns = world->impls[1].cost_ns = INFINITY;
+    rig_set_policy(world, (kpick_policy){.first_run_timeout_ns = 50000000});
+    kpick_status status = KPICK_OK;
+    while (status == KPICK_OK)
+        status = kpick_call(world->op, NULL, NULL);
+    assert_refused(status, KPICK_ERROR_TIMEOUT, "timed out");
+    assert_in_range(world->runs, 2, 201);
+    fake_device_close(&device);
+}
+
+static int prepare_on_device(const int64_t *shape, void *user, void **prepared)
+{
+    (void)shape;
+    assert_int_not_equal(device.kind, STREAM_CAPTURING);
+    *prepared = user;
+    return device.broken ? 700 : 0;
+}
+
+static int run_prepared(void *args, const kpick_launch *launch)
+{
+    (void)args;
+    fake_device_launch(launch->state);
+    return 0;
+}
+
+TEST(a_prepare_hook_keeps_out_of_captures_and_is_not_blamed_for_a_lost_device)
+{
+    rig *world = fake_device_open(&device, (rig_options){0}, 500);
+    fake_impl kernel = {world, .cost_ns = 1e5};
+    for (int i = 0; i < 2; i++)
+        assert_ok(kpick_op_add(world->op, &(kpick_impl_desc){sizeof(kpick_impl_desc), i ? "b" : "a", .run = run_prepared, .user = &kernel, .prepare = prepare_on_device}));
+    device.kind = STREAM_CAPTURING;
+    assert_refused(kpick_call(world->op, NULL, NULL), KPICK_ERROR_DECLINED, "tune first");
+    device.kind = STREAM_LIVE;
+    rig_call(world, 1);
+    device.kind = STREAM_CAPTURING;
+    rig_call(world, 3);
+
+    device.kind = STREAM_LIVE;
+    fake_device_drain(&device);
+    rig_set_policy(world, (kpick_policy){.clock = KPICK_CLOCK_WALL});
+    device.broken = true;
+    assert_int_equal(kpick_tune(world->op, NULL, NULL), KPICK_ERROR_DEVICE_LOST);
+    assert_int_equal(rig_evidence(world, "a").failure_code + rig_evidence(world, "b").failure_code, 0);
+    fake_device_close(&device);
+}
+
+TEST(a_failure_in_a_broken_capture_does_not_cost_the_winner_its_place)
+{
+    rig *world = pair((rig_options){0}, 500);
+    decide_with_drains(world);
+    device.kind = STREAM_CAPTURING;
+    world->impls[1].code = 901;
+    assert_refused(kpick_call(world->op, NULL, NULL), KPICK_ERROR_IMPL_FAILED, "901");
+    assert_decided(world, "fast", KPICK_CLEAR);
+    fake_device_close(&device);
 }
 
 TEST(a_sticky_error_marks_the_device_and_blames_no_impl)
@@ -369,6 +431,9 @@ int main(void)
         cmocka_unit_test(a_stream_that_cannot_be_waited_for_races_only_by_events),
         cmocka_unit_test(trials_that_are_out_are_bounded_and_calls_go_on),
         cmocka_unit_test(a_kernel_that_never_ends_is_named_and_only_it_is_blamed),
+        cmocka_unit_test(calls_do_not_fill_the_queue_behind_a_kernel_that_never_ends),
+        cmocka_unit_test(a_prepare_hook_keeps_out_of_captures_and_is_not_blamed_for_a_lost_device),
+        cmocka_unit_test(a_failure_in_a_broken_capture_does_not_cost_the_winner_its_place),
         cmocka_unit_test(a_sticky_error_marks_the_device_and_blames_no_impl),
         cmocka_unit_test(impls_decline_and_fail_as_on_the_cpu),
         cmocka_unit_test(the_watch_finds_drift_by_either_clock),
