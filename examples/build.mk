@@ -1,6 +1,7 @@
 # Each examples/NAME.c is one program, built as a user would: public headers, shared libraries.
 
-EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard examples/*.c)))
+EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(filter-out %/plugin.c,$(sort $(wildcard examples/*.c))))
+EXAMPLE_PLUGIN := $(BUILD)/examples/libplugin.so
 include examples/vulkan.mk
 
 $(BUILD)/obj/examples/%: LOCAL_FLAGS += $(STRICT_WARNINGS)
@@ -8,9 +9,13 @@ $(BUILD)/obj/examples/%: LOCAL_FLAGS += $(STRICT_WARNINGS)
 $(EXAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/lib/libkpick-ops.so $(BUILD)/lib/libkpick.so
 	$(call say,LINK) $(LINK) $< $(USE_SHARED) -lkpick-ops -lkpick $(EXAMPLE_LIBS) -lm -o $@
 
+# Not a program, but a library for `kpick tune --plugin`.
+$(EXAMPLE_PLUGIN): $(BUILD)/obj/examples/plugin.o $(BUILD)/lib/libkpick.so
+	$(call say,LINK) $(LINK) -shared $< -L$(BUILD)/lib -lkpick -o $@
+
 .PHONY: examples run
 all: examples
-examples: $(EXAMPLES)
+examples: $(EXAMPLES) $(EXAMPLE_PLUGIN)
 
 run: $(BUILD)/examples/startup
 	@rm -f $<.cache.jsonl

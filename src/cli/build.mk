@@ -13,8 +13,12 @@ endif
 CLI_OBJECTS := $(call objects,$(CLI_SOURCES)) $(OPS_OBJECTS) $(CORE_OBJECTS) $(SIMULATE_OBJECTS)
 CLI := $(BUILD)/bin/kpick
 
+# A plugin must use the command's copy of the library. With the library's soname, the command also
+# stands in for a libkpick.so that the plugin was linked against.
+CLI_EXPORTS := -Wl,--export-dynamic,-soname,libkpick.so.$(MAJOR)
+
 $(CLI): $(CLI_OBJECTS)
-	$(call say,LINK) $(LINK) $^ $(CORE_LIBS) -o $@
+	$(call say,LINK) $(LINK) $(CLI_EXPORTS) $^ $(CORE_LIBS) -o $@
 
 all: $(CLI)
 PROGRAMS += $(CLI)

@@ -9,7 +9,7 @@
 #include "cli/commands.h"
 
 static const command *const commands[] = {&devices_command, &stress_command, &record_command,
-                                          &cache_command, &gpu_check_command};
+                                          &tune_command,    &cache_command,  &gpu_check_command};
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 
 static void print_overview(FILE *stream)

@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "support/error.h"
+#include "support/line_reader.h"
 
-enum { COLUMNS = 3, MAX_LINE_BYTES = 4096, MAX_FIELDS = 256, MAX_LINES_TO_HEADER = 100 };
+enum { COLUMNS = 3, MAX_FIELDS = 256, MAX_LINES_TO_HEADER = 100 };
 
 static const char *const COLUMN_NAMES[COLUMNS] = {"wall_ns", "cpu_ns", "work_ns"};
 static const char SEPARATORS[] = ",;\t|";
@@ -22,17 +22,8 @@ static const double MAX_VALUE_NS = 3600e9;
 static const double LEAST_WORK_PER_ROW_NS = 100;
 static const double LEAST_SHARE_OF_WORK = 1e-4;
 
-typedef enum { BYTES, UTF16_LITTLE, UTF16_BIG } text_encoding;
-
 typedef struct {
-    const char *path;
-    FILE *file;
-    text_encoding encoding;
-    bool after_return;
-    bool at_end;
-    size_t lines_ended;
-    size_t line_number; /* where `line` starts */
-    char line[MAX_LINE_BYTES + 1];
+    line_reader lines;
     char separator;
     size_t header_fields;
     size_t places[COLUMNS]; /* each column's field */
@@ -44,80 +35,10 @@ typedef struct {
     size_t count;                   /* up to the last that is not empty */
 } split_line;
 
-#define refuse(in, status, format, ...)                                                            \
-    error_set(status, "%.1000s:%zu: " format, (in)->path, (in)->line_number, __VA_ARGS__)
+#define refuse(in, ...) refuse_line(&(in)->lines, __VA_ARGS__)
 
-/* ---- Lines and fields ---------------------------------------------------------------------- */
-
-/* Only ASCII has a meaning in a trace, so the rest of UTF-16 needs no decoding. */
-static int next_unit(reader *in)
-{
-    int first = getc_unlocked(in->file);
-    if (in->encoding == BYTES || first == EOF)
-        return first;
-    int second = getc_unlocked(in->file);
-    if (second == EOF)
-        return '?';
-    int unit = in->encoding == UTF16_BIG ? first << 8 | second : second << 8 | first;
-    return unit < 0x80 ? unit : '?';
-}
-
-/* Turns CRLF and CR into LF. */
-static int next_character(reader *in)
-{
-    int character = next_unit(in);
-    if (in->after_return && character == '\n')
-        character = next_unit(in);
-    in->after_return = character == '\r';
-    return character == '\r' ? '\n' : character;
-}
-
-static void detect_utf16(reader *in)
-{
-    int first = getc(in->file);
-    if (first != 0xFF && first != 0xFE) {
-        if (first != EOF)
-            ungetc(first, in->file);
-        return;
-    }
-    int second = getc(in->file);
-    if (first + second == 0xFF + 0xFE)
-        in->encoding = first == 0xFF ? UTF16_LITTLE : UTF16_BIG;
-}
-
-/* A line goes on through line breaks in a quoted field. */
-static kpick_status read_line(reader *in)
-{
-    in->line_number = in->lines_ended + 1;
-    bool quoted = false, may_quote = true;
-    size_t length = 0;
-    int character;
-    while ((character = next_character(in)) != EOF) {
-        in->lines_ended += character == '\n';
-        if (character == '\n' && !quoted)
-            break;
-        if (character == '\0')
-            return refuse(in, KPICK_ERROR_INVALID, "%s",
-                          "a zero byte; save the trace as CSV text, in UTF-8");
-        if (length == MAX_LINE_BYTES)
-            return refuse(in, KPICK_ERROR_LIMIT, "%s past the limit of %d bytes",
-                          quoted ? "a quote is still open" : "the line goes", MAX_LINE_BYTES);
-        in->line[length++] = (char)character;
-        if (character == '"' && may_quote)
-            quoted = !quoted;
-        else if (!quoted && character != ' ')
-            may_quote = strchr(SEPARATORS, character) != NULL;
-    }
-    in->line[length] = '\0';
-    in->at_end = character == EOF;
-    if (ferror(in->file))
-        return error_set(KPICK_ERROR_INVALID, "%.1000s: %s", in->path, strerror(errno));
-    if (quoted)
-        return refuse(in, KPICK_ERROR_INVALID, "%s", "a quote is never closed");
-    if (in->line_number > TRACE_MAX_LINES && (length > 0 || !in->at_end))
-        return refuse(in, KPICK_ERROR_LIMIT, "past the limit of %d lines", TRACE_MAX_LINES);
-    return KPICK_OK;
-}
+/* ---- Fields ------------------------------------------------------------------------------------
+ */
 
 /* Takes off outer spaces and quotes. */
 static const char *trim(char *start, char *end)
@@ -130,9 +51,6 @@ static const char *trim(char *start, char *end)
 
 static void split(const char *line, char separator, split_line *out)
 {
-    static const char UTF8_MARK[] = "\xEF\xBB\xBF";
-    if (strncmp(line, UTF8_MARK, strlen(UTF8_MARK)) == 0)
-        line += strlen(UTF8_MARK);
     memcpy(out->text, line, strlen(line) + 1);
     out->count = 0;
     char *start = out->text;
@@ -175,14 +93,14 @@ static size_t find_columns(const split_line *line, size_t places[COLUMNS], const
 static kpick_status read_header(reader *in)
 {
     size_t most_found = 0, closest_line = 0, missing = 0;
-    while (!in->at_end && in->lines_ended < MAX_LINES_TO_HEADER) {
-        kpick_status status = read_line(in);
+    while (!in->lines.at_end && in->lines.lines_ended < MAX_LINES_TO_HEADER) {
+        kpick_status status = line_reader_next(&in->lines);
         if (status != KPICK_OK)
             return status;
         for (const char *separator = SEPARATORS; *separator; separator++) {
             split_line line;
             const char *repeated = NULL;
-            split(in->line, *separator, &line);
+            split(in->lines.line, *separator, &line);
             size_t found = find_columns(&line, in->places, &repeated);
             in->separator = *separator;
             in->header_fields = line.count;
@@ -192,13 +110,13 @@ static kpick_status read_header(reader *in)
                 return KPICK_OK;
             if (found > most_found) {
                 most_found = found;
-                closest_line = in->line_number;
+                closest_line = in->lines.line_number;
                 for (missing = 0; missing + 1 < COLUMNS && in->places[missing] != SIZE_MAX;)
                     missing++;
             }
         }
     }
-    in->line_number = most_found ? closest_line : 1;
+    in->lines.line_number = most_found ? closest_line : 1;
     if (most_found)
         return refuse(in, KPICK_ERROR_INVALID, "the header has no column %s",
                       COLUMN_NAMES[missing]);
@@ -278,12 +196,12 @@ static bool holds_data(const reader *in, const split_line *line)
 
 static kpick_status read_rows(reader *in, trace_row **rows, size_t *count)
 {
-    for (size_t capacity = 0; !in->at_end;) {
-        kpick_status status = read_line(in);
+    for (size_t capacity = 0; !in->lines.at_end;) {
+        kpick_status status = line_reader_next(&in->lines);
         if (status != KPICK_OK)
             return status;
         split_line line;
-        split(in->line, in->separator, &line);
+        split(in->lines.line, in->separator, &line);
         if (!holds_data(in, &line))
             continue;
         if (*count == capacity) {
@@ -322,19 +240,19 @@ static kpick_status check_enough_work(const char *path, const trace_row *rows, s
 kpick_status trace_load(const char *path, trace *out)
 {
     *out = (trace){0};
-    reader in = {.path = path, .file = fopen(path, "re")};
-    if (!in.file)
-        return error_set(KPICK_ERROR_NOT_FOUND, "%.1000s: %s", path, strerror(errno));
-    detect_utf16(&in);
+    reader in = {.lines = {.path = path, .max_lines = TRACE_MAX_LINES}};
+    kpick_status status = line_reader_open(&in.lines);
+    if (status != KPICK_OK)
+        return status;
 
     trace_row *rows = NULL;
     size_t count = 0;
-    kpick_status status = read_header(&in);
+    status = read_header(&in);
     status = status ? status : read_rows(&in, &rows, &count);
     status = status ? status : check_enough_work(path, rows, count);
     status = status ? status : trace_create(rows, count, out);
     free(rows);
-    fclose(in.file);
+    line_reader_close(&in.lines);
     return status;
 }
 

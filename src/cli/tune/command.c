@@ -1,0 +1,118 @@
+/* kpick tune */
+#include <errno.h>
+#include <string.h>
+
+#include "cli/base/output.h"
+#include "cli/base/values.h"
+#include "cli/commands.h"
+#include "cli/tune/report.h"
+#include "cli/tune/shape_list.h"
+#include "cli/tune/supervise.h"
+#include "support/error.h"
+#include "support/monotonic.h"
+
+#define FIELD(name) .offset = offsetof(tune_request, name)
+#define DAY_NS (86400 * SECOND_NS)
+
+static kpick_status read_op(const option_spec *option, const char *text, void *field)
+{
+    (void)option;
+    return json_object_set_new_nocheck(*(json_t **)field, text, json_true()) == 0
+               ? KPICK_OK
+               : error_no_memory("reading it");
+}
+
+static kpick_status read_shape(const option_spec *option, const char *text, void *field)
+{
+    (void)option;
+    return shape_list_add_text(*(json_t **)field, text);
+}
+
+static kpick_status read_shapes(const option_spec *option, const char *text, void *field)
+{
+    (void)option;
+    return shape_list_add_file(*(json_t **)field, text);
+}
+
+static kpick_status read_tag(const option_spec *option, const char *text, void *field)
+{
+    const char *fault = text_label_fault(text);
+    return fault ? error_set(KPICK_ERROR_INVALID, "it %s", fault) : read_text(option, text, field);
+}
+
+/* The library makes missing folders, and would only warn of the rest after the work was done. */
+static kpick_status read_cache(const option_spec *option, const char *text, void *field)
+{
+    int obstacle = obstacle_to_writing(text);
+    return obstacle && obstacle != ENOENT ? error_set(KPICK_ERROR_INVALID, "%s", strerror(obstacle))
+                                          : read_text(option, text, field);
+}
+
+static const option_spec options[] = {
+    {"--plugin", "FILE", "a library that exports kpick_plugin_init (default: the bundled ops)",
+     FIELD(plugin), read_text, 0, 0},
+    {"--op", "NAME", "tune only this op; repeatable", FIELD(ops), read_op, 0, 0},
+    {"--shape", "M,N,...", "tune this shape, not the usual cases; repeatable", FIELD(shapes),
+     read_shape, 0, 0},
+    {"--shapes", "FILE", "the same for each line of a shape log or CSV file; repeatable",
+     FIELD(shapes), read_shapes, 0, 0},
+    {"--arch", "ARCH", "cpu (default), vulkan, cuda, hip, auto, or a device such as cuda:1",
+     FIELD(arch), read_text, 0, 0},
+    {"--budget", "TIME", "start no trial after this long, such as 2s (default: no limit)",
+     FIELD(budget_ns), read_duration, 1, DAY_NS},
+    {"--cache", "FILE", "default: $KPICK_CACHE, else kpick/cache.jsonl in the XDG cache folder",
+     FIELD(cache), read_cache, 0, 0},
+    {"--tag", "TEXT", "the application's cache_tag", FIELD(tag), read_tag, 0, 0},
+    {"--timeout", "TIME", "a trial's deadline (default 10s); a first run has 12 times as long",
+     FIELD(timeout_ns), read_duration, MILLISECOND_NS, DAY_NS},
+    {"--no-isolate", NULL, "run impls in this process, as for a debugger", FIELD(no_isolate)},
+    {"--dry-run", NULL, "only list the cases", FIELD(dry_run)},
+    {"--json", NULL, "print the outcome as JSON", FIELD(json)},
+    {0},
+};
+
+static exit_status tune(tune_request *request, tune_outcome *outcome)
+{
+    if (!request->cache)
+        request->cache = kpick_default_cache_path();
+    if (!request->cache && !request->dry_run)
+        complain("there is no HOME, so no decision will be stored; name a file with --cache");
+
+    exit_status status = supervise_tuning(request, outcome);
+    bool has_report = status != EXIT_USAGE && json_object_size(outcome->cases) > 0;
+    bool holds = has_report && report_outcome(request, outcome);
+    if (status != EXIT_HOLDS)
+        complain("%s", outcome->failure);
+    return status == EXIT_HOLDS && !holds ? EXIT_FAILED : status;
+}
+
+static exit_status run_tune(char **arguments)
+{
+    tune_request request = {.ops = json_object(),
+                            .shapes = json_object(),
+                            .arch = "cpu",
+                            .start_ns = monotonic_ns(),
+                            .timeout_ns = 10 * SECOND_NS};
+    tune_outcome outcome = {.cases = json_object()};
+    exit_status status = command_read_options(&tune_command, arguments, &request)
+                             ? tune(&request, &outcome)
+                             : EXIT_USAGE;
+    json_decref(outcome.cases);
+    json_decref(request.shapes);
+    json_decref(request.ops);
+    return status;
+}
+
+const command tune_command = {
+    .name = "tune",
+    .summary = "race the bundled ops or a plugin's now, and cache the decisions",
+    .description =
+        "Checks and races each case's impls, and stores the decisions in the cache that the\n"
+        "library reads. Impls run in a worker process: one that crashes or hangs is named, and\n"
+        "the rest still race. Exit status 1 means that an impl misbehaved or a case failed.\n",
+    .examples = "  kpick tune --budget 2s\n"
+                "  kpick tune --op sgemm --shape 64,3072,768 --arch cuda\n"
+                "  kpick tune --plugin libmine.so --shapes shapes.csv\n",
+    .options = options,
+    .run = run_tune,
+};

@@ -1,0 +1,100 @@
+#include "cli/tune/outcome.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/base/output.h"
+
+case_key case_key_for(const char *op, const int64_t *shape, size_t rank)
+{
+    case_key key;
+    snprintf(key.text, sizeof key.text, "%.255s %s", op, shape_text(shape, rank).text);
+    return key;
+}
+
+json_t *shape_to_json(const int64_t *shape, size_t rank)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < rank; i++)
+        json_list_add(&list, json_integer(shape[i]));
+    return list;
+}
+
+size_t shape_of(const json_t *holder, int64_t shape[KPICK_MAX_RANK])
+{
+    const json_t *list = json_object_get(holder, "shape");
+    size_t rank = 0;
+    for (; rank < json_array_size(list) && rank < KPICK_MAX_RANK; rank++)
+        shape[rank] = json_integer_value(json_array_get(list, rank));
+    return rank;
+}
+
+const char *text_in(const json_t *object, const char *field)
+{
+    return json_string_value(json_object_get(object, field));
+}
+
+static json_t *no_decision(void)
+{
+    return json_pack("{s:n, s:n, s:n, s:n, s:b}", "winner", "verdict", "source", "time_ns",
+                     "checked", false);
+}
+
+json_t *entry_create(const char *op, const int64_t *shape, size_t rank, double calls)
+{
+    json_t *entry =
+        json_pack("{s:s, s:o, s:f}", "op", op, "shape", shape_to_json(shape, rank), "calls", calls);
+    if (json_object_update_new(entry, no_decision()) == 0 &&
+        json_object_update_new(entry, json_pack("{s:n, s:[]}", "failure", "faults")) == 0)
+        return entry;
+    json_decref(entry);
+    return NULL;
+}
+
+void entry_take_decision(json_t *entry, const kpick_decision *decision)
+{
+    const kpick_impl_evidence *seen;
+    for (size_t i = 0; (seen = kpick_decision_impl(decision, i)); i++)
+        if ((seen->state == KPICK_STATE_REJECTED || seen->state == KPICK_STATE_FAILED) &&
+            !entry_blames(entry, seen->name))
+            entry_add_fault(entry, seen->name, kpick_impl_state_name(seen->state), seen->reason);
+    /* The default only stands in, where the budget ran out before the checks did. */
+    if (!decision->winner || decision->source == KPICK_SOURCE_DEFAULT)
+        return;
+    json_t *time = decision->estimate_ns > 0 ? json_real(decision->estimate_ns) : json_null();
+    json_object_update_new(entry, json_pack("{s:s, s:s, s:s, s:o, s:b}", "winner", decision->winner,
+                                            "verdict", kpick_verdict_name(decision->verdict),
+                                            "source", kpick_source_name(decision->source),
+                                            "time_ns", time, "checked", decision->checked));
+}
+
+void entry_fail(json_t *entry, const char *cause)
+{
+    json_object_update_new(entry, no_decision());
+    json_object_set_new(entry, "failure", json_from_text(cause));
+}
+
+void entry_add_fault(json_t *entry, const char *impl, const char *fault, const char *cause)
+{
+    json_array_append_new(json_object_get(entry, "faults"),
+                          json_pack("{s:o, s:s, s:o}", "impl", json_from_text(impl), "fault", fault,
+                                    "cause", json_from_text(cause)));
+    const char *winner = text_in(entry, "winner");
+    if (winner && strcmp(winner, impl) == 0)
+        json_object_update_new(entry, no_decision());
+}
+
+bool entry_blames(const json_t *entry, const char *impl)
+{
+    const json_t *faults = json_object_get(entry, "faults");
+    for (size_t i = 0; i < json_array_size(faults); i++)
+        if (strcmp(text_in(json_array_get(faults, i), "impl"), impl) == 0)
+            return true;
+    return false;
+}
+
+bool entry_is_provisional(const json_t *entry)
+{
+    const char *verdict = text_in(entry, "verdict");
+    return verdict && strcmp(verdict, kpick_verdict_name(KPICK_PROVISIONAL)) == 0;
+}

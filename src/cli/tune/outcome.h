@@ -1,0 +1,46 @@
+/* What became of each case. An entry is the JSON object that --json prints, which is also how a
+ * worker sends it: {op, shape, calls, winner, verdict, source, time_ns, checked, failure, faults}.
+ */
+#ifndef KPICK_CLI_TUNE_OUTCOME_H
+#define KPICK_CLI_TUNE_OUTCOME_H
+
+#include <jansson.h>
+
+#include "support/text.h"
+
+typedef struct {
+    json_t *cases; /* an object of entries, each under its case_key */
+    uint64_t trials;
+    char device[KPICK_MAX_NAME + 1];
+    char failure[1400]; /* what stopped the whole command; "" for nothing */
+} tune_outcome;
+
+typedef struct {
+    char text[KPICK_MAX_NAME + 1 + sizeof(shape_string)];
+} case_key;
+
+case_key case_key_for(const char *op, const int64_t *shape, size_t rank);
+
+json_t *shape_to_json(const int64_t *shape, size_t rank);
+
+/* Of an entry, or a row of a shape list. Gives the rank. */
+size_t shape_of(const json_t *holder, int64_t shape[KPICK_MAX_RANK]);
+
+/* NULL unless the field is a string. */
+const char *text_in(const json_t *object, const char *field);
+
+/* An undecided entry; NULL for lack of memory. */
+json_t *entry_create(const char *op, const int64_t *shape, size_t rank, double calls);
+
+/* Copies the winner, if there is one, and adds the impls that were rejected or failed. */
+void entry_take_decision(json_t *entry, const kpick_decision *decision);
+
+void entry_fail(json_t *entry, const char *cause);
+
+/* `fault` is a word or two, such as "crashed". A winner does not survive its fault. */
+void entry_add_fault(json_t *entry, const char *impl, const char *fault, const char *cause);
+bool entry_blames(const json_t *entry, const char *impl);
+
+bool entry_is_provisional(const json_t *entry);
+
+#endif
