@@ -89,7 +89,7 @@ static kpick_status finish(kpick_op *op, const pending_trial *trial, run_result 
     return status;
 }
 
-/* Sets *must_wait if too many calls have queued behind the oldest trial on the call's stream. */
+/* Sets *must_wait if too many calls have queued behind a running trial on the call's stream. */
 static kpick_status collect_once(const call *work, bool *must_wait)
 {
     kpick_op *op = work->op;
@@ -125,7 +125,8 @@ static kpick_status collect_once(const call *work, bool *must_wait)
         }
     }
     for (pending_trial *each = list->trials; each < list->trials + list->count; each++)
-        *must_wait |= each->stream == work->stream && ++each->calls_behind > MAX_CALLS_BEHIND_A_TRIAL;
+        *must_wait |= each->stream == work->stream &&
+                      ++each->calls_behind > MAX_CALLS_BEHIND_A_TRIAL && each->deadline_ns;
     list->collecting = false;
     pthread_mutex_unlock(op->lock);
     return status;
@@ -137,15 +138,8 @@ kpick_status pending_collect(call *work)
     kpick_device *device = work->op->device;
     bool must_wait;
     kpick_status status = collect_once(work, &must_wait);
-    if (!must_wait || call_stream_kind(work) != STREAM_LIVE)
-        return status;
-
-    /* Earlier work may take its longest, and then the trial its own. */
-    uint64_t longest_ns = work->op->longest_timeout_ns;
-    uint64_t deadline_ns = device_deadline(longest_ns < UINT64_MAX / 4 ? 2 * longest_ns + glance_ns : longest_ns);
-    while (must_wait && status == KPICK_OK) {
-        if (monotonic_ns() > deadline_ns)
-            return error_set(KPICK_ERROR_TIMEOUT, "%s: earlier work on the stream has not finished", work->op->name);
+    /* That trial's own deadline ends this. */
+    while (must_wait && status == KPICK_OK && call_stream_kind(work) == STREAM_LIVE) {
         status = device->table->wait(device, work->stream, device_deadline(glance_ns));
         if (status == KPICK_OK || status == KPICK_ERROR_TIMEOUT)
             status = collect_once(work, &must_wait);
