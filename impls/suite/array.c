@@ -1,6 +1,5 @@
 #include "suite/array.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -80,14 +79,16 @@ static gpu_buffer *buffer_at(const kpick_device *gpu, const void *address)
     return buffer;
 }
 
+bool seeded_array_is_at(const kpick_device *gpu, const void *address)
+{
+    return buffer_at(gpu, address) != NULL;
+}
+
 int seeded_array_copy(void *to, const void *from, size_t bytes, bool to_array, void *gpu)
 {
     gpu_buffer *buffer = buffer_at(gpu, to_array ? to : from);
     if (!buffer)
-        return kpick_fail(KPICK_FAULT_ARGUMENTS, EINVAL,
-                          "on a GPU the suite can check only its own arguments: add the shape as "
-                          "a case, and call kpick_suite_tune");
-    kpick_status status =
-        to_array ? gpu_buffer_write(buffer, from, bytes) : gpu_buffer_read(buffer, to, bytes);
-    return status == KPICK_OK ? 0 : kpick_fail(KPICK_FAULT_TRANSIENT, EIO, kpick_last_error());
+        return KPICK_ERROR_INVALID;
+    return (int)(to_array ? gpu_buffer_write(buffer, from, bytes)
+                          : gpu_buffer_read(buffer, to, bytes));
 }

@@ -17,7 +17,9 @@ kpick_status seeded_array_make(seeded_array *array, kpick_device *gpu, size_t fl
                                uint32_t seed);
 void seeded_array_free(seeded_array *array);
 
-/* A kpick_check's copy hook, whose user is the GPU. It refuses any memory but a seeded array's. */
+bool seeded_array_is_at(const kpick_device *gpu, const void *address);
+
+/* A kpick_check's copy hook for seeded arrays alone. Its user is the GPU, and its code a status. */
 int seeded_array_copy(void *to, const void *from, size_t bytes, bool to_array, void *gpu);
 
 #endif

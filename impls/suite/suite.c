@@ -2,14 +2,25 @@
 #include "suite/array.h"
 #include "suite/case_args.h"
 
+static bool describe_output(const op_listing *listing, size_t index, const void *args,
+                            const int64_t *shape, kpick_output *out, const kpick_device *gpu)
+{
+    if (index > 0)
+        return false;
+    listing->describe_output(args, shape, gpu != NULL, out);
+    /* The copy will fail, and its message quotes this name. */
+    if (gpu && out->columns && !seeded_array_is_at(gpu, out->data))
+        out->name = "in your own GPU memory (the check reaches only the suite's: add the shape as "
+                    "a case, and call kpick_suite_tune)";
+    return true;
+}
+
 /* Each hook's user is the GPU, or NULL. An op holds its device, so nothing else need outlive it. */
 #define DEFINE_HOOKS(op)                                                                           \
     static bool op##_output(size_t index, void *args, const int64_t *shape, kpick_output *out,     \
                             void *gpu)                                                             \
     {                                                                                              \
-        if (index == 0)                                                                            \
-            op##_listing.describe_output(args, shape, gpu != NULL, out);                           \
-        return index == 0;                                                                         \
+        return describe_output(&op##_listing, index, args, shape, out, gpu);                       \
     }                                                                                              \
     static int op##_make_args(const int64_t *shape, void *gpu, void **args)                        \
     {                                                                                              \
