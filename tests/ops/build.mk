@@ -22,11 +22,11 @@ $(EMULATED_TEST): $(patsubst %.c,$(BUILD)/obj/emulated/%.o,$(EMULATED_SOURCES))
 # The kernels: on lavapipe, and compiled for the host behind the simulated drivers.
 VULKAN_OPS_TEST := $(BUILD)/tests/ops/test_ops_vulkan
 SIMULATED_OPS_TEST := $(BUILD)/tests/ops/test_ops_simulated
+DEVICE_OPS_TESTS := $(VULKAN_OPS_TEST) $(SIMULATED_OPS_TEST) $(BUILD)/tests/ops/test_ops_suite
 
-$(VULKAN_OPS_TEST) $(SIMULATED_OPS_TEST): $(call objects,$(addprefix tests/ops/gpu/,\
+$(DEVICE_OPS_TESTS): $(call objects,tests/ops/suite/checks.c $(addprefix tests/ops/gpu/,\
 	kernel_checks.c op_checks.c mirror.c))
-$(VULKAN_OPS_TEST) $(SIMULATED_OPS_TEST): private TEST_LIBS += $(WRAP_ALLOCATIONS) \
-	-Wl,--wrap=gpu_launch
+$(DEVICE_OPS_TESTS): private TEST_LIBS += $(WRAP_ALLOCATIONS) -Wl,--wrap=gpu_launch
 
 $(BUILD)/obj/tests/ops/%: LOCAL_FLAGS += $(VULKAN_KERNEL_FLAGS) -DCUDA_TARGET='"$(CUDA_TARGET)"' \
 	-DHIP_TARGETS='"$(strip $(HIP_TARGETS))"'

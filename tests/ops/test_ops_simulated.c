@@ -6,6 +6,7 @@
 #include "drivers/simulated.h"
 #include "ops/gpu/checks.h"
 #include "ops/gpu/host_grid.h"
+#include "ops/suite/checks.h"
 
 static const char *arch;
 static const simulated_driver *driver;
@@ -131,6 +132,8 @@ static int run_tests_on(const char *name)
         return 1;
     struct CMUnitTest tests[] = {
         GPU_CHECKS(""),
+        SUITE_CHECKS(""),
+        cmocka_unit_test(the_callers_gpu_memory_is_refused),
         cmocka_unit_test(a_full_device_gives_no_memory),
         cmocka_unit_test(missing_code_is_absent),
         cmocka_unit_test_teardown(what_a_hung_kernel_may_use_is_kept, close_device),

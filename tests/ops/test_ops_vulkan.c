@@ -1,6 +1,7 @@
 /* The GLSL kernels, run on lavapipe. */
 #include "ops/gpu/checks.h"
 #include "ops/gpu/lavapipe.h"
+#include "ops/suite/checks.h"
 
 #define NOTE " (needs its kernels, lavapipe and the validation layer)"
 
@@ -105,6 +106,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         GPU_CHECKS(NOTE),
+        SUITE_CHECKS(NOTE),
+        GPU_CHECK(the_callers_gpu_memory_is_refused, NOTE),
         GPU_CHECK(the_longest_supported_loops_run_to_their_end, NOTE),
         GPU_CHECK(a_device_without_buffer_addresses_is_refused, NOTE),
         GPU_CHECK(a_device_without_a_queue_takes_kernels_but_no_buffers, NOTE),
