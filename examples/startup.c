@@ -113,6 +113,12 @@ static void tune(kpick_context *context)
     kpick_tune_summary summary = {.struct_size = sizeof summary};
     check(kpick_suite_create(&suite));
     check(kpick_ops_suite(context, NULL, suite));
+    check(kpick_op_find(context, "sgemm", &sgemm_op));
+    check(kpick_op_find(context, "rmsnorm", &rmsnorm_op));
+    check(kpick_op_find(context, "saxpy", &saxpy_op));
+    /* A large product takes 15 ms, so the default 300 ms may not part two close impls. */
+    kpick_policy patient = {.struct_size = sizeof patient, .tune_budget_ns = 1000000000};
+    check(kpick_op_set_policy(sgemm_op, &patient));
     check(kpick_suite_tune(suite, NULL, &summary));
 
     bool is_cold = summary.settled == 0;
@@ -123,7 +129,7 @@ static void tune(kpick_context *context)
            is_cold ? "Cold" : "Warm", (double)summary.elapsed_ns / 1e6, summary.trials,
            summary.settled, kpick_suite_case_count(suite));
     if (!is_cold && summary.trials)
-        printf("  %" PRIu64 " raced again, since the cache had no final verdict for them\n",
+        printf("  %" PRIu64 " raced again, for want of a final verdict in the cache\n",
                summary.raced + summary.provisional);
     if (summary.provisional)
         printf("  %" PRIu64 " ended provisional (too noisy or too close), which is never cached\n",
@@ -186,9 +192,6 @@ int main(int argc, char **argv)
                                      .cache_path = argc > 1 ? argv[1] : NULL};
     check(kpick_context_create(&options, &context));
     tune(context);
-    check(kpick_op_find(context, "sgemm", &sgemm_op));
-    check(kpick_op_find(context, "rmsnorm", &rmsnorm_op));
-    check(kpick_op_find(context, "saxpy", &saxpy_op));
     run_block();
     kpick_context_destroy(context);
 
