@@ -10,3 +10,11 @@ $(CLI_TESTS)/kpick-simulated: $(CLI_OBJECTS) $(call objects,tests/cli/simulated_
 $(CLI_TESTS)/test_cli_simulated: | $(CLI_TESTS)/kpick-simulated \
 	$(addprefix $(BUILD)/tests/drivers/simulated/,libcuda.so.1 libamdhip64.so.6)
 $(CLI_TESTS)/test_cli_gpu_check: | $(GPU_CHECK)/run
+
+# Linked against nothing: the command gives them the library.
+TUNE_PLUGINS := $(patsubst %,$(CLI_TESTS)/lib%.so,faulty_plugin unresolved_plugin)
+$(TUNE_PLUGINS): $(CLI_TESTS)/lib%.so: $(BUILD)/obj/tests/cli/%.o
+	$(call say,LINK) $(LINK) -shared $< -o $@
+
+$(CLI_TESTS)/test_cli_tune $(CLI_TESTS)/test_cli_shapes: | $(TUNE_PLUGINS)
+$(CLI_TESTS)/test_cli_tune: | $(EXAMPLE_PLUGIN) $(BUILD)/tests/drivers/simulated/libcuda.so.1

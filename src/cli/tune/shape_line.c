@@ -46,6 +46,11 @@ static bool starts_op_like_a_number(const char *text)
     return has_letters || (end[1] == ',' && end[2] != '"' && starts_number(end + 2));
 }
 
+static bool closes_field(const char *text)
+{
+    return *text == '"' ? strchr(",;\t #", text[1]) != NULL : *text && strchr(")]}", *text);
+}
+
 static const char *skip_gap(const char *text, bool among_numbers, gap *out)
 {
     *out = (gap){.kind = ' '};
@@ -62,7 +67,7 @@ static const char *skip_gap(const char *text, bool among_numbers, gap *out)
             out->tabs++;
         } else if (strncmp(text, "\"\"", 2) == 0 && text[2] != '"') {
             text++;
-        } else if (*text != ' ' && !(among_numbers && *text && strchr("\")]}", *text))) {
+        } else if (*text != ' ' && !(among_numbers && !out->marks && closes_field(text))) {
             break;
         }
     }
@@ -120,7 +125,8 @@ static kpick_status read_number(const char **rest, int64_t *value)
         return refuse_number(text, "may be hexadecimal; write decimal integers between commas");
     if (*end == '.' && strspn(end + 1, DIGITS) != 3)
         end += 1 + strspn(end + 1, "0");
-    bool splits_quotes = *text == '"' && (*end == ',' || (*end == ' ' && starts_number(end)));
+    bool is_quoted = *text == '"' && !strchr("([{", text[1]);
+    bool splits_quotes = is_quoted && (*end == ',' || (*end == ' ' && starts_number(end)));
     bool ends_well =
         !*end || strchr(",;\t #xX\")]}", *end) || strncmp(end, TIMES_SIGN, strlen(TIMES_SIGN)) == 0;
     if (splits_quotes || !ends_well)

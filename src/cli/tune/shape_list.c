@@ -69,7 +69,8 @@ static kpick_status check_header(const shapes_file *in, const shape_line *first)
     static const char *const foreign[] = {"index", "idx",   "id",    "no.",  "row",
                                           "line",  "count", "calls", "time", "frequency"};
     const shape_line *header = &in->header;
-    if (header->word_count > 0 && first->empty_fields < header->empty_fields)
+    bool is_bare = first->word_count == 0;
+    if (is_bare && header->word_count > 0 && first->empty_fields < header->empty_fields)
         return refuse_line(&in->lines, KPICK_ERROR_INVALID, "%s",
                            "the first column has no name in the header; remove an index column");
     for (size_t i = 0; header->word_count > 1 && i < sizeof foreign / sizeof *foreign; i++)
@@ -77,6 +78,11 @@ static kpick_status check_header(const shapes_file *in, const shape_line *first)
             return refuse_line(&in->lines, KPICK_ERROR_INVALID,
                                "the column \"%s\" would be read as part of the shape; remove it",
                                foreign[i]);
+    if (is_bare && header->word_count > 1 &&
+        header->empty_fields + header->word_count != first->empty_fields + first->rank)
+        return refuse_line(&in->lines, KPICK_ERROR_INVALID,
+                           "%zu integers, where the header names %zu columns", first->rank,
+                           header->word_count);
     size_t m = column_named(header, "m"), n = column_named(header, "n"),
            k = column_named(header, "k"), width = column_named(header, "width");
     bool mixes_sgemm = m && n && k && (m > n || n > k);
@@ -86,7 +92,7 @@ static kpick_status check_header(const shapes_file *in, const shape_line *first)
                            "your op takes them as they are",
                            mixes_sgemm ? "m, n, k" : "rows, width");
 
-    bool numbers_columns = first->rank > 1 && !first->word_count && !header->word_count;
+    bool numbers_columns = first->rank > 1 && is_bare && !header->word_count;
     for (size_t i = 0; i < first->rank; i++)
         numbers_columns &= first->shape[i] == (int64_t)i;
     return numbers_columns ? refuse_line(&in->lines, KPICK_ERROR_INVALID, "%s",
