@@ -7,7 +7,7 @@ MAKEFLAGS += --no-print-directory
 
 PACKAGES := gcc libc6-dev binutils pkg-config uthash-dev libjansson-dev \
 	libvulkan-dev libvulkan-volk-dev mesa-vulkan-drivers glslang-tools clang lld \
-	libcmocka-dev libsimde-dev vulkan-validationlayers g++
+	libcmocka-dev libsimde-dev vulkan-validationlayers g++ libopenmpi-dev openmpi-bin
 PACKAGES_CI := $(PACKAGES) clang-format clang-tidy libclang-rt-14-dev libamdhip64-dev
 
 ifneq ($(filter deps deps-ci,$(MAKECMDGOALS)),)

@@ -53,7 +53,9 @@ typedef enum {
     KPICK_ERROR_TIMEOUT = 10,     /* device work passed its deadline, and may still be running */
     KPICK_ERROR_DEVICE_LOST = 11, /* the device is of no more use to this process */
     KPICK_ERROR_DRIVER = 12,      /* a driver refused a request; the device may still be sound */
-    KPICK_ERROR_CANCELLED = 13
+    KPICK_ERROR_CANCELLED = 13,
+    KPICK_ERROR_DISAGREEMENT =
+        14 /* the ranks of a collective op differ, or their transport failed */
 } kpick_status;
 
 /* The linked library's version, such as "0.1.0". Static storage. */
@@ -165,8 +167,8 @@ KPICK_API kpick_status kpick_device_count(kpick_arch arch, size_t *count);
 
 /* Opens a device with a stream or queue of its own, for simple programs; to use the application's,
  * adopt them through the arch's header. name is an arch with an optional index, such as "cuda" or
- * "vulkan:1". "auto" (or NULL) is the first device of cuda, hip or vulkan, and never the cpu arch (but see is_software). You
- * own *out. */
+ * "vulkan:1". "auto" (or NULL) is the first device of cuda, hip or vulkan, and never the cpu arch
+ * (but see is_software). You own *out. */
 KPICK_API kpick_status kpick_device_open(const char *name, kpick_device **out);
 
 /* Gives up your hold; the device lasts until its ops are destroyed too. Accepts NULL. */
@@ -235,7 +237,8 @@ typedef struct {
     uint32_t arch;
     /* Makes launch->state for a shape (or its bucket): compiles, packs or allocates. It runs before
      * the impl's first run on that shape, outside any timed interval. Nonzero is a failure, and the
-     * next best impl takes the call. Threads share a state. It never runs during a graph capture. */
+     * next best impl takes the call. Threads share a state. It never runs during a graph capture.
+     */
     int (*prepare)(const int64_t *shape, void *user, void **state);
     /* Runs once for each state: when the impl has lost in kpick_tune, or else with the op. */
     void (*release)(void *state, void *user);
@@ -406,6 +409,28 @@ KPICK_API kpick_status kpick_op_set_check(kpick_op *op, const kpick_check *check
  * of its own. After kpick_op_set_check, and under the same conditions. */
 KPICK_API kpick_status kpick_op_set_tolerance(kpick_op *op, kpick_dtype dtype, kpick_arch arch,
                                               double absolute, double relative);
+
+/* ---- Collective ops ------------------------------------------------------------------------ */
+
+/* How a group of processes agrees, over any transport; <kpick/mpi.h> fills it in for MPI. */
+typedef struct {
+    size_t struct_size;
+    uint64_t ranks; /* processes in the group */
+    /* Every rank calls this at the same point, with the same count. It replaces each value with the
+     * greatest that any rank gave, and returns 0 once it has. */
+    int (*agree)(uint64_t *values, size_t count, void *user);
+    void *user;
+    void (*destroy)(void *user); /* runs once, with the op; not if setting this fails */
+} kpick_agreement;
+
+/* Makes every rank run the same impl on every call, trials included, ranked by the slowest rank's
+ * time. Ranks agree on which impls they all have and support, on cache hits and on failed trials;
+ * a locked-in call does not communicate. Its impls may not decline.
+ *
+ * Each rank must make the same calls, tunings and changes to the op, with the same shapes, in the
+ * same order, from one thread at a time. Set this before the op has met a shape. It rules out
+ * buckets, checking, isolation, serve-only plans, suites, the watch and rerace_after_ns. */
+KPICK_API kpick_status kpick_op_set_collective(kpick_op *op, const kpick_agreement *agreement);
 
 /* ---- Calling ------------------------------------------------------------------------------- */
 

@@ -74,6 +74,10 @@ typedef struct {
     /* Runs before each trial and after each case, on the calling thread. False cancels. */
     bool (*progress)(const kpick_progress *progress, void *user);
     void *user;
+    /* Tunes only one shard of the cases, from 0, and counts only those. Shards are balanced by
+     * estimated cost, the same on every machine. A shard_count of 0 is 1. */
+    uint32_t shard;
+    uint32_t shard_count;
 } kpick_tune_options;
 
 /* You set struct_size, and kpick fills in what fits. Each case is in one of the five counts. */

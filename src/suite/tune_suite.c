@@ -5,6 +5,7 @@
 
 #include "dispatch/op.h"
 #include "dispatch/tune.h"
+#include "suite/shards.h"
 #include "suite/suite.h"
 #include "support/sized.h"
 #include "support/text.h"
@@ -43,19 +44,35 @@ static int compare_stakes(const void *a, const void *b)
     return first->position < second->position ? -1 : 1;
 }
 
-static turn *order_turns(const kpick_suite *suite)
+/* Those of one shard; sets *count. NULL for lack of memory. */
+static turn *order_turns(const kpick_suite *suite, const kpick_tune_options *options, size_t *count)
 {
-    /* Only their ratio matters, and it is about the same on a CPU and a GPU. */
-    const double flops_per_ns = 100, bytes_per_ns = 10, call_ns = 10;
-    turn *turns = calloc(suite->case_count + 1, sizeof *turns);
-    if (!turns)
-        return NULL;
-    for (size_t i = 0; i < suite->case_count; i++) {
+    /* A race costs this much however short its runs are. */
+    const double race_ns = 5000, call_ns = 10;
+    size_t all = suite->case_count;
+    turn *turns = calloc(all + 1, sizeof *turns);
+    double *costs_ns = calloc(all + 1, sizeof *costs_ns);
+    uint32_t *owners = calloc(all + 1, sizeof *owners);
+    bool has_memory = turns && costs_ns && owners;
+    for (size_t i = 0; has_memory && i < all; i++)
+        costs_ns[i] =
+            race_ns + work_guess_ns(suite->cases[i]->desc.flops, suite->cases[i]->desc.bytes);
+    has_memory = has_memory && shards_assign(costs_ns, all, options->shard_count, owners);
+
+    *count = 0;
+    for (size_t i = 0; has_memory && i < all; i++) {
         const kpick_case *desc = &suite->cases[i]->desc;
-        double cost_ns = call_ns + desc->flops / flops_per_ns + desc->bytes / bytes_per_ns;
-        turns[i] = (turn){suite->cases[i], i, desc->calls * cost_ns, CASE_UNFINISHED};
+        double stake_ns = desc->calls * (call_ns + work_guess_ns(desc->flops, desc->bytes));
+        if (owners[i] == options->shard)
+            turns[(*count)++] = (turn){suite->cases[i], i, stake_ns, CASE_UNFINISHED};
     }
-    qsort(turns, suite->case_count, sizeof *turns, compare_stakes);
+    free(costs_ns);
+    free(owners);
+    if (!has_memory) {
+        free(turns);
+        return NULL;
+    }
+    qsort(turns, *count, sizeof *turns, compare_stakes);
     return turns;
 }
 
@@ -161,7 +178,7 @@ static void take_turns(suite_run *run, turn *turns, size_t count)
 static kpick_tune_summary summarise(const suite_run *run, const turn *turns)
 {
     uint64_t counts[CASE_FAILED + 1] = {0};
-    for (size_t i = 0; i < run->suite->case_count; i++)
+    for (size_t i = 0; i < run->progress.case_count; i++)
         counts[turns[i].result]++;
     return (kpick_tune_summary){
         .settled = counts[CASE_SETTLED],
@@ -179,26 +196,31 @@ kpick_status kpick_suite_tune(kpick_suite *suite, const kpick_tune_options *opti
 {
     if (!suite)
         return error_null(__func__, "suite");
-    suite_run run = {.suite = suite, .progress.case_count = suite->case_count};
+    suite_run run = {.suite = suite};
     kpick_status status = SIZED_READ(kpick_tune_options, options, user, &run.options);
     if (status == KPICK_OK && summary)
         status = SIZED_WRITE(kpick_tune_summary, summary, elapsed_ns, &(kpick_tune_summary){0});
     if (status != KPICK_OK)
         return status;
+    run.options.shard_count += run.options.shard_count == 0;
+    if (run.options.shard >= run.options.shard_count || run.options.shard_count > MAX_SHARDS)
+        return error_set(KPICK_ERROR_INVALID,
+                         "there is no shard %u of %u; shards count from 0, and the limit is %d",
+                         run.options.shard, run.options.shard_count, MAX_SHARDS);
     run.context = suite->op_count ? suite->ops[0].op->context : NULL;
     run.start_ns = read_clock(&run);
-    turn *turns = order_turns(suite);
+    turn *turns = order_turns(suite, &run.options, &run.progress.case_count);
     if (!turns)
         return error_no_memory("ordering the cases");
 
-    take_turns(&run, turns, suite->case_count);
+    take_turns(&run, turns, run.progress.case_count);
     kpick_tune_summary totals = summarise(&run, turns);
     free(turns);
     if (summary)
         SIZED_WRITE(kpick_tune_summary, summary, elapsed_ns, &totals);
     if (atomic_exchange(&suite->cancelled, false))
         return error_set(KPICK_ERROR_CANCELLED, "tuning was cancelled after %zu of %zu cases",
-                         run.progress.cases_done, suite->case_count);
+                         run.progress.cases_done, run.progress.case_count);
     return run.first_failure == KPICK_OK ? KPICK_OK
                                          : error_set(run.first_failure, "%s", run.first_message);
 }

@@ -28,6 +28,7 @@ const char *kpick_status_name(kpick_status status)
         [KPICK_ERROR_DEVICE_LOST] = "device lost",
         [KPICK_ERROR_DRIVER] = "driver error",
         [KPICK_ERROR_CANCELLED] = "cancelled",
+        [KPICK_ERROR_DISAGREEMENT] = "ranks disagree",
     };
     return WORD_FOR(words, status);
 }
