@@ -1,0 +1,68 @@
+#include "suite/matrix.h"
+
+#include "suite/listed_ops.h"
+
+typedef struct {
+    const int64_t *sizes;
+    size_t count;
+} axis;
+
+/* Every shape that takes one size from each axis. */
+typedef struct {
+    listed_op op;
+    axis axes[LISTED_RANK];
+} shape_grid;
+
+/* clang-format off */
+#define SIZES(...) {(const int64_t[]){__VA_ARGS__}, sizeof (int64_t[]){__VA_ARGS__} / sizeof(int64_t)}
+
+static const shape_grid grids[] = {
+    /* Nothing, and each side of the vectors and tiles. */
+    {LISTED_SGEMM, {SIZES(0, 1, 2, 3, 7, 8, 16, 31, 33, 64, 65, 129),
+                    SIZES(0, 1, 15, 16, 17, 32, 63, 65, 128, 257),
+                    SIZES(0, 1, 7, 16, 17, 64, 129, 256, 515)}},
+    /* Several blocks each way. */
+    {LISTED_SGEMM, {SIZES(96, 127, 160, 193), SIZES(192, 255, 320), SIZES(128, 255, 321)}},
+    /* A model's layers on a few rows. */
+    {LISTED_SGEMM, {SIZES(1, 4, 9), SIZES(768, 1031), SIZES(768, 1027)}},
+    /* A duplicate, which a checker must count on its own. */
+    {LISTED_SGEMM, {SIZES(64), SIZES(128), SIZES(64)}},
+
+    {LISTED_RMSNORM, {SIZES(0, 1, 3, 64, 65), SIZES(0, 1, 7, 16, 63, 129, 257, 768, 1027, 4096)}},
+
+    {LISTED_SAXPY, {SIZES(0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128,
+                          129, 255, 256, 257, 511, 512, 513, 768, 1023, 1025, 4096, 4099, 65535,
+                          65536, 100003, 262147)}},
+};
+/* clang-format on */
+
+static kpick_status list_grid(kpick_suite *suite, const shape_grid *grid, size_t rank, kpick_op *op)
+{
+    size_t count = 1;
+    for (size_t i = 0; i < rank; i++)
+        count *= grid->axes[i].count;
+    kpick_status status = KPICK_OK;
+    for (size_t index = 0; index < count && status == KPICK_OK; index++) {
+        int64_t shape[LISTED_RANK];
+        for (size_t i = rank, rest = index; i-- > 0; rest /= grid->axes[i].count)
+            shape[i] = grid->axes[i].sizes[rest % grid->axes[i].count];
+        kpick_case desc = {.struct_size = sizeof desc, .op = op, .shape = shape};
+        status = kpick_suite_add_case(suite, &desc);
+    }
+    return status;
+}
+
+static kpick_status list_grids(kpick_suite *suite, listed_op which, const op_listing *listing,
+                               kpick_op *op)
+{
+    kpick_status status = KPICK_OK;
+    for (size_t i = 0; i < sizeof grids / sizeof grids[0] && status == KPICK_OK; i++)
+        if (grids[i].op == which)
+            status = list_grid(suite, &grids[i], listing->rank, op);
+    return status;
+}
+
+kpick_status ops_matrix(kpick_context *context, kpick_device *device, kpick_suite *suite)
+{
+    return list_ops(context, device, suite, LISTED_OPS, list_grids);
+}
