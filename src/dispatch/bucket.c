@@ -26,6 +26,8 @@ kpick_status kpick_op_set_buckets(kpick_op *op, const kpick_buckets *buckets)
         status = op_check_unused(op, "its buckets");
     if (status != KPICK_OK)
         return status;
+    if (op->is_collective)
+        return op_refuse_collective(op, "buckets");
     if (op->rank == 0 || !whole.steps == !whole.bucket_of)
         return error_set(KPICK_ERROR_INVALID,
                          "buckets for \"%s\" need a rank over 0, and either steps or bucket_of",

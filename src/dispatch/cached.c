@@ -1,5 +1,6 @@
 #include "dispatch/cached.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,7 +9,7 @@
 
 typedef struct {
     char device[2 * KPICK_MAX_NAME + 32];
-    char clock[48];
+    char clock[96];
 } key_text;
 
 /* The host counts wherever its time is in the samples. */
@@ -23,6 +24,9 @@ static cache_decision key_for(const shape_record *record, timing method, cache_i
                  method.clock == TIMED_BY_EVENTS ? "" : op->context->cpu);
     snprintf(text->clock, sizeof text->clock, "%s%s", timing_clock_name(method),
              method.flushes ? ", L2 flushed" : "");
+    if (op->is_collective)
+        snprintf(text->clock + strlen(text->clock), sizeof text->clock / 2,
+                 ", slowest of %" PRIu64 " ranks", op->agreement.ranks);
     return (cache_decision){
         .op = op->name,
         .shape = record->bucket->shape,

@@ -128,6 +128,8 @@ static kpick_status get_plan(const char *function, kpick_op *op, const int64_t *
     binding *bound = NULL;
     shape_record *record = NULL;
     kpick_status status = op_check_shape(function, op, shape);
+    if (status == KPICK_OK && serve_only && op->is_collective)
+        status = op_refuse_collective(op, "a serve-only plan");
     if (status == KPICK_OK)
         status = binding_get(op, shape, &bound);
     if (status == KPICK_OK)
@@ -140,10 +142,12 @@ static kpick_status get_plan(const char *function, kpick_op *op, const int64_t *
         binding_publish(bound);
     }
     kpick_plan *plan = serve_only ? bound->serve_only : bound->plan;
-    if (!record_can_serve(record)) {
+    /* The other ranks need this one to make the call, even if only to refuse it together. */
+    if (!record_can_serve(record) && !op->is_collective) {
         status = serve_refuse(record, binding_shape(bound));
     } else if (serve_only && !record->server) {
-        status = error_set(KPICK_ERROR_IMPL_FAILED, "%s %s: no impl could be prepared to serve it", RECORD_LABEL(record));
+        status = error_set(KPICK_ERROR_IMPL_FAILED, "%s %s: no impl could be prepared to serve it",
+                           RECORD_LABEL(record));
     } else if (!plan) {
         status = error_no_memory("making a serve-only plan");
     } else {

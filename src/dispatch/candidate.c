@@ -43,3 +43,12 @@ void candidate_exclude(candidate *who, kpick_impl_state state, const char *why)
     else if (record->live)
         lineup_withdraw(record->live, who);
 }
+
+void candidate_readmit(candidate *who)
+{
+    who->failure_code = 0;
+    who->surcharge_ns = 0;
+    who->state = who->is_unchecked ? KPICK_STATE_UNCHECKED : KPICK_STATE_UNTRIED;
+    candidate_set_why(who, NULL);
+    candidate_set_preference(who, who->report.estimate_ns);
+}

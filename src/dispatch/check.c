@@ -40,6 +40,8 @@ kpick_status kpick_op_set_check(kpick_op *op, const kpick_check *check)
         status = op_check_unused(op, "checking");
     if (status != KPICK_OK)
         return status;
+    if (op->is_collective)
+        return op_refuse_collective(op, "checking");
     if (!whole.reference || !whole.output)
         return error_null(__func__, whole.reference ? "output" : "reference");
     const impl *reference = op_impl_named(op, whole.reference);

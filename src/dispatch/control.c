@@ -23,6 +23,26 @@ void op_store_policy(kpick_op *op, const kpick_policy *policy)
     op->longest_timeout_ns = *first_ns > *usual_ns ? *first_ns : *usual_ns;
 }
 
+bool op_policy_suits_collective(const kpick_policy *policy)
+{
+    return !policy->watch_every && !policy->rerace_after_ns &&
+           !(policy->flags & KPICK_POLICY_ISOLATE);
+}
+
+kpick_status op_refuse_collective(const kpick_op *op, const char *what)
+{
+    return error_set(
+        KPICK_ERROR_INVALID,
+        "the op \"%s\" cannot be collective and have %s: its ranks could then run different impls",
+        op->name, what);
+}
+
+double op_tune_budget_ns(const kpick_op *op)
+{
+    const double usual_ns = 300e6;
+    return op->policy.tune_budget_ns ? (double)op->policy.tune_budget_ns : usual_ns;
+}
+
 size_t op_max_shapes(const kpick_op *op)
 {
     return op->policy.max_shapes ? op->policy.max_shapes : DEFAULT_MAX_SHAPES;
@@ -30,7 +50,7 @@ size_t op_max_shapes(const kpick_op *op)
 
 void op_update_fullness(kpick_op *op)
 {
-    op->is_full = op->plans.count >= op_max_shapes(op);
+    op->is_full = !op->is_collective && op->plans.count >= op_max_shapes(op);
 }
 
 uint64_t op_trigger_time(const kpick_op *op)
@@ -75,6 +95,9 @@ kpick_status kpick_op_set_policy(kpick_op *op, const kpick_policy *policy)
                          "a forked child cannot use a device, so \"%s\" cannot be isolated here; "
                          "`kpick tune` does it with fresh processes",
                          op->name);
+
+    if (op->is_collective && !op_policy_suits_collective(&whole))
+        return op_refuse_collective(op, "isolation, the watch or rerace_after_ns");
 
     bool timed = whole.rerace_after_ns && !op->context->frozen;
     uint64_t now_ns = timed ? host_clock_now(&op->context->clock) : 0;
@@ -207,6 +230,7 @@ kpick_status kpick_exclude(kpick_op *op, const int64_t *shape, const char *impl_
     candidate *excluded = record_candidate_for(record, named);
     if (excluded) {
         candidate_exclude(excluded, KPICK_STATE_FAILED, reason ? reason : "it was excluded");
+        record->is_agreed = false;
         record_publish(record);
     }
     pthread_mutex_unlock(op->lock);

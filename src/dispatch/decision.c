@@ -51,7 +51,7 @@ static shape_decision decision_for(const char *function, kpick_op *op, const int
 /* A forced impl is locked in for shapes that the op has yet to meet, too. */
 static const impl *forced_for(kpick_op *op, const int64_t *shape)
 {
-    const impl *forced = op && (shape || op->rank == 0) ? op->forced : NULL;
+    const impl *forced = op && (shape || op->rank == 0) && !op->is_collective ? op->forced : NULL;
     return forced && !table_find(&op->plans, shape, op->rank) && impl_supports(op, forced, shape)
                ? forced
                : NULL;

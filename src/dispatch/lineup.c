@@ -29,7 +29,7 @@ bool lineup_may_void(const lineup *field, race_trial trial)
 static uint64_t seed_for(const shape_record *record)
 {
     const kpick_op *op = record->op;
-    uint64_t seed = op->context->seed;
+    uint64_t seed = op->is_collective ? op->agreed_seed : op->context->seed;
     for (const char *at = op->name; *at; at++)
         seed = random_next(&seed) + (unsigned char)*at;
     return random_next(&seed) + shape_hash(record_shape(record), op->rank) + record->races;
@@ -43,28 +43,43 @@ static bool enters(const candidate *who)
     return candidate_is_usable(who) && !(close_rivals_only && who->state == KPICK_STATE_SLOWER);
 }
 
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp((*(candidate *const *)a)->impl->desc.name,
+                  (*(candidate *const *)b)->impl->desc.name);
+}
+
+static const candidate *incumbent_of(const shape_record *record)
+{
+    if (candidate_is_usable(record->earlier_winner))
+        return record->earlier_winner;
+    /* For a collective op, the guess is the default that the ranks agreed on. */
+    return record->op->is_collective ? record->best_guess
+                                     : record_candidate_for(record, record->op->declared_default);
+}
+
 static void fill(lineup *field, const shape_record *record)
 {
     race_rules *rules = &field->rules;
-    const candidate *fallback = record_fallback(record);
-    for (candidate *each = record->candidates; each; each = each->next) {
-        if (!enters(each))
-            continue;
-        if (each == fallback) {
-            rules->fallback = rules->entrants;
-            rules->fallback_runs_first = each == record->best_guess;
-        }
-        field->entrants[rules->entrants++] = each;
-    }
+    candidate *fallback = record_fallback(record);
+    for (candidate *each = record->candidates; each; each = each->next)
+        if (enters(each))
+            field->entrants[rules->entrants++] = each;
     if (rules->entrants == 0)
-        field->entrants[rules->entrants++] = record_fallback(record);
+        field->entrants[rules->entrants++] = fallback;
+    if (record->op->is_collective)
+        qsort(field->entrants, rules->entrants, sizeof(candidate *), compare_names);
 
+    const candidate *incumbent = incumbent_of(record);
     rules->incumbent = RACE_NOBODY;
-    for (uint32_t i = 0; i < rules->entrants; i++)
-        if (candidate_is_usable(record->earlier_winner)
-                ? field->entrants[i] == record->earlier_winner
-                : field->entrants[i]->impl == record->op->declared_default)
+    for (uint32_t i = 0; i < rules->entrants; i++) {
+        if (field->entrants[i] == fallback) {
+            rules->fallback = i;
+            rules->fallback_runs_first = fallback == record->best_guess;
+        }
+        if (field->entrants[i] == incumbent)
             rules->incumbent = i;
+    }
 
     /* The reference has had its one run. */
     const op_check *check = record->op->check;

@@ -1,6 +1,7 @@
 #include "dispatch/live.h"
 
 #include "dispatch/binding.h"
+#include "dispatch/collective.h"
 #include "dispatch/lineup.h"
 #include "dispatch/pending.h"
 #include "dispatch/watched.h"
@@ -156,6 +157,11 @@ static bool trigger_is_due(shape_record *record)
 
 static kpick_status call_entered(call *work, shape_record *record)
 {
+    if (work->op->is_collective) {
+        const route *agreed = record->locked_in;
+        return agreed && !trigger_is_due(record) ? serve_route(work, agreed)
+                                                 : collective_call(work, record);
+    }
     for (;;) {
         const route *to_winner = record->locked_in;
         kpick_status status = to_winner ? KPICK_OK : settle(work, record, &to_winner);

@@ -116,6 +116,8 @@ void kpick_op_destroy(kpick_op *op)
             each->desc.destroy(each->desc.user);
         free(each);
     }
+    if (op->agreement.destroy)
+        op->agreement.destroy(op->agreement.user);
     kpick_device_close(op->device);
     free(op->watch_countdowns);
     free(op->neighbours);

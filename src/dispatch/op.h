@@ -52,6 +52,9 @@ struct kpick_op {
     /* Fixed before the first shape; NULL for none. */
     struct bucket_rule *buckets;
     op_check *check;
+    bool is_collective;
+    kpick_agreement agreement;
+    uint64_t agreed_seed;
 
     /* Written under the lock, and read without it too. */
     _Atomic(impl *) impls;
@@ -92,7 +95,14 @@ kpick_status op_check_unused(const kpick_op *op, const char *what);
 /* For a new op, or under its lock: takes the policy, with its default timeouts filled in. */
 void op_store_policy(kpick_op *op, const kpick_policy *policy);
 
+/* Whether every rank would act on it alike. */
+bool op_policy_suits_collective(const kpick_policy *policy);
+
+/* The error for asking `what` of a collective op. */
+kpick_status op_refuse_collective(const kpick_op *op, const char *what);
+
 /* Under the lock. */
+double op_tune_budget_ns(const kpick_op *op);
 size_t op_max_shapes(const kpick_op *op);
 
 /* Whether the impl is of an arch that the op runs, and takes the shape. Hold no lock. */

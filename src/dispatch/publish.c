@@ -45,6 +45,8 @@ bool record_has_unchecked(const shape_record *record)
 shape_decision record_decision(const shape_record *record)
 {
     const kpick_op *op = record->op;
+    if (op->is_collective && !record->is_agreed)
+        return (shape_decision){0};
     if (op->forced) {
         candidate *forced = record_candidate_for(record, op->forced);
         return forced ? (shape_decision){forced, KPICK_CLEAR, KPICK_SOURCE_FORCED}

@@ -66,8 +66,10 @@ void record_mark_stale(shape_record *record)
 void records_mark_stale(kpick_op *op)
 {
     for (const bucket *each = op->newest_bucket; each; each = each->older)
-        for (shape_record *record = each->records; record; record = record->older)
+        for (shape_record *record = each->records; record; record = record->older) {
+            record->is_agreed = false;
             record_mark_stale(record);
+        }
 }
 
 /* Candidates for impls that the record has not seen, the timing that they and the policy call for,
@@ -114,7 +116,7 @@ static timing timing_for(const kpick_op *op, const kpick_policy *policy, bool ha
 {
     if (!op->device)
         return (timing){TIMED_ON_HOST, false};
-    bool by_wall = has_host_impl || policy->clock == KPICK_CLOCK_WALL ||
+    bool by_wall = has_host_impl || op->is_collective || policy->clock == KPICK_CLOCK_WALL ||
                    op->device->info.event_resolution_ns == 0;
     return (timing){by_wall ? TIMED_BY_SYNCHRONISED_WALL : TIMED_BY_EVENTS,
                     policy->flags & KPICK_POLICY_FLUSH_L2};
@@ -261,13 +263,9 @@ kpick_status record_reopen(shape_record *record)
     kpick_status status = record_lock(record);
     if (status != KPICK_OK)
         return status;
-    for (candidate *each = record->candidates; each; each = each->next) {
-        each->failure_code = 0;
-        each->surcharge_ns = 0;
-        each->state = each->is_unchecked ? KPICK_STATE_UNCHECKED : KPICK_STATE_UNTRIED;
-        candidate_set_why(each, NULL);
-        candidate_set_preference(each, each->report.estimate_ns);
-    }
+    for (candidate *each = record->candidates; each; each = each->next)
+        candidate_readmit(each);
+    record->is_agreed = false;
     record_forget(record);
     record_publish(record);
     pthread_mutex_unlock(record->op->lock);

@@ -87,6 +87,7 @@ struct shape_record {
     shape_decision measured; /* raced or cached; see record_decision for what is in force */
     candidate *earlier_winner;
     candidate *best_guess; /* a neighbour's winner, or the leader of an unfinished race */
+    bool is_agreed; /* with the other ranks of a collective op, which one thread calls at a time */
     bool rerace_due;
     uint32_t races;
     uint32_t retries; /* of a provisional verdict */
@@ -170,6 +171,9 @@ void candidate_set_preference(candidate *who, double cost);
 /* Takes it out of the record's races, as failed or rejected. `why` may be NULL. Publish afterwards.
  */
 void candidate_exclude(candidate *who, kpick_impl_state state, const char *why);
+
+/* Lets it back in, to be checked first if it has not passed. */
+void candidate_readmit(candidate *who);
 
 /* Keeps a copy of `why`, if there is memory. */
 void candidate_set_why(candidate *who, const char *why);

@@ -78,7 +78,8 @@ bool call_can_run(call *work, candidate *runner)
     if (!call_supports(work, runner))
         return false;
     /* A hook that allocates or compiles would break a capture. */
-    if (!suits_stream(work, runner->impl) || (!runner->is_prepared && call_stream_kind(work) == STREAM_CAPTURING)) {
+    if (!suits_stream(work, runner->impl) ||
+        (!runner->is_prepared && call_stream_kind(work) == STREAM_CAPTURING)) {
         work->skipped_an_impl = true;
         return false;
     }
@@ -159,12 +160,13 @@ static kpick_status report_failure(const kpick_op *op, const int64_t *shape, con
     return bad_arguments ? KPICK_ERROR_INVALID : KPICK_ERROR_IMPL_FAILED;
 }
 
-/* An impl that was not chosen by a race has none to leave, and its next call may succeed. */
+/* An impl that was not chosen by a race has none to leave, and its next call may succeed. A
+ * collective one leaves only when the ranks agree. */
 static bool has_race_to_leave(const candidate *who)
 {
     const shape_record *record = who->record;
-    return who->impl != record->op->forced && !record->op->context->frozen &&
-           atomic_load(&record->candidates)->next;
+    return !record->op->is_collective && who->impl != record->op->forced &&
+           !record->op->context->frozen && atomic_load(&record->candidates)->next;
 }
 
 kpick_status serve_failure(candidate *runner, run_result result, bool may_block)
@@ -197,7 +199,9 @@ kpick_status serve_all_declined(const call *work)
         return work->prepare_status;
     return error_set(KPICK_ERROR_DECLINED, "%s %s: every impl declined the call%s", work->op->name,
                      shape_text(work->shape, work->op->rank).text,
-                     work->skipped_an_impl ? ", or cannot be captured or recorded (tune first, if it needs preparing)" : "");
+                     work->skipped_an_impl
+                         ? ", or cannot be captured or recorded (tune first, if it needs preparing)"
+                         : "");
 }
 
 kpick_status serve_recover(call *work, candidate *runner, run_result result)
@@ -205,6 +209,14 @@ kpick_status serve_recover(call *work, candidate *runner, run_result result)
     if (result.code == 0 && result.status == KPICK_OK)
         return KPICK_OK;
     const shape_record *record = runner->record;
+    if (work->op->is_collective && is_decline(result))
+        return work->prepare_status != KPICK_OK
+                   ? work->prepare_status
+                   : error_set(
+                         KPICK_ERROR_IMPL_FAILED,
+                         "%s %s: impl \"%s\" %s, but no other may stand in for a collective impl",
+                         RECORD_LABEL(record), runner->impl->desc.name,
+                         work->skipped_an_impl ? "cannot be captured or recorded" : "declined");
     impl_set tried = {0};
     while (is_decline(result)) {
         impl_set_add(&tried, runner->impl);

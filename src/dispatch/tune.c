@@ -2,10 +2,9 @@
  * never mix with those of live calls. */
 #include "dispatch/binding.h"
 #include "dispatch/bucket.h"
+#include "dispatch/collective.h"
 #include "dispatch/lineup.h"
 #include "dispatch/tuning.h"
-
-static const double DEFAULT_BUDGET_NS = 300e6;
 
 typedef struct {
     lineup *field;
@@ -176,8 +175,7 @@ static lineup *create_lineup(const tuning *job)
 {
     shape_record *record = job->record;
     const kpick_op *op = record->op;
-    double budget_ns =
-        op->policy.tune_budget_ns ? (double)op->policy.tune_budget_ns : DEFAULT_BUDGET_NS;
+    double budget_ns = op_tune_budget_ns(op);
     double most_ns = job->control->most_for_close_impls_ns;
     /* Batches make up for a clock's steps, where there can be batches. */
     bool by_single_events =
@@ -291,7 +289,7 @@ kpick_status tune_shape(kpick_op *op, const int64_t *shape, void *args, void *st
     status = call_enter(&job.work);
     if (status != KPICK_OK)
         return status;
-    status = tune_entered(&job);
+    status = op->is_collective ? collective_tune(&job.work, job.record) : tune_entered(&job);
     call_leave(&job.work);
     return status == KPICK_OK && !control->stopped ? make_ready(bound) : status;
 }

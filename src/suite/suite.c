@@ -46,6 +46,8 @@ kpick_status kpick_suite_add_op(kpick_suite *suite, const kpick_suite_op *desc)
         return status;
     if (!whole.op)
         return error_null(__func__, "op");
+    if (whole.op->is_collective)
+        return op_refuse_collective(whole.op, "a place in a suite");
     if (index_of(suite, whole.op) < suite->op_count)
         return error_set(KPICK_ERROR_DUPLICATE, "the suite already has the op \"%s\"",
                          whole.op->name);

@@ -24,6 +24,11 @@ void error_set_impl_code(int code)
     last_impl_code = code;
 }
 
+kpick_fault error_peek_fault(int code)
+{
+    return announced.code == code ? announced.fault : KPICK_FAULT_IMPL;
+}
+
 impl_failure error_take_impl_failure(int code)
 {
     impl_failure failure = {.fault = KPICK_FAULT_IMPL, .code = code};

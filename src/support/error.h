@@ -21,6 +21,9 @@ typedef struct {
     char reason[160]; /* "" for none */
 } impl_failure;
 
+/* Whose fault the next of these would say that it was. */
+kpick_fault error_peek_fault(int code);
+
 /* What kpick_fail said about this code; a plain fault of the impl if it said nothing. */
 impl_failure error_take_impl_failure(int code);
 

@@ -134,6 +134,28 @@ TEST(a_near_tie_does_not_starve_the_other_cases_and_gets_what_is_left)
     tear_down();
 }
 
+TEST(shards_split_the_cases_by_cost_and_cover_each_once)
+{
+    set_up(NULL, 9, 1e6, 1e5);
+    uint64_t raced = 0;
+    for (uint32_t shard = 0; shard < 4; shard++) {
+        kpick_tune_summary summary = {.struct_size = sizeof summary};
+        kpick_tune_options options = {sizeof options, .shard = shard, .shard_count = 4};
+        assert_ok(kpick_suite_tune(suite, &options, &summary));
+        assert_int_equal(summary.settled, 0);
+        raced += summary.raced;
+        int decided_cost = 0;
+        for (int i = 0; i < 9; i++)
+            decided_cost += winner_of(i) ? i : 0;
+        assert_int_equal(decided_cost, 9 * (shard + 1));
+    }
+    assert_int_equal(raced, 9);
+    assert_refused(kpick_suite_tune(
+                       suite, &(kpick_tune_options){sizeof(kpick_tune_options), .shard = 1}, NULL),
+                   KPICK_ERROR_INVALID, "no shard 1 of 1");
+    tear_down();
+}
+
 TEST(calls_weigh_in_what_goes_first)
 {
     set_up(NULL, 3, 1e6, 1e5);
@@ -328,6 +350,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_hundred_ops_overrun_50_ms_by_at_most_one_trial_and_go_on_live),
         cmocka_unit_test(a_near_tie_does_not_starve_the_other_cases_and_gets_what_is_left),
+        cmocka_unit_test(shards_split_the_cases_by_cost_and_cover_each_once),
         cmocka_unit_test(calls_weigh_in_what_goes_first),
         cmocka_unit_test(a_warm_cache_runs_no_impl_and_makes_no_arguments),
         cmocka_unit_test(decisions_cross_through_memory),
