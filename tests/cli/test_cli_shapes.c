@@ -30,8 +30,8 @@ TEST(every_spelling_reads_the_same)
     static const char *const files[] = {
         "sgemm,64,3072,768\nsgemm,1,768,768\nsgemm,64,3072,768\n",
         "m;n;k\r\n64;3072;768;;\r\n;;\r\n1;768;768\r\n64;3072;768",
-        "\xEF\xBB\xBF\"op\",\"m\",\"n\",\"k\"\r\"sgemm\",\"64\",\"3072\",\"768\"\r"
-        "\"sgemm\",1,768,768\r\"sgemm\",64.0,3072.0,768.0\r",
+        ("\xEF\xBB\xBF\"op\",\"m\",\"n\",\"k\"\r\"sgemm\",\"64\",\"3072\",\"768\"\r"
+         "\"sgemm\",1,768,768\r\"sgemm\",64.0,3072.0,768.0\r"),
         "My layers\n\nm\tn\tk\n64\t3072\t768\n1\t768\t768\nm\tn\tk\n64\t3072\t768\n",
         "# sizes, \"big ones\n  64  3072 768 # MLP\n#1,2,3\n1 768 768\nsgemm 64 3072 768\n",
         "64x3072x768\nsgemm: 1 X 768 X 768\nsgemm,64\u00D73072\u00D7768\n",

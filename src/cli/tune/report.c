@@ -58,7 +58,7 @@ static void print_as_json(const tune_request *request, const tune_outcome *outco
 
 static void add_headings(text_table *table, const char *const *headings)
 {
-    for (size_t i = 0; table->alignment[i]; i++)
+    for (size_t i = 0; headings[i]; i++)
         table_add(table, "%s", headings[i]);
 }
 
@@ -73,7 +73,7 @@ static void start_row(text_table *table, const json_t *entry)
 static void print_cases(json_t *cases)
 {
     text_table table = {.alignment = "llr"};
-    add_headings(&table, (const char *const[]){"op", "shape", "calls"});
+    add_headings(&table, (const char *const[]){"op", "shape", "calls", NULL});
     const char *key;
     json_t *entry;
     json_object_foreach(cases, key, entry)
@@ -88,7 +88,7 @@ static void print_decisions(json_t *cases)
 {
     text_table table = {.alignment = "lllllr"};
     add_headings(&table,
-                 (const char *const[]){"op", "shape", "winner", "verdict", "source", "time"});
+                 (const char *const[]){"op", "shape", "winner", "verdict", "source", "time", NULL});
     const char *key;
     json_t *entry;
     json_object_foreach(cases, key, entry)
