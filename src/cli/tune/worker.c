@@ -190,7 +190,9 @@ static void list_cases(worker *self)
 
 void worker_run(const worker_job *job)
 {
-    worker self = {.job = job};
+    /* Static, since what a spoilt device holds is kept until the process ends. */
+    static worker self;
+    self = (worker){.job = job};
     worker_state *state = job->state;
     exit_status opened = workshop_open(job->request, state, &self.shop);
     if (opened != EXIT_HOLDS)
