@@ -165,8 +165,8 @@ KPICK_API kpick_status kpick_device_count(kpick_arch arch, size_t *count);
 
 /* Opens a device with a stream or queue of its own, for simple programs; to use the application's,
  * adopt them through the arch's header. name is an arch with an optional index, such as "cuda" or
- * "vulkan:1". "auto" (or NULL) is the first device of cuda, hip or vulkan, and never the cpu arch (but see is_software). You
- * own *out. */
+ * "vulkan:1". "auto" (or NULL) is the first device of cuda, hip or vulkan, and never the cpu arch
+ * (but see is_software). You own *out. */
 KPICK_API kpick_status kpick_device_open(const char *name, kpick_device **out);
 
 /* Gives up your hold; the device lasts until its ops are destroyed too. Accepts NULL. */
@@ -235,7 +235,8 @@ typedef struct {
     uint32_t arch;
     /* Makes launch->state for a shape (or its bucket): compiles, packs or allocates. It runs before
      * the impl's first run on that shape, outside any timed interval. Nonzero is a failure, and the
-     * next best impl takes the call. Threads share a state. It never runs during a graph capture. */
+     * next best impl takes the call. Threads share a state. It never runs during a graph capture.
+     */
     int (*prepare)(const int64_t *shape, void *user, void **state);
     /* Runs once for each state: when the impl has lost in kpick_tune, or else with the op. */
     void (*release)(void *state, void *user);
@@ -309,7 +310,7 @@ typedef struct {
     uint64_t rerace_after_ns;    /* time since the decision */
     uint32_t watch_every;        /* time about one call in this many, and race again on drift */
     /* Shapes that kpick_call remembers; 65,536. Past it, a new shape runs the forced or default
-     * impl with no race. Plans and kpick_tune are not held to it. */
+     * impl with no race. Serve-only plans and kpick_tune are not held to it. */
     uint32_t max_shapes;
     /* For ops on a device, or isolated. Changing the clock, or whether L2 is flushed, reopens the
      * decisions. */

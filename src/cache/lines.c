@@ -81,6 +81,15 @@ static bool resembles_entry(text_span line)
     return find_in(line, "],\"verdict\":\"") && find_in(line, "\",\"impls\":[[\"");
 }
 
+/* As a power cut can leave a file. True of an empty line too. */
+static bool is_all_nul(text_span line)
+{
+    for (size_t i = 0; i < line.length; i++)
+        if (line.bytes[i] != '\0')
+            return false;
+    return true;
+}
+
 bool lines_are_foreign(text_span text)
 {
     text = trimmed(text);
@@ -96,7 +105,7 @@ bool lines_are_foreign(text_span text)
     ptrdiff_t lead_of_entries = 0;
     while (text.length > 0) {
         text_span line = take_line(&text);
-        if (line.length > 0)
+        if (!is_all_nul(line))
             lead_of_entries += resembles_entry(line) ? 1 : -1;
     }
     return lead_of_entries < 0;

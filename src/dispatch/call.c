@@ -1,6 +1,7 @@
 /* The hot path, and plans. */
 #include "dispatch/bucket.h"
 #include "dispatch/live.h"
+#include "dispatch/loose_plan.h"
 #include "dispatch/serve.h"
 #include "dispatch/serve_only.h"
 #include "support/text.h"
@@ -58,6 +59,8 @@ kpick_status kpick_plan_call_on(kpick_plan *plan, void *args, void *stream)
 {
     if (!plan)
         return error_null(__func__, "plan");
+    if (!plan->binding)
+        return loose_plan_call(plan, args, stream);
     return (plan == plan->binding->plan ? live_call_bound : serve_only_call)(plan->binding, args,
                                                                              stream);
 }
@@ -128,6 +131,9 @@ static kpick_status get_plan(const char *function, kpick_op *op, const int64_t *
     binding *bound = NULL;
     shape_record *record = NULL;
     kpick_status status = op_check_shape(function, op, shape);
+    if (status == KPICK_OK && !serve_only && op->is_full &&
+        !table_find(&op->plans, shape, op->rank))
+        return loose_plan_create(op, shape, out);
     if (status == KPICK_OK)
         status = binding_get(op, shape, &bound);
     if (status == KPICK_OK)
@@ -143,7 +149,8 @@ static kpick_status get_plan(const char *function, kpick_op *op, const int64_t *
     if (!record_can_serve(record)) {
         status = serve_refuse(record, binding_shape(bound));
     } else if (serve_only && !record->server) {
-        status = error_set(KPICK_ERROR_IMPL_FAILED, "%s %s: no impl could be prepared to serve it", RECORD_LABEL(record));
+        status = error_set(KPICK_ERROR_IMPL_FAILED, "%s %s: no impl could be prepared to serve it",
+                           RECORD_LABEL(record));
     } else if (!plan) {
         status = error_no_memory("making a serve-only plan");
     } else {
@@ -166,6 +173,8 @@ kpick_status kpick_plan_get_serve_only(kpick_op *op, const int64_t *shape, kpick
 
 void kpick_plan_release(kpick_plan *plan)
 {
-    if (plan)
+    if (plan && plan->binding)
         plan->binding->holds--;
+    else if (plan)
+        loose_plan_destroy(plan);
 }

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -20,9 +21,16 @@ typedef struct {
     char error[512];
 } child_reply;
 
+static void end_at_once(void)
+{
+    _exit(1);
+}
+
 /* Only the child gets here, and so the library never ends the application's own process. */
 static _Noreturn void serve_requests(int socket, pid_t parent, workbench *bench)
 {
+    /* An impl that calls exit must not run the application's handlers, or flush its files. */
+    atexit(end_at_once);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     /* The application's crash handlers are not for a crash that is expected. */
@@ -54,8 +62,6 @@ static kpick_status start_child(isolation *apart, workbench *bench)
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return error_set(KPICK_ERROR_LIMIT, "cannot isolate trials: no socket: %s",
                          strerror(errno));
-    /* An impl that calls exit would write the application's buffered output a second time. */
-    fflush(stdout);
     pid_t parent = getpid(), child = fork();
     if (child == 0) {
         close(ends[0]);

@@ -6,6 +6,7 @@
 
 #include "dispatch/binding.h"
 #include "dispatch/bucket.h"
+#include "dispatch/loose_plan.h"
 #include "dispatch/pending.h"
 #include "support/error.h"
 #include "support/lock.h"
@@ -106,6 +107,7 @@ void kpick_op_destroy(kpick_op *op)
     op_report_forcing(op);
     context_remove_op(op->context, op);
     pending_destroy(op);
+    loose_plans_destroy(op);
     for (size_t i = 0; i < op->plans.count; i++)
         binding_destroy(op->plans.in_order[i]->binding);
     buckets_destroy(op);

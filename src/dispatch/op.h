@@ -71,6 +71,7 @@ struct kpick_op {
     uint64_t policy_set_ns;
     uint32_t *watch_countdowns;
     struct pending_trials *pending;
+    struct loose_plan *loose_plans;
     struct neighbour *neighbours;
     size_t neighbours_added;
     char forced_name[KPICK_MAX_NAME + 1];

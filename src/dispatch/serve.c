@@ -78,7 +78,8 @@ bool call_can_run(call *work, candidate *runner)
     if (!call_supports(work, runner))
         return false;
     /* A hook that allocates or compiles would break a capture. */
-    if (!suits_stream(work, runner->impl) || (!runner->is_prepared && call_stream_kind(work) == STREAM_CAPTURING)) {
+    if (!suits_stream(work, runner->impl) ||
+        (!runner->is_prepared && call_stream_kind(work) == STREAM_CAPTURING)) {
         work->skipped_an_impl = true;
         return false;
     }
@@ -197,7 +198,9 @@ kpick_status serve_all_declined(const call *work)
         return work->prepare_status;
     return error_set(KPICK_ERROR_DECLINED, "%s %s: every impl declined the call%s", work->op->name,
                      shape_text(work->shape, work->op->rank).text,
-                     work->skipped_an_impl ? ", or cannot be captured or recorded (tune first, if it needs preparing)" : "");
+                     work->skipped_an_impl
+                         ? ", or cannot be captured or recorded (tune first, if it needs preparing)"
+                         : "");
 }
 
 kpick_status serve_recover(call *work, candidate *runner, run_result result)

@@ -18,7 +18,7 @@ typedef struct {
     uintptr_t saved_device;
     bool knows_stream_kind;
     stream_kind stream_kind;
-    bool skipped_an_impl; /* that cannot run on such a stream */
+    bool skipped_an_impl;        /* that cannot run on such a stream */
     kpick_status prepare_status; /* of the latest hook that failed */
 } call;
 

@@ -17,7 +17,10 @@ typedef struct {
 static bool needs_race(const shape_record *record)
 {
     shape_decision now = record_decision(record);
-    return record_wants_race(record) ||
+    /* Even a race of one is run when its rivals are out, so that the cache learns of them. */
+    bool has_news = now.source == KPICK_SOURCE_ONLY_CANDIDATE && record->candidate_count > 1 &&
+                    !record->measured.winner && !record->op->context->frozen;
+    return record_wants_race(record) || has_news ||
            (now.source == KPICK_SOURCE_RACED && now.verdict == KPICK_PROVISIONAL);
 }
 
@@ -135,14 +138,27 @@ static kpick_status conclude(tuning *job, tuning_race *run)
     return KPICK_OK;
 }
 
+/* Until the race has ranked some samples, the fastest single run, warmups too. May be NULL. */
+static candidate *best_so_far(const lineup *field)
+{
+    uint32_t leader = race_leader(field->race), count;
+    if (leader != RACE_NOBODY && race_report(field->race, leader).samples > 1)
+        return field->entrants[leader];
+    const race_entry *history = race_history(field->race, &count), *best = NULL;
+    for (const race_entry *each = history; count > 1 && each < history + count; each++)
+        if (sample_is_possible(each->taken) &&
+            (!best || sample_cost(each->taken) < sample_cost(best->taken)))
+            best = each;
+    return best ? field->entrants[best->entrant] : NULL;
+}
+
 /* Needs the lock. Live calls take the race over where their samples will be of the same kind. */
 static void leave_unfinished(shape_record *record, tuning_race *run)
 {
-    uint32_t leader = race_leader(run->field->race);
-    if (record->measured.winner || leader == RACE_NOBODY ||
-        race_report(run->field->race, leader).samples == 0)
+    candidate *best = best_so_far(run->field);
+    if (record->measured.winner || !best)
         return;
-    record->best_guess = run->field->entrants[leader];
+    record->best_guess = best;
     lineup_share_ranking(run->field);
     if (!run->batched) {
         record_cancel_race(record);
@@ -219,9 +235,7 @@ static kpick_status check_and_race(tuning *job)
         uint32_t impls_seen = record->impls_seen;
         bool child_is_behind = job->apart.child && impls_in_child != impls_seen;
         bool checks = impls_checked != impls_seen && needs_checks(record);
-        /* Even a race of one is run after checks, so that their results reach the cache. */
-        bool races = needs_race(record) || (impls_checked && !record->measured.winner &&
-                                            !op->forced && record_can_serve(record));
+        bool races = needs_race(record);
         impls_in_child = impls_seen;
         if (races && !checks && !child_is_behind) {
             status = race_once(job, &done);
@@ -296,7 +310,7 @@ kpick_status tune_shape(kpick_op *op, const int64_t *shape, void *args, void *st
     return status == KPICK_OK && !control->stopped ? make_ready(bound) : status;
 }
 
-kpick_status tune_is_needed(kpick_op *op, const int64_t *shape, bool *needed)
+kpick_status tune_is_needed(kpick_op *op, const int64_t *shape, bool may_prepare, bool *needed)
 {
     binding *bound;
     shape_record *record;
@@ -307,7 +321,7 @@ kpick_status tune_is_needed(kpick_op *op, const int64_t *shape, bool *needed)
         return status;
     *needed = needs_checks(record) || needs_race(record);
     pthread_mutex_unlock(op->lock);
-    return *needed ? KPICK_OK : make_ready(bound);
+    return *needed || !may_prepare ? KPICK_OK : make_ready(bound);
 }
 
 kpick_status kpick_tune_on(kpick_op *op, const int64_t *shape, void *args, void *stream)

@@ -15,7 +15,7 @@ typedef struct {
 kpick_status tune_shape(kpick_op *op, const int64_t *shape, void *args, void *stream,
                         tune_control *control);
 
-/* Whether that would run any impl. If not, this does all that it would. */
-kpick_status tune_is_needed(kpick_op *op, const int64_t *shape, bool *needed);
+/* Whether that would run any impl. If not, and `may_prepare`, this does all that it would. */
+kpick_status tune_is_needed(kpick_op *op, const int64_t *shape, bool may_prepare, bool *needed);
 
 #endif

@@ -8,6 +8,8 @@ typedef struct {
     sample reference_run;
     candidate *fastest; /* of those that passed */
     double fastest_ns;
+    impl_set passed;
+    bool others_have_run; /* on these arguments, since the reference */
 } checking;
 
 static kpick_status run_reference(tuning *job, checking *state)
@@ -22,6 +24,7 @@ static kpick_status run_reference(tuning *job, checking *state)
                          "%s %s: the reference declined, so nothing can be checked",
                          RECORD_LABEL(job->record));
     state->has_expected = true;
+    state->others_have_run = false;
     state->reference_run = reply.result.measured ? reply.result.taken : (sample){0};
     return KPICK_OK;
 }
@@ -45,17 +48,60 @@ static void give_result(tuning *job, candidate *who, const char *mismatch)
                     who->impl->desc.name, mismatch);
 }
 
+/* Any of them may be the one that changed the arguments. */
+static void revoke_passes(tuning *job, checking *state)
+{
+    shape_record *record = job->record;
+    pthread_mutex_lock(record->op->lock);
+    for (candidate *each = record->candidates; each; each = each->next) {
+        if (impl_set_has(&state->passed, each->impl) && !each->failure_code) {
+            each->is_unchecked = true;
+            each->state = KPICK_STATE_UNCHECKED;
+        }
+    }
+    record_forget(record);
+    record_publish(record);
+    pthread_mutex_unlock(record->op->lock);
+    state->fastest = NULL;
+}
+
+/* An earlier impl that wrote to an input would make a sound one look wrong. So before a rejection,
+ * one that is known to be sound must still match. */
+static kpick_status confirm_arguments(tuning *job, checking *state)
+{
+    candidate *witness = state->fastest ? state->fastest : state->reference;
+    bench_reply reply;
+    kpick_status status = KPICK_OK;
+    if (!tuning_run(job, BENCH_CHECK, witness, &reply, &status) || status != KPICK_OK ||
+        !*reply.mismatch)
+        return status;
+    revoke_passes(job, state);
+    return error_set(
+        KPICK_ERROR_INVALID,
+        "%s %s: \"%s\" no longer gives the same output, so an impl changes the inputs: "
+        "mark them is_input, or give the op a reset hook",
+        RECORD_LABEL(job->record), witness->impl->desc.name);
+}
+
 static kpick_status check_one(tuning *job, checking *state, candidate *who)
 {
     bench_reply reply;
     kpick_status status = KPICK_OK;
     if (!tuning_run(job, BENCH_CHECK, who, &reply, &status))
         return KPICK_OK;
+    bool is_first = !state->others_have_run;
+    state->others_have_run = true;
     state->has_expected = !job->isolates || job->apart.child;
     if (status != KPICK_OK || reply.result.code != 0)
         return status == KPICK_ERROR_IMPL_FAILED ? KPICK_OK : status;
 
+    if (*reply.mismatch && !is_first)
+        status = confirm_arguments(job, state);
+    if (status != KPICK_OK || job->control->stopped)
+        return status;
     give_result(job, who, reply.mismatch);
+    if (!*reply.mismatch)
+        impl_set_add(&state->passed, who->impl);
     sample taken = reply.result.taken;
     if (!*reply.mismatch && reply.result.measured && sample_is_possible(taken) &&
         (!state->fastest || sample_cost(taken) < state->fastest_ns)) {
@@ -99,6 +145,11 @@ kpick_status tuning_check(tuning *job)
     checking state = {.reference = record_candidate_for(record, record->op->check->reference)};
     if (!state.reference)
         return serve_refuse(record, job->work.shape);
+
+    if (state.reference->failure_code)
+        return error_set(KPICK_ERROR_IMPL_FAILED,
+                         "%s %s: the reference has failed, so no more impls can be checked",
+                         RECORD_LABEL(record));
 
     kpick_status status = KPICK_OK;
     for (candidate *each = record->candidates; each && status == KPICK_OK; each = each->next) {

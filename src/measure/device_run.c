@@ -32,7 +32,8 @@ static void close_pass(const device_run *run, device_pass *pass, run_result *res
     /* After a sticky error every launch fails, and the impl that happened to see it is healthy. */
     if (result->code != 0 && result->code != KPICK_DECLINE && result->status == KPICK_OK) {
         result->status = table->check(run->device, run->stream);
-        result->excused = result->status == KPICK_OK && table->kind(run->device, run->stream) == STREAM_CAPTURING;
+        result->excused =
+            result->status == KPICK_OK && table->kind(run->device, run->stream) == STREAM_CAPTURING;
     }
     result->measured &= result->code == 0 && result->status == KPICK_OK;
 }

@@ -23,7 +23,7 @@ typedef struct {
     int code;            /* the impl's; 0 if it never ran */
     kpick_status status; /* the device's trouble, which has its message and outranks the code */
     bool in_prepare;     /* the code is its prepare hook's */
-    bool excused; /* it failed in a capture, which something else may have broken */
+    bool excused;        /* it failed in a capture, which something else may have broken */
     bool hung;           /* the timeout was the impl's own */
     bool measured;       /* false too if the work was done but a driver would not time it */
     sample taken;

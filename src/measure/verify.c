@@ -185,6 +185,17 @@ kpick_status verifier_poison(verifier *checks)
     return status;
 }
 
+/* Integers have no NaN, so each one's poison is its right answer with the top bit flipped: as far
+ * from it as can be, whatever the tolerance. */
+static void poison_integers(checked_output *each)
+{
+    size_t size = dtypes[each->output.dtype].size;
+    size_t top_byte = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? size - 1 : 0;
+    memcpy(each->before, each->expected, each->bytes);
+    for (size_t at = top_byte; at < each->bytes; at += size)
+        each->before[at] ^= 0x80;
+}
+
 kpick_status verifier_keep_expected(verifier *checks)
 {
     for (checked_output *each = checks->outputs; each < checks->outputs + checks->count; each++) {
@@ -192,9 +203,8 @@ kpick_status verifier_keep_expected(verifier *checks)
         kpick_status status = transfer(checks, each, each->expected, false);
         if (status != KPICK_OK)
             return status;
-        /* Integers have no NaN, so their poison is each right answer with its bits flipped. */
-        for (size_t i = 0; !is_float(output->dtype) && !output->is_input && i < each->bytes; i++)
-            each->before[i] = (unsigned char)~each->expected[i];
+        if (!is_float(output->dtype) && !output->is_input)
+            poison_integers(each);
         for (size_t i = 0; !checks->rules->hooks.compare && i < output->rows * output->columns; i++)
             if (isnan(value_at(output->dtype, each->expected, i)))
                 return error_set(KPICK_ERROR_INVALID,

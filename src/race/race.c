@@ -9,7 +9,7 @@
 enum {
     DECLINES_TO_LEAVE = 16,
     RUNS_BEFORE_BUDGET = 10, /* enough to find the clear losers */
-    MAX_TRIALS_OUT = 2, /* per entrant, so that a slow one is not queued many times unjudged */
+    MAX_TRIALS_OUT = 2,      /* per entrant, so that a slow one is not queued many times unjudged */
 };
 
 static uint32_t default_max_trials(uint32_t entrants)

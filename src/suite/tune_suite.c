@@ -125,10 +125,11 @@ static void take_turn(suite_run *run, turn *next, double most_for_close_impls_ns
     const kpick_case *desc = &next->which->desc;
     bool is_first_turn = next->result == CASE_UNFINISHED, needed = false;
     run->progress.current = desc;
-    kpick_status status = tune_is_needed(desc->op, desc->shape, &needed);
+    bool in_time = has_time(run);
+    kpick_status status = tune_is_needed(desc->op, desc->shape, in_time, &needed);
     if (status == KPICK_OK && !needed)
         next->result = is_first_turn ? CASE_SETTLED : CASE_RACED;
-    else if (status == KPICK_OK && !has_time(run))
+    else if (status == KPICK_OK && !in_time)
         return;
     else if (status == KPICK_OK)
         status = tune_case(run, next, most_for_close_impls_ns);
@@ -151,8 +152,13 @@ static void take_turns(suite_run *run, turn *turns, size_t count)
     double budget_ns = (double)run->options.budget_ns;
     /* A quarter of an equal share. */
     double short_turn_ns = count > 1 ? budget_ns / (4.0 * (double)count) : 0;
-    for (size_t i = 0; i < count && !run->suite->cancelled; i++)
+    /* Past the deadline, cases are only looked up, which takes microseconds. */
+    enum { MAX_LATE_LOOKUPS = 256 };
+    for (size_t i = 0, late = 0; i < count && late < MAX_LATE_LOOKUPS && !run->suite->cancelled;
+         i++) {
+        late += !has_time(run);
         take_turn(run, &turns[i], short_turn_ns);
+    }
     for (size_t i = 0; i < count && short_turn_ns > 0 && has_time(run); i++)
         if (turns[i].result == CASE_PROVISIONAL)
             take_turn(run, &turns[i], 0);

@@ -280,7 +280,9 @@ TEST(a_prepare_hook_keeps_out_of_captures_and_is_not_blamed_for_a_lost_device)
     rig *world = fake_device_open(&device, (rig_options){0}, 500);
     fake_impl kernel = {world, .cost_ns = 1e5};
     for (int i = 0; i < 2; i++)
-        assert_ok(kpick_op_add(world->op, &(kpick_impl_desc){sizeof(kpick_impl_desc), i ? "b" : "a", .run = run_prepared, .user = &kernel, .prepare = prepare_on_device}));
+        assert_ok(kpick_op_add(world->op, &(kpick_impl_desc){sizeof(kpick_impl_desc), i ? "b" : "a",
+                                                             .run = run_prepared, .user = &kernel,
+                                                             .prepare = prepare_on_device}));
     device.kind = STREAM_CAPTURING;
     assert_refused(kpick_call(world->op, NULL, NULL), KPICK_ERROR_DECLINED, "tune first");
     device.kind = STREAM_LIVE;
@@ -293,7 +295,8 @@ TEST(a_prepare_hook_keeps_out_of_captures_and_is_not_blamed_for_a_lost_device)
     rig_set_policy(world, (kpick_policy){.clock = KPICK_CLOCK_WALL});
     device.broken = true;
     assert_int_equal(kpick_tune(world->op, NULL, NULL), KPICK_ERROR_DEVICE_LOST);
-    assert_int_equal(rig_evidence(world, "a").failure_code + rig_evidence(world, "b").failure_code, 0);
+    assert_int_equal(rig_evidence(world, "a").failure_code + rig_evidence(world, "b").failure_code,
+                     0);
     fake_device_close(&device);
 }
 

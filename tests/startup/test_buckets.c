@@ -170,7 +170,14 @@ TEST(a_million_shapes_are_served_under_the_cap_and_held_plans_stay)
         for (int64_t n = 1; n <= 1000000; n++)
             assert_ok(kpick_call(world->op, &n, &x));
         assert_ok(kpick_plan_call(plan, &x));
-        assert_int_equal(x, 1000001);
+        kpick_plan *late[3];
+        for (int64_t i = 0; i < 3; i++)
+            assert_ok(kpick_plan_get(world->op, (int64_t[]){2000000 + i}, &late[i]));
+        kpick_plan_release(late[1]);
+        assert_ok(kpick_plan_call(late[2], &x));
+        kpick_plan_release(late[2]);
+        assert_ok(kpick_plan_call_on(late[0], &x, NULL));
+        assert_int_equal(x, 1000003);
         assert_int_equal(kpick_op_shape_count(world->op), 65536);
         assert_true(!has_buckets || world->impls[0].runs < 200);
         rig_close(world);

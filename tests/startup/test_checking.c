@@ -161,6 +161,21 @@ TEST(the_cache_keeps_rejections_and_is_no_way_round_the_check)
     }
 }
 
+static void clobber_input(long runs)
+{
+    (void)runs;
+    reference.error = good.error = 50;
+}
+
+TEST(an_impl_that_changes_the_inputs_gets_no_sound_one_rejected)
+{
+    rig *world = three((rig_options){0}, (filler){.misbehave = clobber_input, .error = 1});
+    assert_refused(kpick_tune(world->op, NULL, &out), KPICK_ERROR_INVALID, "changes the inputs");
+    assert_int_equal(rig_evidence(world, "good").state, KPICK_STATE_UNCHECKED);
+    assert_winner(world, "reference");
+    rig_close(world);
+}
+
 TEST(a_reference_that_leaves_nan_blames_no_impl)
 {
     rig *world = three((rig_options){0}, (filler){0});
@@ -216,6 +231,7 @@ static bool passes(kpick_output output, kpick_check check, uint64_t expected,
     check.reference = "reference";
     check.output = describe_one;
     assert_ok(kpick_op_set_check(world->op, &check));
+    assert_ok(kpick_op_set_tolerance(world->op, KPICK_I32, KPICK_ARCH_DEFAULT, 1, 0));
     one.world = world;
     assert_ok(kpick_tune(world->op, NULL, NULL));
     bool passed = rig_evidence(world, "other").state != KPICK_STATE_REJECTED;
@@ -236,7 +252,7 @@ TEST(each_dtype_is_read_as_itself_and_poisoned)
         {KPICK_I8, 0xFF, 0xFF, 0xFE},
         {KPICK_U8, 0xFF, 0xFF, 0x7F},
         {KPICK_I16, 0xFFFF, 0xFFFF, 0xFF},
-        {KPICK_I32, 0, 0, 1},
+        {KPICK_I32, 0, 1, 2},
         {KPICK_I64, INT64_MAX, INT64_MAX, INT64_MAX - 1},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -313,6 +329,7 @@ int main(void)
         cmocka_unit_test(a_slow_reference_runs_once),
         cmocka_unit_test(a_stall_in_that_run_does_not_put_a_fast_reference_out),
         cmocka_unit_test(the_cache_keeps_rejections_and_is_no_way_round_the_check),
+        cmocka_unit_test(an_impl_that_changes_the_inputs_gets_no_sound_one_rejected),
         cmocka_unit_test(a_reference_that_leaves_nan_blames_no_impl),
         cmocka_unit_test(each_dtype_is_read_as_itself_and_poisoned),
         cmocka_unit_test(an_output_that_is_an_input_too_is_restored_for_each_impl),

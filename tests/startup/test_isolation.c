@@ -22,7 +22,7 @@ static void abort_later(long runs)
 static void leave(long runs)
 {
     (void)runs;
-    _exit(0);
+    exit(0);
 }
 
 static void hang(long runs)
@@ -111,6 +111,24 @@ TEST(declines_and_failures_cross_from_the_child)
     rig_close(world);
 }
 
+TEST(an_exclusion_that_leaves_one_impl_is_cached_too)
+{
+    char path[] = "/tmp/kpick-test-XXXXXX";
+    close(mkstemp(path));
+    for (int warm = 0; warm < 2; warm++) {
+        rig *world = rig_open((rig_options){.cache_path = path});
+        rig_add(world, "sound", 9000);
+        rig_add(world, "crashes", 1000);
+        if (!warm)
+            assert_ok(kpick_exclude(world->op, NULL, "crashes", NULL));
+        assert_ok(kpick_tune(world->op, NULL, NULL));
+        assert_decided(world, "sound", KPICK_CLEAR);
+        assert_int_equal(world->runs == 0, warm);
+        rig_close(world);
+    }
+    unlink(path);
+}
+
 TEST(an_excluded_impl_stays_out_until_a_rerace)
 {
     rig *world = rig_open((rig_options){0});
@@ -135,6 +153,7 @@ int main(void)
         cmocka_unit_test(each_is_named_and_the_rest_still_race),
         cmocka_unit_test(one_that_never_returns_is_ended),
         cmocka_unit_test(declines_and_failures_cross_from_the_child),
+        cmocka_unit_test(an_exclusion_that_leaves_one_impl_is_cached_too),
         cmocka_unit_test(an_excluded_impl_stays_out_until_a_rerace),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

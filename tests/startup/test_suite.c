@@ -117,6 +117,17 @@ TEST(a_hundred_ops_overrun_50_ms_by_at_most_one_trial_and_go_on_live)
     tear_down();
 }
 
+TEST(a_race_cut_short_in_its_warmups_serves_the_faster_of_them)
+{
+    set_up(NULL, 1, 1e6, 1e5);
+    assert_int_equal(tune((kpick_tune_options){.budget_ns = 1050000}, KPICK_OK).unfinished, 1);
+    kpick_plan *plan;
+    assert_ok(kpick_plan_get_serve_only(ops[0], (int64_t[]){0}, &plan));
+    assert_ok(kpick_plan_call(plan, NULL));
+    assert_int_equal(impls[0][1].runs, 2);
+    tear_down();
+}
+
 static void noisy(fake_impl *self)
 {
     rig_work(world, self->cost_ns * (1 + 0.15 * random_unit(&world->random)));
@@ -158,6 +169,19 @@ TEST(a_warm_cache_runs_no_impl_and_makes_no_arguments)
         assert_int_equal(warm ? summary.settled : summary.raced, OPS);
         assert_int_equal(world->runs + args_made == 0, warm);
         assert_string_equal(winner_of(0), "fast");
+        tear_down();
+    }
+    unlink(path);
+}
+
+TEST(a_cache_that_a_power_cut_left_as_zeros_works_again)
+{
+    char path[] = "/tmp/kpick-test-XXXXXX";
+    close(mkstemp(path));
+    assert_int_equal(truncate(path, 4096), 0);
+    for (int warm = 0; warm < 2; warm++) {
+        set_up(path, 1, 1e6, 1e5);
+        assert_int_equal(tune((kpick_tune_options){0}, KPICK_OK).settled, warm);
         tear_down();
     }
     unlink(path);
@@ -327,9 +351,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_hundred_ops_overrun_50_ms_by_at_most_one_trial_and_go_on_live),
+        cmocka_unit_test(a_race_cut_short_in_its_warmups_serves_the_faster_of_them),
         cmocka_unit_test(a_near_tie_does_not_starve_the_other_cases_and_gets_what_is_left),
         cmocka_unit_test(calls_weigh_in_what_goes_first),
         cmocka_unit_test(a_warm_cache_runs_no_impl_and_makes_no_arguments),
+        cmocka_unit_test(a_cache_that_a_power_cut_left_as_zeros_works_again),
         cmocka_unit_test(decisions_cross_through_memory),
         cmocka_unit_test(progress_tells_of_each_trial_and_case_and_can_cancel),
         cmocka_unit_test(a_case_that_fails_is_reported_and_the_rest_go_on),
