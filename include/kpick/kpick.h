@@ -312,7 +312,7 @@ typedef struct {
     uint64_t rerace_after_ns;    /* time since the decision */
     uint32_t watch_every;        /* time about one call in this many, and race again on drift */
     /* Shapes that kpick_call remembers; 65,536. Past it, a new shape runs the forced or default
-     * impl with no race. Plans and kpick_tune are not held to it. */
+     * impl with no race. Serve-only plans and kpick_tune are not held to it. */
     uint32_t max_shapes;
     /* For ops on a device, or isolated. Changing the clock, or whether L2 is flushed, reopens the
      * decisions. */
