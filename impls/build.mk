@@ -3,7 +3,7 @@
 AVX2_SOURCES := $(wildcard impls/*/avx2*.c)
 AVX512_SOURCES := $(wildcard impls/*/avx512*.c)
 GPU_OP_SOURCES := $(filter-out impls/gpu/%,$(wildcard impls/*/gpu*.c))
-OPS_SUITE_SOURCES := $(wildcard impls/suite/*.c impls/*/listing.c)
+OPS_SUITE_SOURCES := $(wildcard impls/suite/*.c impls/*/listing.c impls/block/chain.c)
 PORTABLE_OPS_SOURCES := $(filter-out $(AVX2_SOURCES) $(AVX512_SOURCES) $(GPU_OP_SOURCES) impls/gpu/%\
 	$(OPS_SUITE_SOURCES),$(wildcard impls/*/*.c))
 OPS_SOURCES := $(PORTABLE_OPS_SOURCES) $(GPU_OP_SOURCES) $(OPS_SUITE_SOURCES)

@@ -27,7 +27,7 @@ typedef struct {
     const gpu_impl *impls;                              /* a NULL name ends them */
 } gpu_op;
 
-extern const gpu_op sgemm_on_gpu, rmsnorm_on_gpu, saxpy_on_gpu;
+extern const gpu_op sgemm_on_gpu, rmsnorm_on_gpu, saxpy_on_gpu, attention_on_gpu;
 
 /* Impls whose groups are too large for the device are left out. */
 kpick_status gpu_op_create(kpick_context *context, kpick_device *device, const gpu_op *op,

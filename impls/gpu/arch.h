@@ -33,6 +33,8 @@ struct gpu_arch {
     void (*release)(gpu_buffer *buffer);
     /* Into the buffer if `from` is not NULL, else out of it. */
     kpick_status (*copy)(const gpu_buffer *buffer, const void *from, void *to, size_t bytes);
+    /* NULL where a stream runs its launches in order. */
+    kpick_status (*barrier)(kpick_device *device, void *stream);
 };
 
 extern const gpu_arch gpu_vulkan, gpu_cuda, gpu_hip;

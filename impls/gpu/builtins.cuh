@@ -32,6 +32,11 @@ DEVICE void barrier()
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
 
+DEVICE float two_to_the(float power)
+{
+    return __builtin_exp2f(power);
+}
+
 #else
 
 #define KERNEL(name, threads, type)                                                                \
@@ -51,6 +56,11 @@ DEVICE uint32_t group_index()
 DEVICE void barrier()
 {
     __syncthreads();
+}
+
+DEVICE float two_to_the(float power)
+{
+    return __nvvm_ex2_approx_f(power);
 }
 
 #endif

@@ -157,5 +157,5 @@ static kpick_status copy(const gpu_buffer *base, const void *from, void *to, siz
 }
 
 const gpu_arch gpu_cuda = {
-    sizeof(cuda_kernel), sizeof(cuda_buffer), load, unload, launch, allocate, release, copy,
+    sizeof(cuda_kernel), sizeof(cuda_buffer), load, unload, launch, allocate, release, copy, NULL,
 };

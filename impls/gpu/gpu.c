@@ -65,6 +65,13 @@ int gpu_launch(const gpu_kernel *kernel, void *stream, const uint32_t groups[3],
     return kernel->arch->launch(kernel, stream, groups, parameters, size);
 }
 
+kpick_status gpu_barrier(kpick_device *device, void *stream)
+{
+    const gpu_arch *arch;
+    kpick_status status = find_arch(device, &arch);
+    return status == KPICK_OK && arch->barrier ? arch->barrier(device, stream) : status;
+}
+
 kpick_status gpu_buffer_create(kpick_device *device, size_t bytes, gpu_buffer **out)
 {
     *out = NULL;

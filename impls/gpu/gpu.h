@@ -25,6 +25,9 @@ void gpu_kernel_free(gpu_kernel *kernel);
 int gpu_launch(const gpu_kernel *kernel, void *stream, const uint32_t groups[3],
                const void *parameters, size_t size);
 
+/* Between two launches on a stream: the second sees what the first wrote. */
+kpick_status gpu_barrier(kpick_device *device, void *stream);
+
 typedef struct gpu_buffer gpu_buffer;
 
 kpick_status gpu_buffer_create(kpick_device *device, size_t bytes, gpu_buffer **out);

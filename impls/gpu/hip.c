@@ -178,5 +178,5 @@ static kpick_status copy(const gpu_buffer *base, const void *from, void *to, siz
 }
 
 const gpu_arch gpu_hip = {
-    sizeof(hip_kernel), sizeof(hip_buffer), load, unload, launch, allocate, release, copy,
+    sizeof(hip_kernel), sizeof(hip_buffer), load, unload, launch, allocate, release, copy, NULL,
 };

@@ -36,6 +36,7 @@ kpick_status gpu_vulkan_check(VkResult result, const char *task)
 }
 
 const gpu_arch gpu_vulkan = {
-    sizeof(gpu_vulkan_kernel), sizeof(gpu_vulkan_buffer), gpu_vulkan_load,    gpu_vulkan_unload,
-    gpu_vulkan_launch,         gpu_vulkan_allocate,       gpu_vulkan_release, gpu_vulkan_copy,
+    sizeof(gpu_vulkan_kernel), sizeof(gpu_vulkan_buffer), gpu_vulkan_load,
+    gpu_vulkan_unload,         gpu_vulkan_launch,         gpu_vulkan_allocate,
+    gpu_vulkan_release,        gpu_vulkan_copy,           gpu_vulkan_barrier,
 };

@@ -60,5 +60,6 @@ typedef struct {
 kpick_status gpu_vulkan_allocate(gpu_buffer *base);
 void gpu_vulkan_release(gpu_buffer *base);
 kpick_status gpu_vulkan_copy(const gpu_buffer *base, const void *from, void *to, size_t bytes);
+kpick_status gpu_vulkan_barrier(kpick_device *device, void *stream);
 
 #endif

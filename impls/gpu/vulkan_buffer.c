@@ -116,6 +116,15 @@ static void record_barrier(const gpu_vulkan_driver *vk, VkCommandBuffer commands
                            &barrier, 0, NULL, 0, NULL);
 }
 
+kpick_status gpu_vulkan_barrier(kpick_device *device, void *stream)
+{
+    gpu_vulkan_driver vk;
+    kpick_status status = gpu_vulkan_find_driver(device, &vk);
+    if (status == KPICK_OK)
+        record_barrier(&vk, stream);
+    return status;
+}
+
 static VkResult submit_copy(const gpu_vulkan_driver *vk, VkCommandPool pool, VkBuffer from,
                             VkBuffer to, const VkBufferCopy *region)
 {

@@ -38,6 +38,8 @@ static bool describe_output(const op_listing *listing, size_t index, const void 
 DEFINE_HOOKS(sgemm)
 DEFINE_HOOKS(rmsnorm)
 DEFINE_HOOKS(saxpy)
+DEFINE_HOOKS(attention)
+DEFINE_HOOKS(block)
 
 typedef struct {
     const op_listing *listing;
@@ -50,6 +52,9 @@ static const op_hooks bundled[LISTED_OPS] = {
     [LISTED_SGEMM] = {&sgemm_listing, sgemm_output, sgemm_make_args, sgemm_cost},
     [LISTED_RMSNORM] = {&rmsnorm_listing, rmsnorm_output, rmsnorm_make_args, rmsnorm_cost},
     [LISTED_SAXPY] = {&saxpy_listing, saxpy_output, saxpy_make_args, saxpy_cost},
+    [LISTED_ATTENTION] = {&attention_listing, attention_output, attention_make_args,
+                          attention_cost},
+    [LISTED_BLOCK] = {&block_listing, block_output, block_make_args, block_cost},
 };
 
 static kpick_status create_checked(kpick_context *context, kpick_device *gpu, const op_hooks *hooks,

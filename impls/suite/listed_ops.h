@@ -4,7 +4,15 @@
 
 #include "suite/listing.h"
 
-typedef enum { LISTED_SGEMM, LISTED_RMSNORM, LISTED_SAXPY, LISTED_OPS } listed_op;
+typedef enum {
+    LISTED_SGEMM,
+    LISTED_RMSNORM,
+    LISTED_SAXPY,
+    LISTED_ATTENTION,
+    LISTED_PUBLIC_OPS,
+    LISTED_BLOCK = LISTED_PUBLIC_OPS,
+    LISTED_OPS
+} listed_op;
 
 typedef kpick_status case_lister(kpick_suite *suite, listed_op which, const op_listing *listing,
                                  kpick_op *op);

@@ -4,7 +4,9 @@
 
 #include <kpick/ops.h>
 
-enum { LISTED_RANK = 3, LISTED_ARRAYS = 3 }; /* the most of any op */
+#include "block/block.h"
+
+enum { LISTED_RANK = 5, LISTED_ARRAYS = 4 }; /* the most of any op */
 
 /* The layers of GPT-2 small. */
 #define GPT2_WIDTH ((int64_t)768)
@@ -14,6 +16,8 @@ typedef union {
     kpick_sgemm_args sgemm;
     kpick_rmsnorm_args rmsnorm;
     kpick_saxpy_args saxpy;
+    kpick_attention_args attention;
+    block_args block;
 } any_args;
 
 /* In doubles, which no shape overflows. */
@@ -35,6 +39,7 @@ typedef struct {
     size_t usual_shape_count;
 } op_listing;
 
-extern const op_listing sgemm_listing, rmsnorm_listing, saxpy_listing;
+extern const op_listing sgemm_listing, rmsnorm_listing, saxpy_listing, attention_listing,
+    block_listing;
 
 #endif

@@ -33,6 +33,20 @@ static const shape_grid grids[] = {
     {LISTED_SAXPY, {SIZES(0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128,
                           129, 255, 256, 257, 511, 512, 513, 768, 1023, 1025, 4096, 4099, 65535,
                           65536, 100003, 262147)}},
+
+    /* Heads, queries, keys, head size, causal. First nothing, and heads narrower than a vector. */
+    {LISTED_ATTENTION, {SIZES(0, 3), SIZES(0, 5), SIZES(0, 3), SIZES(0, 1, 7), SIZES(0, 1)}},
+    /* The head sizes of real models and an odd one, on each side of the tiles. */
+    {LISTED_ATTENTION, {SIZES(1, 2), SIZES(1, 3, 4, 9, 17), SIZES(1, 7, 32, 33, 64, 65, 130),
+                        SIZES(64, 67, 80, 96, 128, 256, 576), SIZES(0, 1)}},
+    /* Decoding, on a long context. */
+    {LISTED_ATTENTION, {SIZES(4), SIZES(1, 2), SIZES(255, 512, 1025), SIZES(64, 128), SIZES(0, 1)}},
+    /* A prompt. */
+    {LISTED_ATTENTION, {SIZES(2), SIZES(63, 64, 65), SIZES(64, 127), SIZES(64, 112, 192),
+                        SIZES(0, 1)}},
+
+    /* Tokens, heads, head size. */
+    {LISTED_BLOCK, {SIZES(1, 7, 33), SIZES(1, 2), SIZES(64, 80)}},
 };
 /* clang-format on */
 

@@ -18,5 +18,5 @@ kpick_status kpick_ops_suite(kpick_context *context, kpick_device *device, kpick
     if (!context || !suite)
         return kpick_set_error(KPICK_ERROR_INVALID, context ? "kpick_ops_suite: suite is NULL"
                                                             : "kpick_ops_suite: context is NULL");
-    return list_ops(context, device, suite, LISTED_OPS, list_usual_cases);
+    return list_ops(context, device, suite, LISTED_PUBLIC_OPS, list_usual_cases);
 }

@@ -60,6 +60,25 @@ typedef struct {
 /* Creates the op "saxpy". Ownership and threads are as for kpick_sgemm_op. */
 KPICK_API kpick_status kpick_saxpy_op(kpick_context *context, kpick_op **out);
 
+/* For each head, O = softmax(scale Q K^T) V, with the softmax along each row. A row of each matrix
+ * holds its heads side by side: heads * head_size floats. Shape {heads, queries, keys, head_size,
+ * causal}.
+ *
+ * The causal mask aligns the last query with the last key: query i sees key j if
+ * j <= i + keys - queries. A query that sees no key gets zeros. Scores may be of any size that a
+ * float holds; if one is not finite, or an input is not, that head's output is unspecified. */
+typedef struct {
+    size_t struct_size;
+    int64_t heads, queries, keys, head_size, ldq, ldk, ldv, ldo;
+    const float *q, *k, *v; /* of queries, keys and keys rows */
+    float *o;               /* of queries rows, overwritten; overlaps no input */
+    float scale;            /* finite; 0 means 1 / sqrt(head_size) */
+    uint32_t causal;        /* 0 or 1, as in the shape */
+} kpick_attention_args;
+
+/* Creates the op "attention". Ownership and threads are as for kpick_sgemm_op. */
+KPICK_API kpick_status kpick_attention_op(kpick_context *context, kpick_op **out);
+
 /* The same ops on a device of this context; NULL or a cpu device gives the ops above. On a GPU the
  * impls are kernels, and the arrays in args are the device's: CUdeviceptr values, HIP device
  * pointers or Vulkan buffer device addresses, cast to pointers. A call queues the work and returns.
@@ -70,14 +89,16 @@ KPICK_API kpick_status kpick_rmsnorm_op_on(kpick_context *context, kpick_device 
                                            kpick_op **out);
 KPICK_API kpick_status kpick_saxpy_op_on(kpick_context *context, kpick_device *device,
                                          kpick_op **out);
+KPICK_API kpick_status kpick_attention_op_on(kpick_context *context, kpick_device *device,
+                                             kpick_op **out);
 
 /* The suite refuses to make arguments past these. */
 #define KPICK_OPS_SUITE_MAX_FLOATS (INT64_C(1) << 28) /* in one array, and for each size */
 #define KPICK_OPS_SUITE_MAX_FLOPS (INT64_C(1) << 40)  /* of one call */
 
-/* As kpick_plugin_init: creates the three ops on a device (NULL or a cpu device: the CPU), and
- * lists them with the layer shapes of GPT-2 small. Add a case for any other shape. Get the ops from
- * kpick_op_find_on, and call them with your own arguments.
+/* As kpick_plugin_init: creates the four ops on a device (NULL or a cpu device: the CPU), and
+ * lists them with the layer shapes of GPT-2 small, but attention with none. Add a case for any
+ * other shape. Get the ops from kpick_op_find_on, and call them with your own arguments.
  *
  * Checking is on, so a shape that is neither tuned nor cached runs "reference", and calls never
  * race it. On the CPU, kpick_tune takes arguments of your own too; their inputs must hold no NaN.

@@ -24,8 +24,8 @@ VULKAN_OPS_TEST := $(BUILD)/tests/ops/test_ops_vulkan
 SIMULATED_OPS_TEST := $(BUILD)/tests/ops/test_ops_simulated
 DEVICE_OPS_TESTS := $(VULKAN_OPS_TEST) $(SIMULATED_OPS_TEST) $(BUILD)/tests/ops/test_ops_suite
 
-$(DEVICE_OPS_TESTS): $(call objects,tests/ops/suite/checks.c $(addprefix tests/ops/gpu/,\
-	kernel_checks.c op_checks.c mirror.c))
+$(DEVICE_OPS_TESTS): $(call objects,$(wildcard tests/ops/suite/*.c) \
+	$(addprefix tests/ops/gpu/,kernel_checks.c op_checks.c mirror.c))
 $(DEVICE_OPS_TESTS): private TEST_LIBS += $(WRAP_ALLOCATIONS) -Wl,--wrap=gpu_launch
 
 $(BUILD)/obj/tests/ops/%: LOCAL_FLAGS += $(VULKAN_KERNEL_FLAGS) -DCUDA_TARGET='"$(CUDA_TARGET)"' \

@@ -29,12 +29,14 @@ void sgemm_is_correct(void **state);
 void sgemm_is_correct_on_one_row(void **state);
 void rmsnorm_is_correct(void **state);
 void saxpy_is_correct(void **state);
+void attention_is_correct(void **state);
 
 #define SIMD_CHECKS(prefix, isa, note)                                                             \
     CHECK(sgemm_is_correct, prefix "_packed", isa, note),                                          \
         CHECK(sgemm_is_correct, prefix "_skinny", isa, note),                                      \
         CHECK(sgemm_is_correct_on_one_row, prefix "_row", isa, note),                              \
-        CHECK(rmsnorm_is_correct, prefix, isa, note), CHECK(saxpy_is_correct, prefix, isa, note)
+        CHECK(rmsnorm_is_correct, prefix, isa, note), CHECK(saxpy_is_correct, prefix, isa, note),  \
+        CHECK(attention_is_correct, prefix, isa, note)
 
 typedef struct {
     kpick_context *context; /* yours to destroy */

@@ -4,6 +4,7 @@
 
 #include <kpick/ops.h>
 
+#include "attention/parameters.h"
 #include "common/gpu_op.h"
 #include "rmsnorm/parameters.h"
 #include "saxpy/parameters.h"
@@ -21,6 +22,8 @@ static void check_each_source(source_check *check)
         check(&impl->source, sizeof(rmsnorm_parameters));
     for (const gpu_impl *impl = saxpy_on_gpu.impls; impl->name; impl++)
         check(&impl->source, sizeof(saxpy_parameters));
+    for (const gpu_impl *impl = attention_on_gpu.impls; impl->name; impl++)
+        check(&impl->source, sizeof(attention_parameters));
 }
 
 static const gpu_image *images_or_skip(const gpu_code *code)
@@ -112,7 +115,7 @@ TEST(code_objects_hold_each_entry_point_for_each_target)
 
 TEST(each_op_has_one_default_that_any_device_runs)
 {
-    const gpu_op *ops[] = {&sgemm_on_gpu, &rmsnorm_on_gpu, &saxpy_on_gpu};
+    const gpu_op *ops[] = {&sgemm_on_gpu, &rmsnorm_on_gpu, &saxpy_on_gpu, &attention_on_gpu};
     for (size_t i = 0; i < COUNT_OF(ops); i++) {
         int defaults = 0;
         for (const gpu_impl *impl = ops[i]->impls; impl->name; impl++) {

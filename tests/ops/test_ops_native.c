@@ -7,6 +7,7 @@ int main(void)
         CHECK(sgemm_is_correct, "reference", ISA_BASELINE, ""),
         CHECK(rmsnorm_is_correct, "reference", ISA_BASELINE, ""),
         CHECK(saxpy_is_correct, "reference", ISA_BASELINE, ""),
+        CHECK(attention_is_correct, "reference", ISA_BASELINE, ""),
         SIMD_CHECKS("avx2", ISA_AVX2, " (needs a CPU with AVX2)"),
         SIMD_CHECKS("avx512", ISA_AVX512, " (needs a CPU with AVX-512)"),
     };

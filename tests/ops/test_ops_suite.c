@@ -26,7 +26,7 @@ static bundled_suite open_empty(void)
 
 static size_t count_ops(kpick_context *context)
 {
-    static const char *const names[] = {"sgemm", "rmsnorm", "saxpy"};
+    static const char *const names[] = {"sgemm", "rmsnorm", "saxpy", "attention"};
     size_t count = 0;
     kpick_op *op;
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -124,7 +124,7 @@ static void the_callers_arguments_are_checked_at_any_scale(void **state)
 static void bad_arguments_are_named(void **state)
 {
     bundled_suite bundled = bundled_suite_open(state);
-    int64_t shape[] = {2, 2, 2};
+    int64_t shape[] = {2, 2, 2, 2, 0};
     for (size_t i = 0; kpick_suite_op_at(bundled.suite, i); i++)
         assert_refused(kpick_tune(kpick_suite_op_at(bundled.suite, i), shape, NULL),
                        KPICK_ERROR_INVALID, "args is NULL");

@@ -19,7 +19,7 @@ static int open_device(void **state)
 }
 
 /* The last size, at `axis`, that the forced impl supports. A call with no args runs no kernel. */
-static int64_t largest_supported(kpick_op *op, int64_t *shape, size_t axis)
+static int64_t largest_supported(kpick_op *op, int64_t *shape, size_t axis, int64_t at_least)
 {
     int64_t low = 1, high = 1 << 25;
     while (high - low > 1) {
@@ -27,7 +27,7 @@ static int64_t largest_supported(kpick_op *op, int64_t *shape, size_t axis)
         bool is_supported = kpick_call(op, shape, NULL) != KPICK_ERROR_UNSUPPORTED;
         *(is_supported ? &low : &high) = shape[axis];
     }
-    assert_in_range(low, 20000, 1 << 23);
+    assert_in_range(low, at_least, 1 << 23);
     return low;
 }
 
@@ -43,7 +43,7 @@ static void the_longest_supported_loops_run_to_their_end(void **state)
 {
     op_on_device on = make_on_device(state, kpick_sgemm_op_on);
     for (size_t impl = 0; force_impl(&on, impl); impl++) {
-        int64_t k = largest_supported(on.op, (int64_t[]){4, 4, 0}, 2);
+        int64_t k = largest_supported(on.op, (int64_t[]){4, 4, 0}, 2, 20000);
         check_sgemm(&on, filled(4, k, 1), filled(k, 4, 1));
     }
     kpick_context_destroy(on.context);
@@ -51,9 +51,19 @@ static void the_longest_supported_loops_run_to_their_end(void **state)
     /* The worst case: an odd width leaves the row unaligned, and huge values need every pass. */
     on = make_on_device(state, kpick_rmsnorm_op_on);
     for (size_t impl = 0; force_impl(&on, impl); impl++) {
-        int64_t width = largest_supported(on.op, (int64_t[]){1, 0}, 1);
+        int64_t width = largest_supported(on.op, (int64_t[]){1, 0}, 1, 20000);
         check_rmsnorm(&on, filled(1, (width - 1) | 1, 0x1p100F), 0, true);
     }
+    kpick_context_destroy(on.context);
+
+    on = make_on_device(state, kpick_attention_op_on);
+    static const int64_t head_sizes[] = {1, 65, 576};
+    for (size_t impl = 0; force_impl(&on, impl); impl++)
+        for (size_t i = 0; i < COUNT_OF(head_sizes); i++) {
+            int64_t shape[] = {1, 2, 0, head_sizes[i], 0};
+            shape[2] = largest_supported(on.op, shape, 2, 50);
+            check_attention(&on, shape);
+        }
     kpick_context_destroy(on.context);
 }
 

@@ -4,12 +4,13 @@
 #define KPICK_TESTS_OPS_GPU_CHECKS_H
 
 #include "gpu/gpu.h"
-#include "ops/checks.h"
+#include "ops/attention.h"
 
 /* Each impl in turn. */
 void sgemm_kernels_are_correct(void **state);
 void rmsnorm_kernels_are_correct(void **state);
 void saxpy_kernels_are_correct(void **state);
+void attention_kernels_are_correct(void **state);
 
 void a_long_grid_is_folded(void **state);
 void rows_may_be_gigabytes_apart(void **state); /* needs a device that can read host memory */
@@ -24,7 +25,8 @@ void failed_allocations_leave_no_op(void **state);
 #define GPU_CHECK(test, note) ((struct CMUnitTest){#test note, test, NULL, NULL, NULL})
 #define GPU_CHECKS(note)                                                                           \
     GPU_CHECK(sgemm_kernels_are_correct, note), GPU_CHECK(rmsnorm_kernels_are_correct, note),      \
-        GPU_CHECK(saxpy_kernels_are_correct, note), GPU_CHECK(a_long_grid_is_folded, note),        \
+        GPU_CHECK(saxpy_kernels_are_correct, note),                                                \
+        GPU_CHECK(attention_kernels_are_correct, note), GPU_CHECK(a_long_grid_is_folded, note),    \
         GPU_CHECK(rows_may_be_gigabytes_apart, note),                                              \
         GPU_CHECK(kernels_check_arguments_as_the_cpu_does, note),                                  \
         GPU_CHECK(sizes_past_the_index_range_are_refused, note),                                   \
@@ -48,5 +50,6 @@ bool force_impl(const op_on_device *on, size_t index);
 /* One call each, compared with its oracle. They destroy the matrices. */
 void check_sgemm(const op_on_device *on, matrix a, matrix b);
 void check_rmsnorm(const op_on_device *on, matrix x, double epsilon, bool in_place);
+void check_attention(const op_on_device *on, const int64_t shape[5]);
 
 #endif

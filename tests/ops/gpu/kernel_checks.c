@@ -152,6 +152,42 @@ void saxpy_kernels_are_correct(void **state)
     kpick_context_destroy(on.context);
 }
 
+static void call_attention(const attention_case *made, const void *user)
+{
+    const op_on_device *on = user;
+    mirror q = mirror_create(on->device, &made->q), k = mirror_create(on->device, &made->k);
+    mirror v = mirror_create(on->device, &made->v), o = mirror_create(on->device, &made->o);
+    kpick_attention_args args = made->args;
+    args.q = q.values;
+    args.k = k.values;
+    args.v = v.values;
+    args.o = o.values;
+    assert_ok(kpick_call(on->op, made->shape, &args));
+    mirror_fetch(&o);
+    gpu_buffer_free(q.buffer);
+    gpu_buffer_free(k.buffer);
+    gpu_buffer_free(v.buffer);
+}
+
+void check_attention(const op_on_device *on, const int64_t shape[5])
+{
+    attention_case made = attention_case_create(shape, 0, 1);
+    call_attention(&made, on);
+    attention_case_finish(&made);
+}
+
+void attention_kernels_are_correct(void **state)
+{
+    op_on_device on = make_on_device(state, kpick_attention_op_on);
+    for (size_t impl = 0; force_impl(&on, impl); impl++) {
+        attention_check_cases(call_attention, &on);
+        folds_early = true;
+        check_attention(&on, (int64_t[]){3, 5, 4, 3, 1});
+        folds_early = false;
+    }
+    kpick_context_destroy(on.context);
+}
+
 /* The reference takes 2 rows in a group. */
 void a_long_grid_is_folded(void **state)
 {

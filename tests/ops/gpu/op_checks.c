@@ -1,4 +1,5 @@
 /* What surrounds the kernels: arguments, limits, races and memory. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "gpu/source.h"
@@ -60,6 +61,27 @@ void kernels_check_arguments_as_the_cpu_does(void **state)
     refused_alike(state, kpick_rmsnorm_op_on, (int64_t[]){1, 2}, &rmsnorm, "epsilon is negative");
     kpick_saxpy_args saxpy = {sizeof saxpy, -1, f, f, 1, 0};
     refused_alike(state, kpick_saxpy_op_on, &saxpy.n, &saxpy, "n is negative");
+
+    const struct {
+        kpick_attention_args args;
+        const char *cause;
+    } refusals[] = {
+        {{.heads = -1}, "is negative"},
+        {{.causal = 2}, "causal is neither"},
+        {{.scale = INFINITY}, "scale is not finite"},
+        {{.heads = 2, .head_size = 2, .ldv = 3}, "ldv is below heads * head_size"},
+        {{.heads = 1, .keys = 1, .head_size = 1}, "k is NULL"},
+        {{.heads = 1, .queries = 1, .head_size = 1, .q = f}, "o is NULL"},
+    };
+    for (size_t i = 0; i < COUNT_OF(refusals); i++) {
+        kpick_attention_args args = refusals[i].args;
+        args.struct_size = sizeof args;
+        int64_t shape[] = {args.heads, args.queries, args.keys, args.head_size, args.causal};
+        refused_alike(state, kpick_attention_op_on, shape, &args, refusals[i].cause);
+    }
+    kpick_attention_args unmasked = {.struct_size = sizeof unmasked};
+    refused_alike(state, kpick_attention_op_on, (int64_t[]){0, 0, 0, 0, 1}, &unmasked,
+                  "differs from the shape");
 }
 
 void sizes_past_the_index_range_are_refused(void **state)

@@ -24,6 +24,7 @@ bundled_suite bundled_suite_open(void **state)
     bundled.sgemm = find_op(&bundled, "sgemm");
     bundled.rmsnorm = find_op(&bundled, "rmsnorm");
     bundled.saxpy = find_op(&bundled, "saxpy");
+    bundled.attention = find_op(&bundled, "attention");
     return bundled;
 }
 
@@ -57,10 +58,10 @@ void assert_all_passed(kpick_op *op, const int64_t *shape)
 
 void every_impl_passes_its_check(void **state)
 {
-    static const int64_t shapes[][3] = {{0, 0, 0}, {0, 5, 3},   {5, 0, 3},  {3, 5, 0},
-                                        {1, 1, 1}, {1, 67, 33}, {7, 35, 19}};
+    static const int64_t shapes[][5] = {{0, 0, 0},    {0, 5, 3, 2},      {5, 0, 3, 2}, {3, 5, 0, 2},
+                                        {1, 1, 1, 1}, {1, 67, 33, 3, 1}, {7, 35, 19}};
     bundled_suite bundled = bundled_suite_open(state);
-    kpick_op *ops[] = {bundled.sgemm, bundled.rmsnorm, bundled.saxpy};
+    kpick_op *ops[] = {bundled.sgemm, bundled.rmsnorm, bundled.saxpy, bundled.attention};
     for (size_t i = 0; i < COUNT_OF(ops); i++)
         for (size_t j = 0; j < COUNT_OF(shapes); j++) {
             assert_ok(tune_case(&bundled, ops[i], shapes[j]));
@@ -69,7 +70,7 @@ void every_impl_passes_its_check(void **state)
     bundled_suite_close(&bundled);
 }
 
-enum { ROWS = 3, COLUMNS = 5, DEPTH = 7 };
+enum { ROWS = 3, COLUMNS = 5, DEPTH = 7, HEAD_SIZE = 2 };
 typedef enum { HONEST, BAD_ELEMENT, UNWRITTEN_ROW, FLAWS } flaw;
 
 /* A host impl that has unchecked ops do its work, so that it can go wrong on any arch. */
@@ -97,6 +98,13 @@ static int imitate(void *untyped, const kpick_launch *launch)
         assert_ok(kpick_call(helper->rmsnorm, (int64_t[]){rows, COLUMNS}, &args));
         nudge.x = args.x;
         nudge.y = args.y;
+    } else if (self->op == helper->attention) {
+        kpick_attention_args args = *(kpick_attention_args *)untyped;
+        args.queries -= self->flaw == UNWRITTEN_ROW;
+        assert_ok(kpick_call(helper->attention,
+                             (int64_t[]){ROWS, args.queries, DEPTH, HEAD_SIZE, 0}, &args));
+        nudge.x = args.q;
+        nudge.y = args.o;
     } else {
         kpick_saxpy_args args = *(kpick_saxpy_args *)untyped;
         args.n = rows;
@@ -114,7 +122,7 @@ static void check_imitations(const bundled_suite *bundled, const bundled_suite *
                              size_t index)
 {
     static const char *const names[FLAWS] = {"honest", "bad element", "unwritten row"};
-    static const int64_t shape[] = {ROWS, COLUMNS, DEPTH};
+    static const int64_t shape[] = {ROWS, COLUMNS, DEPTH, HEAD_SIZE, 0};
     kpick_op *op = kpick_suite_op_at(bundled->suite, index);
     imitation imitations[FLAWS];
     for (flaw each = HONEST; each < FLAWS; each++) {

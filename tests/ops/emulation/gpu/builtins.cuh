@@ -21,5 +21,6 @@ extern "C" {
 #define thread_index host_thread_index
 #define group_index host_group_index
 #define barrier host_barrier
+#define two_to_the __builtin_exp2f
 
 #endif
