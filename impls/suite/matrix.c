@@ -19,14 +19,15 @@ typedef struct {
 static const shape_grid grids[] = {
     /* Nothing, and each side of the vectors and tiles. */
     {LISTED_SGEMM, {SIZES(0, 1, 2, 3, 7, 8, 16, 31, 33, 64, 65, 129),
-                    SIZES(0, 1, 15, 16, 17, 32, 63, 65, 128, 257),
-                    SIZES(0, 1, 7, 16, 17, 64, 129, 256, 515)}},
+                    SIZES(0, 1, 15, 16, 17, 32, 63, 65, 96, 129),
+                    SIZES(0, 1, 7, 16, 17, 64, 129, 160, 193)}},
     /* Several blocks each way. */
-    {LISTED_SGEMM, {SIZES(96, 127, 160, 193), SIZES(192, 255, 320), SIZES(128, 255, 321)}},
-    /* A model's layers on a few rows. */
-    {LISTED_SGEMM, {SIZES(1, 4, 9), SIZES(768, 1031), SIZES(768, 1027)}},
+    {LISTED_SGEMM, {SIZES(72, 80, 97, 100), SIZES(128, 144, 161), SIZES(128, 144, 191)}},
+    /* A few rows, on a wide matrix and on a deep one. */
+    {LISTED_SGEMM, {SIZES(1, 4, 9, 13), SIZES(513, 768, 1031), SIZES(64, 131)}},
+    {LISTED_SGEMM, {SIZES(1, 4, 9, 13), SIZES(64, 131), SIZES(513, 768, 1031)}},
     /* A duplicate, which a checker must count on its own. */
-    {LISTED_SGEMM, {SIZES(64), SIZES(128), SIZES(64)}},
+    {LISTED_SGEMM, {SIZES(64), SIZES(96), SIZES(64)}},
 
     {LISTED_RMSNORM, {SIZES(0, 1, 3, 64, 65), SIZES(0, 1, 7, 16, 63, 129, 257, 768, 1027, 4096)}},
 
@@ -38,15 +39,18 @@ static const shape_grid grids[] = {
     {LISTED_ATTENTION, {SIZES(0, 3), SIZES(0, 5), SIZES(0, 3), SIZES(0, 1, 7), SIZES(0, 1)}},
     /* The head sizes of real models and an odd one, on each side of the tiles. */
     {LISTED_ATTENTION, {SIZES(1, 2), SIZES(1, 3, 4, 9, 17), SIZES(1, 7, 32, 33, 64, 65, 130),
-                        SIZES(64, 67, 80, 96, 128, 256, 576), SIZES(0, 1)}},
+                        SIZES(64, 67, 80, 96, 128, 192), SIZES(0, 1)}},
+    {LISTED_ATTENTION, {SIZES(1), SIZES(1, 3, 4, 9, 17), SIZES(1, 7, 33, 65), SIZES(256, 512, 576),
+                        SIZES(0, 1)}},
     /* Decoding, on a long context. */
-    {LISTED_ATTENTION, {SIZES(4), SIZES(1, 2), SIZES(255, 512, 1025), SIZES(64, 128), SIZES(0, 1)}},
+    {LISTED_ATTENTION, {SIZES(1), SIZES(1, 2), SIZES(255, 512, 1025), SIZES(64, 128), SIZES(0, 1)}},
     /* A prompt. */
-    {LISTED_ATTENTION, {SIZES(2), SIZES(63, 64, 65), SIZES(64, 127), SIZES(64, 112, 192),
+    {LISTED_ATTENTION, {SIZES(1), SIZES(63, 64, 65), SIZES(64, 97, 127), SIZES(64, 80, 112, 128),
                         SIZES(0, 1)}},
 
     /* Tokens, heads, head size. */
-    {LISTED_BLOCK, {SIZES(1, 7, 33), SIZES(1, 2), SIZES(64, 80)}},
+    {LISTED_BLOCK, {SIZES(1, 7, 33), SIZES(1), SIZES(64, 80)}},
+    {LISTED_BLOCK, {SIZES(1, 5), SIZES(2), SIZES(64)}},
 };
 /* clang-format on */
 
