@@ -214,6 +214,23 @@ kpick_status verifier_keep_expected(verifier *checks)
     return KPICK_OK;
 }
 
+kpick_status verifier_take_expected(verifier *checks, const verifier *reference)
+{
+    bool alike = checks->count == reference->count;
+    for (size_t i = 0; i < checks->count && alike; i++) {
+        checked_output *each = &checks->outputs[i];
+        const checked_output *theirs = &reference->outputs[i];
+        alike = each->bytes == theirs->bytes && each->output.dtype == theirs->output.dtype;
+        if (alike)
+            memcpy(each->expected, theirs->expected, each->bytes);
+        if (alike && !each->output.is_input)
+            memcpy(each->before, theirs->before, each->bytes);
+    }
+    return alike ? KPICK_OK
+                 : error_set(KPICK_ERROR_INVALID,
+                             "the outputs differ from the reference's in number, size or dtype");
+}
+
 static void find_mismatch(const verify_rules *rules, const checked_output *each, kpick_arch arch,
                           char *why)
 {

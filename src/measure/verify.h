@@ -32,6 +32,9 @@ kpick_status verifier_poison(verifier *checks);
 /* After the reference's run. Refuses an output with NaN in it, which nothing could match. */
 kpick_status verifier_keep_expected(verifier *checks);
 
+/* In place of that, where the reference ran on other arguments, as on another device. */
+kpick_status verifier_take_expected(verifier *checks, const verifier *reference);
+
 /* After another's. `why` gets the first mismatch, or "". */
 kpick_status verifier_compare(verifier *checks, kpick_arch arch, char why[KPICK_MAX_NAME + 1]);
 

@@ -1,3 +1,5 @@
+#include <kpick/ops.h>
+
 #include "cli/tune/worker.h"
 
 #include <errno.h>
@@ -194,7 +196,7 @@ void worker_run(const worker_job *job)
     static worker self;
     self = (worker){.job = job};
     worker_state *state = job->state;
-    exit_status opened = workshop_open(job->request, state, &self.shop);
+    exit_status opened = workshop_open(job->request, kpick_ops_suite, state, &self.shop);
     if (opened != EXIT_HOLDS)
         stop(state, opened);
     else if (json_object_size(job->cases) == 0)

@@ -3,14 +3,10 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include <kpick/ops.h>
-
 #include "cli/base/context.h"
 #include "cli/base/output.h"
 #include "support/error.h"
 #include "support/library.h"
-
-typedef kpick_status suite_filler(kpick_context *context, kpick_device *device, kpick_suite *suite);
 
 /* It stays loaded, since it may have started threads or a driver. */
 static suite_filler *load_plugin(const char *name)
@@ -56,10 +52,11 @@ static exit_status exit_status_for(kpick_status status)
                                            : EXIT_FAILED;
 }
 
-exit_status workshop_open(const tune_request *request, worker_state *state, workshop *out)
+exit_status workshop_open(const tune_request *request, suite_filler *bundled, worker_state *state,
+                          workshop *out)
 {
     worker_step(state, "", "loading the plugin");
-    suite_filler *fill = request->plugin ? load_plugin(request->plugin) : kpick_ops_suite;
+    suite_filler *fill = request->plugin ? load_plugin(request->plugin) : bundled;
     if (!fill)
         return EXIT_USAGE;
 

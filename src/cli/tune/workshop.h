@@ -8,6 +8,8 @@
 #include "cli/tune/request.h"
 #include "cli/tune/worker_state.h"
 
+typedef kpick_status suite_filler(kpick_context *context, kpick_device *device, kpick_suite *suite);
+
 typedef struct {
     kpick_device *device;
     kpick_context *context;
@@ -15,7 +17,8 @@ typedef struct {
 } workshop;
 
 /* *out starts zeroed, and needs closing even after a failure, whose cause is kpick_last_error. */
-exit_status workshop_open(const tune_request *request, worker_state *state, workshop *out);
+exit_status workshop_open(const tune_request *request, suite_filler *bundled, worker_state *state,
+                          workshop *out);
 void workshop_close(workshop *shop);
 
 #endif

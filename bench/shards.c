@@ -1,0 +1,105 @@
+/* How evenly each way of splitting the bundled matrix loads its shards, on measured case times.
+ * With no arguments it checks the matrix twice on the CPU; else it reads the logs named, of one
+ * inventory. A case's first time is its measured cost, and the splits are judged on its last. */
+#include <libgen.h>
+#include <math.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/check/estimate.h"
+#include "cli/check/log.h"
+#include "suite/shards.h"
+#include "support/error.h"
+#include "support/targets.h"
+
+enum { FEW_SHARDS = 8, MANY_SHARDS = 128 };
+
+static size_t count;
+static double estimates[LOG_MAX_CASES], earlier_times[LOG_MAX_CASES], times[LOG_MAX_CASES];
+static uint32_t owners[LOG_MAX_CASES];
+
+static void read_times(const char *path)
+{
+    check_log log = {0};
+    require(log_read(path, &log));
+    if (count && count != json_array_size(log.cases))
+        require(error_set(KPICK_ERROR_INVALID, "%.900s has another inventory", path));
+    count = json_array_size(log.cases);
+    for (size_t i = 0; i < json_array_size(log.results); i++) {
+        const json_t *result = json_array_get(log.results, i), *listed = log_case_of(&log, result);
+        int64_t index = integer_in(result, "case");
+        times[index] = (double)integer_in(result, "elapsed_ns");
+        if (estimates[index] == 0)
+            earlier_times[index] = times[index];
+        estimates[index] =
+            (double)estimate_check_ns(integer_in(listed, "flops"), integer_in(listed, "bytes"));
+    }
+    log_free(&log);
+}
+
+static void measure_times(const char *folder)
+{
+    char command[PATH_MAX], log[PATH_MAX];
+    snprintf(command, sizeof command, "%.4000s/../bin/kpick", folder);
+    snprintf(log, sizeof log, "%.4000s/shards.jsonl", folder);
+    char *arguments[] = {command, (char[]){"check"}, (char[]){"--arch=cpu"}, (char[]){"--log"}, log,
+                         NULL};
+    pid_t process;
+    int status = 0;
+    if (posix_spawn(&process, command, NULL, NULL, arguments, environ) != 0 ||
+        waitpid(process, &status, 0) < 0 || status != 0)
+        require(error_set(KPICK_ERROR_INVALID, "%.900s check did not pass", command));
+    read_times(log);
+}
+
+/* With NULL for `costs`, by index modulo. */
+static double slowest_shard(const double *costs, uint32_t shards)
+{
+    if (costs && !shards_assign(costs, count, shards, owners))
+        require(error_no_memory("splitting the cases"));
+    double loads[MANY_SHARDS] = {0}, slowest = 0;
+    for (size_t i = 0; i < count; i++) {
+        double *load = &loads[costs ? owners[i] : i % shards];
+        *load += times[i];
+        slowest = fmax(slowest, *load);
+    }
+    return slowest;
+}
+
+static void print_split(const char *name, const double *costs, double total, double longest)
+{
+    double few = slowest_shard(costs, FEW_SHARDS) / (total / FEW_SHARDS);
+    double many = slowest_shard(costs, MANY_SHARDS) / fmax(total / MANY_SHARDS, longest);
+    printf("%-16s %12.3f %-6s %19.3f %s\n", name, few, costs ? judge_target(few <= 1.1) : "", many,
+           costs ? judge_target(many <= 1.1) : "");
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 1) {
+        const char *folder = dirname(argv[0]);
+        measure_times(folder);
+        measure_times(folder);
+    }
+    for (int i = 1; i < argc; i++)
+        read_times(argv[i]);
+    double total = 0, longest = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (estimates[i] == 0)
+            require(error_set(KPICK_ERROR_INVALID, "no log has a result for case %zu", i));
+        total += times[i];
+        longest = fmax(longest, times[i]);
+    }
+    if (total == 0)
+        require(error_set(KPICK_ERROR_INVALID, "the logs hold no times"));
+    printf("The slowest shard: %zu cases, %.1f s in all, the longest %.0f ms (targets: 1.100)\n",
+           count, total / 1e9, longest / 1e6);
+    printf("%-16s %12s %26s\n", "split by", "of 8 / mean", "of 128 / lower bound");
+    print_split("index modulo", NULL, total, longest);
+    print_split("estimates", estimates, total, longest);
+    print_split("measured costs", earlier_times, total, longest);
+    return targets_exit_status();
+}

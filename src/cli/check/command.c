@@ -1,0 +1,96 @@
+/* kpick check */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "cli/base/output.h"
+#include "cli/check/costs.h"
+#include "cli/check/inventory.h"
+#include "cli/check/junit.h"
+#include "cli/check/options.h"
+#include "cli/check/pool.h"
+#include "cli/commands.h"
+
+/* Workers inherit these before they load a plugin, and so before its runtime reads them. */
+static void bound_threads(uint64_t threads)
+{
+    static const char *const names[] = {"OMP_NUM_THREADS", "OMP_THREAD_LIMIT",
+                                        "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",
+                                        "BLIS_NUM_THREADS"};
+    char count[24];
+    snprintf(count, sizeof count, "%" PRIu64, threads);
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        setenv(names[i], count, 1);
+}
+
+static exit_status give_up(exit_status status)
+{
+    complain("%s", kpick_last_error());
+    return status;
+}
+
+static exit_status report(const check_request *request, const check_log *log)
+{
+    check_summary summary = {0};
+    summary_add_log(&summary, log);
+    const char *objection = summary_objection(&summary, log->shards == 1);
+    exit_status status = objection ? EXIT_FAILED : EXIT_HOLDS;
+    if (request->junit && junit_write(request->junit, log, &summary) != KPICK_OK)
+        status = give_up(objection ? EXIT_FAILED : EXIT_USAGE);
+    summary_finish(&summary, objection, request->json);
+    return status;
+}
+
+static exit_status check(const check_request *request, check_log *log, json_t *devices)
+{
+    if (request->threads)
+        bound_threads(request->threads);
+    exit_status listed = inventory_take(request, log->cases, devices);
+    if (listed != EXIT_HOLDS)
+        return give_up(listed);
+    log->shard = request->shard.index;
+    log->shards = request->shard.count;
+    kpick_status status = costs_assign_owners(request, log->cases);
+    status = status ? status : log_begin(log, request->log, devices);
+    status = status ? status : pool_run(request, log);
+    status = status ? status : log_end(log);
+    if (status != KPICK_OK)
+        return give_up(status == KPICK_ERROR_INVALID ? EXIT_USAGE : EXIT_FAILED);
+    return report(request, log);
+}
+
+static exit_status run_check(char **arguments)
+{
+    check_request request = {.ops = json_array(),
+                             .cost_logs = json_array(),
+                             .exclusions = json_array(),
+                             .shard = {0, 1},
+                             .jobs = 1,
+                             .timeout_ns = 60 * SECOND_NS};
+    check_log log = {.cases = json_array()};
+    json_t *devices = json_object();
+    exit_status status = EXIT_USAGE;
+    if (!take_further_cost_logs(arguments, request.cost_logs))
+        status = give_up(EXIT_FAILED);
+    else if (command_read_options(&check_command, arguments, &request))
+        status = check(&request, &log, devices);
+    json_decref(devices);
+    log_free(&log);
+    json_decref(request.exclusions);
+    json_decref(request.cost_logs);
+    json_decref(request.ops);
+    return status;
+}
+
+const command check_command = {
+    .name = "check",
+    .summary = "run every impl of every case against the CPU reference",
+    .description =
+        "Checks the bundled ops or a plugin's, whole or as one of N shards balanced by cost.\n"
+        "Impls run in worker processes: a crash or hang costs one case, and names the impl.\n"
+        "Only kpick verify, given every shard's log, can pass a sharded run.\n",
+    .examples = "  kpick check --op rmsnorm\n"
+                "  kpick check --arch vulkan --shard 3/8 --log shard-3.jsonl\n"
+                "  kpick check --jobs 8 --serial cuda --exclude 'cuda:saxpy=a driver bug'\n",
+    .options = check_options,
+    .run = run_check,
+};

@@ -1,0 +1,174 @@
+#include "cli/check/inventory.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "cli/base/isolated.h"
+#include "cli/base/output.h"
+#include "cli/check/estimate.h"
+#include "cli/check/log.h"
+#include "cli/check/suites.h"
+#include "support/error.h"
+
+typedef struct {
+    const char *plugin, *device;
+    FILE *file; /* takes {arch, device, cases} */
+    exit_status status;
+    worker_state state;
+} listing_job;
+
+kpick_arch arch_named(const char *name)
+{
+    for (kpick_arch arch = KPICK_ARCH_CPU; arch <= KPICK_ARCH_HIP; arch++)
+        if (strcmp(name, kpick_arch_name(arch)) == 0)
+            return arch;
+    return KPICK_ARCH_DEFAULT;
+}
+
+static kpick_status list_in_child(void *data)
+{
+    listing_job *job = data;
+    suite_pair suites = {0};
+    isolated_step("listing the cases of %s", job->device);
+    exit_status opened = suites_open(job->plugin, job->device, &job->state, &suites);
+    if (opened != EXIT_HOLDS) {
+        job->status = opened;
+        return KPICK_ERROR_INVALID;
+    }
+    const kpick_device_info *device = kpick_device_describe(suites.tested.device);
+    const char *arch = kpick_arch_name(device->arch);
+    json_t *cases = json_array();
+    const kpick_case *each;
+    for (size_t i = 0; (each = kpick_suite_case_at(suites.tested.offered, i)); i++)
+        json_list_add(&cases, json_pack("{ss si ss ss so sI sI}", "record", "case", "case", 0,
+                                        "arch", arch, "op", kpick_op_name(each->op), "shape",
+                                        shape_to_json(each->shape, kpick_op_rank(each->op)),
+                                        "flops", (json_int_t)bounded_amount(each->flops), "bytes",
+                                        (json_int_t)bounded_amount(each->bytes)));
+    json_t *listing = json_pack("{ss so so}", "arch", arch, "device", json_from_text(device->name),
+                                "cases", cases);
+    return write_json(job->file, listing) && fflush(job->file) == 0
+               ? KPICK_OK
+               : error_set(KPICK_ERROR_LIMIT, "%s", strerror(errno));
+}
+
+static exit_status list_device(const char *plugin, const char *device, json_t *cases,
+                               json_t *devices)
+{
+    int descriptor = memfd_create("kpick-cases", MFD_CLOEXEC);
+    listing_job job = {plugin, device, descriptor < 0 ? NULL : fdopen(descriptor, "w+"),
+                       .status = EXIT_FAILED};
+    if (!job.file) {
+        error_record("cannot list the cases: %s", strerror(errno));
+        if (descriptor >= 0)
+            close(descriptor);
+        return EXIT_FAILED;
+    }
+    if (run_isolated(list_in_child, &job, sizeof job, START_TIMEOUT_NS) == KPICK_OK) {
+        rewind(job.file);
+        json_t *listing = json_loadf(job.file, 0, NULL);
+        if (json_array_extend(cases, json_object_get(listing, "cases")) == 0 &&
+            json_object_set(devices, text_in(listing, "arch"),
+                            json_object_get(listing, "device")) == 0)
+            job.status = EXIT_HOLDS;
+        else
+            error_record("out of memory while listing the cases");
+        json_decref(listing);
+    }
+    fclose(job.file);
+    return job.status;
+}
+
+static exit_status list_present(const check_request *request, json_t *cases, json_t *devices)
+{
+    if (request->arch)
+        return list_device(request->plugin, request->arch, cases, devices);
+    for (kpick_arch arch = KPICK_ARCH_CPU; arch <= KPICK_ARCH_HIP; arch++) {
+        exit_status status = list_device(request->plugin, kpick_arch_name(arch), cases, devices);
+        if (status == EXIT_ABSENT)
+            complain("%s is absent, and is not checked", kpick_arch_name(arch));
+        else if (status != EXIT_HOLDS)
+            return status;
+    }
+    return json_object_size(devices) > 0 ? EXIT_HOLDS : EXIT_ABSENT;
+}
+
+static bool is_among(const json_t *list, const json_t *value)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (json_equal(json_array_get(list, i), value))
+            return true;
+    return false;
+}
+
+static kpick_status check_op_names(const json_t *asked, const json_t *offered)
+{
+    json_t *known = json_array();
+    word_list choices = {0};
+    for (size_t i = 0; i < json_array_size(offered); i++) {
+        json_t *op = json_object_get(json_array_get(offered, i), "op");
+        if (!is_among(known, op) && json_array_append(known, op) == 0)
+            word_list_add(&choices, json_string_value(op));
+    }
+    kpick_status status = KPICK_OK;
+    for (size_t i = 0; i < json_array_size(asked) && status == KPICK_OK; i++)
+        if (!is_among(known, json_array_get(asked, i)))
+            status = error_set(KPICK_ERROR_INVALID, "--op \"%.200s\" has no cases; choose from %s",
+                               json_string_value(json_array_get(asked, i)), choices.text);
+    json_decref(known);
+    return status;
+}
+
+static bool agree_on(const json_t *one, const json_t *other, const char *field)
+{
+    return json_equal(json_object_get(one, field), json_object_get(other, field));
+}
+
+/* One that matches nothing is a mistake or is stale, unless its arch is not checked here. */
+static kpick_status exclude(const json_t *exclusion, const json_t *offered, const json_t *devices)
+{
+    bool is_used = !json_object_get(devices, text_in(exclusion, "arch"));
+    for (size_t i = 0; i < json_array_size(offered); i++) {
+        json_t *each = json_array_get(offered, i);
+        if (!agree_on(exclusion, each, "arch") || !agree_on(exclusion, each, "op") ||
+            (json_object_get(exclusion, "shape") && !agree_on(exclusion, each, "shape")))
+            continue;
+        is_used = true;
+        if (json_object_set(each, "excluded", json_object_get(exclusion, "reason")) != 0)
+            return error_no_memory("excluding cases");
+    }
+    return is_used ? KPICK_OK
+                   : error_set(KPICK_ERROR_INVALID, "--exclude %s:%.200s matches no case",
+                               text_in(exclusion, "arch"), text_in(exclusion, "op"));
+}
+
+static kpick_status choose(const check_request *request, const json_t *offered,
+                           const json_t *devices, json_t *cases)
+{
+    kpick_status status = check_op_names(request->ops, offered);
+    for (size_t i = 0; i < json_array_size(request->exclusions) && status == KPICK_OK; i++)
+        status = exclude(json_array_get(request->exclusions, i), offered, devices);
+    for (size_t i = 0; i < json_array_size(offered) && status == KPICK_OK; i++) {
+        json_t *each = json_array_get(offered, i);
+        if (json_array_size(request->ops) && !is_among(request->ops, json_object_get(each, "op")))
+            continue;
+        json_integer_set(json_object_get(each, "case"), (json_int_t)json_array_size(cases));
+        if (json_array_size(cases) == LOG_MAX_CASES)
+            status = error_set(KPICK_ERROR_LIMIT, "there are over %d cases", LOG_MAX_CASES);
+        else if (json_array_append(cases, each) != 0)
+            status = error_no_memory("listing the cases");
+    }
+    return status;
+}
+
+exit_status inventory_take(const check_request *request, json_t *cases, json_t *devices)
+{
+    json_t *offered = json_array();
+    exit_status status = list_present(request, offered, devices);
+    if (status == EXIT_HOLDS && choose(request, offered, devices, cases) != KPICK_OK)
+        status = EXIT_USAGE;
+    json_decref(offered);
+    return status;
+}
