@@ -13,8 +13,11 @@ $(CLI_TESTS)/test_cli_gpu_check: | $(GPU_CHECK)/run
 
 # Linked against nothing: the command gives them the library.
 TUNE_PLUGINS := $(patsubst %,$(CLI_TESTS)/lib%.so,faulty_plugin unresolved_plugin)
-$(TUNE_PLUGINS): $(CLI_TESTS)/lib%.so: $(BUILD)/obj/tests/cli/%.o
+CHECK_PLUGIN := $(CLI_TESTS)/libchecked_plugin.so
+$(TUNE_PLUGINS) $(CHECK_PLUGIN): $(CLI_TESTS)/lib%.so: $(BUILD)/obj/tests/cli/%.o
 	$(call say,LINK) $(LINK) -shared $< -o $@
 
 $(CLI_TESTS)/test_cli_tune $(CLI_TESTS)/test_cli_shapes: | $(TUNE_PLUGINS)
 $(CLI_TESTS)/test_cli_tune: | $(EXAMPLE_PLUGIN) $(BUILD)/tests/drivers/simulated/libcuda.so.1
+$(CLI_TESTS)/test_cli_check $(CLI_TESTS)/test_cli_verify: | $(CHECK_PLUGIN)
+$(CLI_TESTS)/test_cli_check: | $(TUNE_PLUGINS) $(BUILD)/tests/drivers/simulated/libcuda.so.1

@@ -47,6 +47,13 @@ void show_vulkan(void)
     unsetenv("VK_ICD_FILENAMES");
 }
 
+void link_built(const char *built, const char *name)
+{
+    char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", build_folder, built);
+    assert_int_equal(symlink(path, name), 0);
+}
+
 void use_program(const char *path)
 {
     snprintf(program, sizeof program, "%s", path);

@@ -18,6 +18,9 @@ void use_program(const char *path);
 /* The build folder, as an absolute path. */
 extern char build_folder[PATH_MAX];
 
+/* Gives something in the build folder a name in the scratch folder. */
+void link_built(const char *built, const char *name);
+
 /* What the latest command printed. */
 extern char printed[65536], complained[65536];
 

@@ -12,13 +12,6 @@
 #define TUNE "tune --plugin libfaulty.so"
 #define tune_test(test) cmocka_unit_test_setup_teardown(test, set_up, leave_scratch)
 
-static void link_built(const char *built, const char *name)
-{
-    char path[2 * PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", build_folder, built);
-    assert_int_equal(symlink(path, name), 0);
-}
-
 static int set_up(void **state)
 {
     static const char *const unset[] = {"KPICK_TEST_FAULT", "KPICK_CACHE",         "KPICK_FORCE",

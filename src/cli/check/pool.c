@@ -235,10 +235,15 @@ static kpick_status drain(pool *self)
 {
     progress meter = progress_start("cases", self->total);
     kpick_status status = KPICK_OK;
+    size_t counted = 0, failed = 0;
     interruption_defer();
-    while (status == KPICK_OK && json_array_size(self->log->results) < self->total) {
+    while (status == KPICK_OK && counted < self->total) {
         status = interruption() ? error_set(KPICK_ERROR_CANCELLED, "interrupted") : take_turn(self);
-        progress_show(&meter, json_array_size(self->log->results), "");
+        for (; counted < json_array_size(self->log->results); counted++)
+            failed += is_failure(status_of(json_array_get(self->log->results, counted)));
+        char note[32];
+        snprintf(note, sizeof note, "%zu failed", failed);
+        progress_show(&meter, counted, note);
     }
     progress_end(&meter);
     for (size_t i = 0; i < self->request->jobs; i++)
