@@ -268,6 +268,9 @@ KPICK_API size_t kpick_op_rank(const kpick_op *op);
 KPICK_API size_t kpick_op_impl_count(const kpick_op *op);
 KPICK_API const char *kpick_op_impl_name(const kpick_op *op, size_t index);
 
+/* Lives as long as the op, with no hold of yours. NULL for an op on the CPU, or a NULL op. */
+KPICK_API kpick_device *kpick_op_device(const kpick_op *op);
+
 typedef enum {
     KPICK_FAULT_IMPL = 0,      /* the impl cannot serve this shape, and leaves its race */
     KPICK_FAULT_ARGUMENTS = 1, /* the caller's mistake: KPICK_ERROR_INVALID, and no blame */

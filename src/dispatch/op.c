@@ -221,6 +221,11 @@ const char *kpick_op_name(const kpick_op *op)
     return op ? op->name : NULL;
 }
 
+kpick_device *kpick_op_device(const kpick_op *op)
+{
+    return op ? op->device : NULL;
+}
+
 size_t kpick_op_rank(const kpick_op *op)
 {
     return op ? op->rank : 0;
