@@ -99,7 +99,8 @@ include .ci/lint.mk
 
 install: all
 	install -d '$(DESTDIR)$(INCLUDEDIR)/kpick' '$(DESTDIR)$(LIBDIR)/pkgconfig'
-	install -m 644 include/kpick/*.h '$(DESTDIR)$(INCLUDEDIR)/kpick'
+	install -m 644 $(filter-out $(NOT_INSTALLED),$(wildcard include/kpick/*.h)) \
+		'$(DESTDIR)$(INCLUDEDIR)/kpick'
 	$(if $(PROGRAMS),install -D -t '$(DESTDIR)$(BINDIR)' $(PROGRAMS))
 	set -e; for name in $(LIBRARIES); do \
 		install -m 644 $(BUILD)/lib/lib$$name.a $(BUILD)/lib/lib$$name.so.$(VERSION) \

@@ -1,4 +1,4 @@
-CORE_OBJECTS := $(call objects,$(filter-out src/cli/% src/simulate/%,$(wildcard src/*/*.c)))
+CORE_OBJECTS := $(call objects,$(filter-out src/cli/% src/mpi/% src/simulate/%,$(wildcard src/*/*.c)))
 # For the kpick command, tests and benchmarks; no part of the library.
 SIMULATE_OBJECTS := $(call objects,$(wildcard src/simulate/*.c))
 CORE_LIBS := $(JANSSON_LIBS) -lm -ldl
@@ -12,3 +12,5 @@ include $(wildcard src/device/*/build.mk)
 CORE_LINK_FLAGS := -Wl,-z,nodelete $(CORE_LIBS)
 $(eval $(call library,kpick,$(CORE_OBJECTS),$$(CORE_LINK_FLAGS)))
 PKG_CONFIG_TEMPLATES += src/kpick.pc.in
+
+include src/mpi/build.mk
