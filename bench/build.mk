@@ -5,13 +5,14 @@ BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard bench/*.c)))
 BENCH_SUPPORT := $(call objects,$(wildcard bench/support/*.c))
 # Dispatch is timed through the shared library, as programs use it. The rest reach private code.
 SHARED_BENCHES := $(BUILD)/bench/dispatch
+include bench/distributed.mk
 
 $(BUILD)/obj/bench/%: LOCAL_FLAGS += -Isrc -Ibench
 # Where a loop of a few cycles falls in a cache line would otherwise decide its time.
 $(BUILD)/obj/bench/dispatch.o: LOCAL_FLAGS += -falign-functions=64 -falign-loops=64
 
 $(SHARED_BENCHES): $(BUILD)/%: $(BUILD)/obj/%.o $(BENCH_SUPPORT) $(BUILD)/lib/libkpick.so
-	$(call say,LINK) $(LINK) $(filter %.o,$^) $(USE_SHARED) -lkpick -o $@
+	$(call say,LINK) $(LINK) $(filter %.o,$^) $(USE_SHARED) $(BENCH_LIBS) -lkpick -o $@
 
 $(filter-out $(SHARED_BENCHES),$(BENCH_PROGRAMS)): $(BUILD)/%: $(BUILD)/obj/%.o $(BENCH_SUPPORT) \
 		$(CORE_OBJECTS) $(SIMULATE_OBJECTS)

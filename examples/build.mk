@@ -2,7 +2,7 @@
 
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(filter-out %/plugin.c,$(sort $(wildcard examples/*.c))))
 EXAMPLE_PLUGIN := $(BUILD)/examples/libplugin.so
-include examples/vulkan.mk
+include examples/vulkan.mk examples/mpi.mk
 
 $(BUILD)/obj/examples/%: LOCAL_FLAGS += $(STRICT_WARNINGS)
 
