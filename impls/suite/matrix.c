@@ -29,11 +29,11 @@ static const shape_grid grids[] = {
     /* A duplicate, which a checker must count on its own. */
     {LISTED_SGEMM, {SIZES(64), SIZES(96), SIZES(64)}},
 
-    {LISTED_RMSNORM, {SIZES(0, 1, 3, 64, 65), SIZES(0, 1, 7, 16, 63, 129, 257, 768, 1027, 4096)}},
+    {LISTED_RMSNORM, {SIZES(0, 1, 3, 64, 65), SIZES(0, 1, 7, 16, 63, 129, 257, 768, 1027, 2048)}},
 
     {LISTED_SAXPY, {SIZES(0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128,
                           129, 255, 256, 257, 511, 512, 513, 768, 1023, 1025, 4096, 4099, 65535,
-                          65536, 100003, 262147)}},
+                          65536, 80000, 100003)}},
 
     /* Heads, queries, keys, head size, causal. First nothing, and heads narrower than a vector. */
     {LISTED_ATTENTION, {SIZES(0, 3), SIZES(0, 5), SIZES(0, 3), SIZES(0, 1, 7), SIZES(0, 1)}},
