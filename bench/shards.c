@@ -1,6 +1,7 @@
 /* How evenly each way of splitting the bundled matrix loads its shards, on measured case times.
- * With no arguments it checks the matrix twice on the CPU; else it reads the logs named, of one
- * inventory. A case's first time is its measured cost, and the splits are judged on its last. */
+ * With no arguments it checks the matrix ten times on the CPU; else it reads the logs named, of one
+ * inventory. The least of a case's odd runs is its measured cost, and the splits are judged on the
+ * least of its even runs, so that no split is judged on the times that made it. */
 #include <libgen.h>
 #include <math.h>
 #include <spawn.h>
@@ -15,11 +16,11 @@
 #include "support/error.h"
 #include "support/targets.h"
 
-enum { FEW_SHARDS = 8, MANY_SHARDS = 128 };
+enum { FEW_SHARDS = 8, MANY_SHARDS = 128, RUNS = 10 };
 
 static size_t count;
 static double estimates[LOG_MAX_CASES], earlier_times[LOG_MAX_CASES], times[LOG_MAX_CASES];
-static uint32_t owners[LOG_MAX_CASES];
+static uint32_t owners[LOG_MAX_CASES], runs[LOG_MAX_CASES];
 
 static void read_times(const char *path)
 {
@@ -31,9 +32,12 @@ static void read_times(const char *path)
     for (size_t i = 0; i < json_array_size(log.results); i++) {
         const json_t *result = json_array_get(log.results, i), *listed = log_case_of(&log, result);
         int64_t index = integer_in(result, "case");
-        times[index] = (double)integer_in(result, "elapsed_ns");
-        if (estimates[index] == 0)
-            earlier_times[index] = times[index];
+        double time = (double)integer_in(result, "elapsed_ns");
+        uint32_t run = ++runs[index];
+        if (run <= 2 || (run % 2 == 0 && time < times[index]))
+            times[index] = time;
+        if (run == 1 || (run % 2 == 1 && time < earlier_times[index]))
+            earlier_times[index] = time;
         estimates[index] =
             (double)estimate_check_ns(integer_in(listed, "flops"), integer_in(listed, "bytes"));
     }
@@ -81,14 +85,14 @@ int main(int argc, char **argv)
 {
     if (argc == 1) {
         const char *folder = dirname(argv[0]);
-        measure_times(folder);
-        measure_times(folder);
+        for (int run = 0; run < RUNS; run++)
+            measure_times(folder);
     }
     for (int i = 1; i < argc; i++)
         read_times(argv[i]);
     double total = 0, longest = 0;
     for (size_t i = 0; i < count; i++) {
-        if (estimates[i] == 0)
+        if (runs[i] == 0)
             require(error_set(KPICK_ERROR_INVALID, "no log has a result for case %zu", i));
         total += times[i];
         longest = fmax(longest, times[i]);

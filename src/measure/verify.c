@@ -231,6 +231,22 @@ kpick_status verifier_take_expected(verifier *checks, const verifier *reference)
                              "the outputs differ from the reference's in number, size or dtype");
 }
 
+/* How many floats match from the start. Widening each would take longer than most impls do. */
+static size_t leading_float_matches(const checked_output *each, tolerance allowed)
+{
+    size_t matches = 0;
+    for (; matches < each->bytes / sizeof(float); matches++) {
+        float expected, actual;
+        memcpy(&expected, each->expected + matches * sizeof expected, sizeof expected);
+        memcpy(&actual, each->actual + matches * sizeof actual, sizeof actual);
+        double room = each->output.tolerance_scale *
+                      (allowed.absolute + allowed.relative * fabs((double)expected));
+        if (!isfinite(expected) || !(fabs((double)actual - (double)expected) <= room))
+            break;
+    }
+    return matches;
+}
+
 static void find_mismatch(const verify_rules *rules, const checked_output *each, kpick_arch arch,
                           char *why)
 {
@@ -239,7 +255,8 @@ static void find_mismatch(const verify_rules *rules, const checked_output *each,
     kpick_arch source = rules->is_set[dtype][arch] ? arch : KPICK_ARCH_DEFAULT;
     tolerance allowed =
         rules->is_set[dtype][source] ? rules->tolerances[dtype][source] : dtypes[dtype].usual;
-    for (size_t i = 0; i < output->rows * output->columns; i++) {
+    size_t first = dtype == KPICK_F32 ? leading_float_matches(each, allowed) : 0;
+    for (size_t i = first; i < output->rows * output->columns; i++) {
         long double expected = value_at(dtype, each->expected, i);
         long double actual = value_at(dtype, each->actual, i);
         double room = output->tolerance_scale *

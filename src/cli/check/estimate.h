@@ -15,7 +15,7 @@ static inline int64_t bounded_amount(double amount)
 /* Fitted to the bundled matrix on the CPU. In integers, which every machine rounds alike. */
 static inline int64_t estimate_check_ns(int64_t flops, int64_t bytes)
 {
-    enum { PS_PER_FLOP = 1000, PS_PER_BYTE = 10000, NS_PER_CASE = 20000 };
+    enum { PS_PER_FLOP = 200, PS_PER_BYTE = 600, NS_PER_CASE = 3000 };
     int64_t estimate = NS_PER_CASE + (flops * PS_PER_FLOP + bytes * PS_PER_BYTE) / 1000;
     return estimate < MAX_AMOUNT ? estimate : MAX_AMOUNT;
 }
