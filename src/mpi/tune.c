@@ -96,7 +96,7 @@ static kpick_tune_summary tune_the_rest(tuning *run)
 {
     kpick_tune_options options = run->options;
     uint64_t spent_ns = run->shard.elapsed_ns;
-    /* Zero would mean no budget. With none left, decisions at hand are still taken up. */
+    /* Zero would mean no budget. */
     if (options.budget_ns)
         options.budget_ns = options.budget_ns > spent_ns ? options.budget_ns - spent_ns : 1;
     kpick_tune_summary totals = {.struct_size = sizeof totals};
