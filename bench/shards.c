@@ -39,7 +39,8 @@ static void read_times(const char *path)
         if (run == 1 || (run % 2 == 1 && time < earlier_times[index]))
             earlier_times[index] = time;
         estimates[index] =
-            (double)estimate_check_ns(integer_in(listed, "flops"), integer_in(listed, "bytes"));
+            (double)estimate_check_ns(json_string_value(json_object_get(listed, "op")),
+                                      integer_in(listed, "flops"), integer_in(listed, "bytes"));
     }
     log_free(&log);
 }

@@ -131,8 +131,9 @@ KPICK_API const char *kpick_default_cache_path(void);
 KPICK_API kpick_status kpick_cache_export(kpick_context *context, char **text, size_t *size);
 
 /* Adds such text to what the context knows, and writes it to no file. Shapes with no final verdict
- * yet take theirs from it. Damaged lines are logged and skipped; text that is no cache at all is
- * KPICK_ERROR_INVALID. No op of the context may be destroyed during either of these two. */
+ * yet take theirs from it, but for those that a collective op has met. Damaged lines are logged and
+ * skipped; text that is no cache at all is KPICK_ERROR_INVALID. No op of the context may be
+ * destroyed during either of these two. */
 KPICK_API kpick_status kpick_cache_import(kpick_context *context, const char *text, size_t size);
 
 /* ---- Devices ------------------------------------------------------------------------------- */

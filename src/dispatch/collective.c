@@ -2,6 +2,7 @@
 
 #include "dispatch/agreement.h"
 #include "dispatch/lineup.h"
+#include "dispatch/prepare.h"
 #include "dispatch/trial.h"
 #include "support/text.h"
 
@@ -67,7 +68,7 @@ static kpick_status answer(shape_record *record, const assignment *task, uint64_
     lineup *field = record->live;
     race_verdict verdict = field ? race_verdict_of(field->race) : RACE_UNDECIDED;
     uint64_t state = field ? (uint64_t)race_leader(field->race) << 8 | verdict : 0;
-    bool is_over = verdict != RACE_UNDECIDED;
+    bool is_over = !field || verdict != RACE_UNDECIDED;
     if (worst == AT_FAULT)
         record_publish(record);
     pthread_mutex_unlock(op->lock);
@@ -79,7 +80,12 @@ static kpick_status answer(shape_record *record, const assignment *task, uint64_
         status = error_set(KPICK_ERROR_DISAGREEMENT, "%s %s: the ranks' races have parted",
                            RECORD_LABEL(record));
     pthread_mutex_lock(op->lock);
-    bool concluded = status == KPICK_OK && is_over && lineup_conclude(record, field, 0);
+    bool concluded = status == KPICK_OK && field && is_over && lineup_conclude(record, field, 0);
+    /* An impl that wins because the others failed may not have been prepared yet. */
+    if (is_over && worst == AT_FAULT) {
+        record->is_agreed = false;
+        record_publish(record);
+    }
     pthread_mutex_unlock(op->lock);
     if (concluded)
         lineup_announce(record);
@@ -142,9 +148,40 @@ typedef struct {
     bool is_provisional;
 } standing;
 
-static kpick_status find_standing(shape_record *record, standing *out)
+/* A winner that no trial has run, such as a cached one, may fail to prepare on some rank. The ranks
+ * then drop it, and must agree again. */
+static kpick_status prepare_winner(call *work, shape_record *record)
 {
-    kpick_status status = record->is_agreed ? KPICK_OK : agree_on_record(record);
+    const kpick_op *op = work->op;
+    pthread_mutex_lock(op->lock);
+    candidate *winner = record_decision(record).winner;
+    pthread_mutex_unlock(op->lock);
+    if (!winner)
+        return KPICK_OK;
+    uint64_t failed =
+        call_stream_kind(work) != STREAM_CAPTURING && prepare_candidate(winner) != KPICK_OK;
+    kpick_status status = agree_on_greatest(op, &failed, 1);
+    if (status == KPICK_OK && !failed)
+        return KPICK_OK;
+    if (status == KPICK_OK && op->forced)
+        status = error_set(KPICK_ERROR_IMPL_FAILED,
+                           "%s %s: the forced impl \"%s\" failed to prepare on some rank",
+                           RECORD_LABEL(record), winner->impl->desc.name);
+    pthread_mutex_lock(op->lock);
+    if (status == KPICK_OK)
+        candidate_exclude(winner, KPICK_STATE_FAILED, "it could not be prepared on some rank");
+    pthread_mutex_unlock(op->lock);
+    return start_over(record, status);
+}
+
+static kpick_status find_standing(call *work, shape_record *record, standing *out)
+{
+    kpick_status status = KPICK_OK;
+    while (status == KPICK_OK && !record->is_agreed) {
+        status = agree_on_record(record);
+        if (status == KPICK_OK)
+            status = prepare_winner(work, record);
+    }
     if (status != KPICK_OK)
         return status;
     pthread_mutex_lock(record->op->lock);
@@ -174,7 +211,7 @@ kpick_status collective_call(call *work, shape_record *record)
     for (;;) {
         standing now;
         bool may_race = false, ran = false;
-        kpick_status status = find_standing(record, &now), own = KPICK_OK;
+        kpick_status status = find_standing(work, record, &now), own = KPICK_OK;
         if (status == KPICK_OK && now.wants_race)
             status = agree_on_streams(work, &may_race);
         if (status != KPICK_OK)
@@ -201,7 +238,7 @@ kpick_status collective_tune(call *work, shape_record *record)
 
     for (uint32_t races = record->races; status == KPICK_OK;) {
         standing now;
-        status = find_standing(record, &now);
+        status = find_standing(work, record, &now);
         if (status != KPICK_OK ||
             !(now.wants_race || (now.is_provisional && record->races == races)))
             break;

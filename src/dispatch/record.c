@@ -194,7 +194,8 @@ static bool meet_new_impls(shape_record *record)
         .has_host_impl = record->has_host_impl,
         .method = record->method,
     };
-    found.wants_import = found.imports != record->imports_seen && !record_is_final(record);
+    found.wants_import =
+        found.imports != record->imports_seen && !record_is_final(record) && !op->is_collective;
     timing before = record->method;
     pthread_mutex_unlock(op->lock);
     bool has_memory = gather_newcomers(record, &found);

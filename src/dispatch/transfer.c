@@ -67,8 +67,11 @@ kpick_status kpick_cache_export(kpick_context *context, char **text, size_t *siz
     return cache_export(context->cache, text, size);
 }
 
+/* Not a collective op, whose other ranks may have imported nothing. */
 static void look_again(kpick_op *op)
 {
+    if (op->is_collective)
+        return;
     pthread_mutex_lock(op->lock);
     records_mark_stale(op);
     pthread_mutex_unlock(op->lock);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,7 +26,9 @@ static int set_up(void **state)
 
 static void use_simulated_cuda(void)
 {
-    link_built("tests/drivers/simulated", "drivers");
+    /* Alone, so that the simulated HIP runtime beside it is no third arch. */
+    assert_int_equal(mkdir("drivers", 0700), 0);
+    link_built("tests/drivers/simulated/libcuda.so.1", "drivers/libcuda.so.1");
     setenv("LD_LIBRARY_PATH", "drivers", 1);
     unsetenv("CUDA_VISIBLE_DEVICES");
 }

@@ -71,6 +71,8 @@ TEST(nothing_executed_is_no_pass)
 
 TEST(a_missing_or_doubled_log_is_refused)
 {
+    edit(SECOND, "\"kpick\":\"", "\"kpick\":\"9");
+    assert_stops("verify " FIRST " edited", 2, "another version of kpick");
     assert_stops("verify", 2, "name the log");
     assert_stops("verify " FIRST, 1, "shard 1/2 is missing");
     assert_stops("verify " FIRST " nowhere", 2, "nowhere: No such file");

@@ -201,6 +201,50 @@ TEST(a_cache_counts_only_if_every_rank_has_the_same_hit)
         unlink(paths[r]);
 }
 
+static int prepare_unless_told(const int64_t *shape, void *user, void **prepared)
+{
+    (void)shape;
+    *prepared = NULL;
+    return ((const fake_impl *)user)->code;
+}
+
+static int run_prepared(void *args, const kpick_launch *launch)
+{
+    (void)args;
+    note_run(launch->user);
+    return 0;
+}
+
+TEST(a_cached_or_forced_winner_that_one_rank_cannot_prepare_runs_on_none)
+{
+    char path[] = "/tmp/kpick-test-XXXXXX";
+    close(mkstemp(path));
+    for (int start = 0; start < 3; start++) {
+        fake_impl best[RANKS];
+        set_up((const char *[]){path, path, path}, -1);
+        for (int r = 0; r < RANKS; r++) {
+            best[r] = (fake_impl){ranks[r].world, "e", .cost_ns = 10, .code = start > 0 && r == 1};
+            kpick_impl_desc desc = {sizeof desc, "e", .run = run_prepared, .user = &best[r],
+                                    .prepare = prepare_unless_told};
+            assert_ok(kpick_op_add(ranks[r].world->op, &desc));
+            assert_ok(kpick_force(ranks[r].world->op, start == 1 ? "e" : NULL));
+        }
+        run_all("e!d"[start]);
+        tear_down();
+    }
+    unlink(path);
+}
+
+TEST(an_import_on_one_rank_leaves_the_op_alone)
+{
+    set_up(NULL, -1);
+    run_all('d');
+    assert_ok(kpick_cache_import(ranks[0].world->context, "", 0));
+    assert_decided(ranks[0].world, "d", KPICK_CLEAR);
+    run_all('d');
+    tear_down();
+}
+
 TEST(ranks_that_differ_all_say_so_and_run_nothing)
 {
     set_up(NULL, -1);
@@ -242,6 +286,8 @@ int main(void)
         cmocka_unit_test(a_failure_or_a_decline_on_one_rank_takes_the_impl_out_on_all),
         cmocka_unit_test(so_does_the_standing_winners_in_a_later_race),
         cmocka_unit_test(a_cache_counts_only_if_every_rank_has_the_same_hit),
+        cmocka_unit_test(a_cached_or_forced_winner_that_one_rank_cannot_prepare_runs_on_none),
+        cmocka_unit_test(an_import_on_one_rank_leaves_the_op_alone),
         cmocka_unit_test(ranks_that_differ_all_say_so_and_run_nothing),
         cmocka_unit_test(what_could_part_the_ranks_is_refused),
     };

@@ -135,6 +135,8 @@ static const char *take_header(reading *in, const json_t *record)
         return "its shard is not one of at most 1048576";
     if (!is_within(record, "cases", 0, LOG_MAX_CASES))
         return "its count of cases is not within the limit of 1000000";
+    const char *version = json_string_value(json_object_get(record, "kpick"));
+    snprintf(in->log->version, sizeof in->log->version, "%s", version ? version : "");
     in->log->shard = (uint32_t)integer_in(record, "shard");
     in->log->shards = (uint32_t)integer_in(record, "shards");
     in->case_count = (size_t)integer_in(record, "cases");
@@ -169,6 +171,11 @@ static const char *take_result(const check_log *log, json_t *record)
         return "the result lacks a valid status, elapsed_ns or impls_passed";
     if (status == CASE_PASS && (!integer_in(record, "impls_passed") || has_text(record, "error")))
         return "the result is a pass, but it has an error or no impl passed";
+    if (status == CASE_UNSUPPORTED &&
+        (has_text(record, "impl") || integer_in(record, "impls_passed")))
+        return "the result is unsupported, but it blames an impl or one passed";
+    if (status == CASE_PASS && integer_in(record, "attempts") < 1)
+        return "the result is a pass with no attempt";
     if ((status == CASE_EXCLUDED) != has_text(log_case_of(log, record), "excluded"))
         return "the result and the inventory differ on whether the case is excluded";
     if (json_array_size(log->results) == LOG_MAX_CASES)

@@ -35,7 +35,8 @@ int64_t integer_in(const json_t *record, const char *field);
 /* Starts zeroed. */
 typedef struct {
     uint32_t shard, shards;
-    json_t *cases; /* the whole inventory */
+    char version[32]; /* of the kpick that wrote it, once read */
+    json_t *cases;    /* the whole inventory */
     json_t *results;
     FILE *file; /* while it is written; NULL keeps it in memory alone */
 } check_log;

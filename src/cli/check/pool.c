@@ -160,9 +160,8 @@ static kpick_status end_attempt(pool *self, seat *place)
     if (!place->is_ready)
         own->start_failure = result;
     /* To decline on a rerun does not make up for a failure. */
-    bool recovered = result.status == CASE_PASS &&
-                     (result.impls_passed > place->first_result.impls_passed ||
-                      result.impls_unsupported <= place->first_result.impls_unsupported);
+    bool recovered =
+        result.status == CASE_PASS && result.impls_declined <= place->first_result.impls_declined;
     if (!recovered)
         result = place->first_result;
     bool is_flaky = recovered && place->attempts > 1;

@@ -136,13 +136,15 @@ static void check_impl(const case_run *run, const case_side *side, const impl *w
     char mismatch[KPICK_MAX_NAME + 1] = "";
     kpick_status status = run_alone(run, side, which);
     status = status ? status : verifier_compare(side->checks, arch, mismatch);
-    if (status == KPICK_ERROR_UNSUPPORTED && !run->result->spoils_worker)
+    if (status == KPICK_ERROR_UNSUPPORTED && !run->result->spoils_worker) {
         run->result->impls_unsupported++;
-    else if (status != KPICK_OK || *mismatch)
+        run->result->impls_declined += impl_supports(side->listed->op, which, run->shape);
+    } else if (status != KPICK_OK || *mismatch) {
         result_blame(run->result, CASE_FAIL, which->desc.name,
                      *mismatch ? mismatch : kpick_last_error());
-    else
+    } else {
         run->result->impls_passed++;
+    }
 }
 
 static void check_impls(const case_run *run, const case_side *side, const impl *reference)

@@ -8,6 +8,7 @@
 typedef struct {
     case_status status;
     uint32_t impls_passed, impls_unsupported;
+    uint32_t impls_declined; /* of the unsupported, those that ran */
     uint64_t elapsed_ns;
     char impl[KPICK_MAX_NAME + 1]; /* the first to blame, or "" */
     char error[2048];

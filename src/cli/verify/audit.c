@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "support/error.h"
 
@@ -18,6 +19,10 @@ typedef struct {
 static exit_status match_inventory(const audit *self, const char *path, const check_log *log)
 {
     size_t count = json_array_size(log->cases);
+    if (strcmp(log->version, self->first->version) != 0)
+        return refuse(EXIT_USAGE,
+                      "%.400s is from another run: another version of kpick wrote %.400s", path,
+                      self->first_path);
     if (log->shards != self->first->shards || count != json_array_size(self->first->cases))
         return refuse(EXIT_USAGE,
                       "%.400s is from another run: it splits %zu cases into %u shards, and %.400s "
