@@ -246,24 +246,28 @@ static kpick_status refuse_unsupported(const kpick_op *op, const int64_t *shape,
                      op->impls ? "no impl supports this shape" : "the op has no impls");
 }
 
-static kpick_status refuse_unchecked(const kpick_op *op, const int64_t *shape)
+static kpick_status refuse_unchecked(const kpick_op *op, const int64_t *shape,
+                                     const impl *reference)
 {
     return error_set(
         KPICK_ERROR_UNSUPPORTED,
         "%s %s: the reference \"%s\" does not support this shape, so no impl can be checked",
-        op->name, shape_text(shape, op->rank).text, op->check->reference->desc.name);
+        op->name, shape_text(shape, op->rank).text, reference->desc.name);
 }
 
 kpick_status serve_refuse(const shape_record *record, const int64_t *shape)
 {
     const kpick_op *op = record->op;
     const impl *forced = op->forced;
-    if (forced || !record->candidates)
+    const candidate *blamed = record->candidates;
+    if (forced || !blamed)
         return refuse_unsupported(op, shape, forced);
-    const candidate *blamed =
-        op->check ? record_candidate_for(record, op->check->reference) : record->candidates;
-    if (!blamed)
-        return refuse_unchecked(op, shape);
+    const impl *reference = op->check ? op->check->reference : NULL;
+    if (reference) {
+        blamed = record_candidate_for(record, reference);
+        if (!blamed)
+            return refuse_unchecked(op, shape, reference);
+    }
 
     int code = blamed->failure_code;
     error_record(
@@ -302,8 +306,10 @@ kpick_status serve_unrecorded(call *work)
     const impl *forced = op->forced;
     const impl *first = forced ? forced : op->check ? op->check->reference : op->declared_default;
     const impl *runner = first && impl_supports(op, first, shape) ? first : NULL;
-    if (!runner && (forced || op->check))
-        return forced ? refuse_unsupported(op, shape, forced) : refuse_unchecked(op, shape);
+    if (!runner && forced)
+        return refuse_unsupported(op, shape, forced);
+    if (!runner && first && op->check)
+        return refuse_unchecked(op, shape, first);
 
     run_result result = runner ? run_unrecorded(work, runner) : (run_result){.code = KPICK_DECLINE};
     for (const impl *each = op->impls; each && is_decline(result); each = each->next) {

@@ -27,7 +27,8 @@ static void leave(long runs)
 
 static void hang(long runs)
 {
-    while (runs > 0)
+    (void)runs;
+    for (;;)
         pause();
 }
 
@@ -76,7 +77,7 @@ TEST(each_is_named_and_the_rest_still_race)
 
 TEST(one_that_never_returns_is_ended)
 {
-    /* Only this impl races past a first run, so that no honest run can meet the short deadline. */
+    /* No impl here is sound, so that a busy machine cannot make one miss the short deadline. */
     filler hangs = {.cost_ns = 10, .misbehave = hang}, crashes = {.misbehave = crash};
     rig *world = rig_open((rig_options){0});
     assert_ok(filler_try_add(world, "hangs", &hangs));
@@ -84,7 +85,6 @@ TEST(one_that_never_returns_is_ended)
     rig_set_policy(world, (kpick_policy){.flags = KPICK_POLICY_ISOLATE,
                                          .timeout_ns = 1000000,
                                          .first_run_timeout_ns = 300000000});
-    hangs.runs = 1;
     assert_int_equal(kpick_tune(world->op, NULL, &(grid){0}), KPICK_ERROR_IMPL_FAILED);
     assert_contains(reason_for(world, "hangs"), "it had not returned after 300 ms");
     assert_int_equal(rig_evidence(world, "hangs").failure_code, ETIMEDOUT);
