@@ -7,22 +7,13 @@
 #include "dispatch/prepare.h"
 #include "dispatch/serve_only.h"
 
-enum { CACHE_LINE = 64 };
-
-static size_t round_up(size_t size, size_t multiple)
-{
-    return (size + multiple - 1) / multiple * multiple;
-}
-
 /* One block: the plan, its first route, and the binding. */
 static binding *create_binding(kpick_op *op, const int64_t *shape)
 {
-    size_t plan_size = round_up(sizeof(kpick_plan) + op->rank * sizeof *shape, 16);
-    size_t size = round_up(plan_size + sizeof(own_route) + sizeof(binding), CACHE_LINE);
-    kpick_plan *plan = aligned_alloc(CACHE_LINE, size);
+    size_t plan_size = (sizeof(kpick_plan) + op->rank * sizeof *shape + 15) / 16 * 16;
+    kpick_plan *plan = table_allocate(&op->plans, plan_size + sizeof(own_route) + sizeof(binding));
     if (!plan)
         return NULL;
-    memset(plan, 0, size);
     for (size_t i = 0; i < op->rank; i++)
         plan->shape[i] = shape[i];
     own_route *first_route = (own_route *)(void *)((char *)plan + plan_size);
@@ -43,7 +34,6 @@ void binding_destroy(binding *bound)
         free(each);
     }
     free(bound->serve_only);
-    free(bound->plan);
 }
 
 /* Needs the lock. `record` is NULL where shapes have no buckets. */

@@ -1,6 +1,7 @@
 #include "dispatch/table.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Sparse, because a collision costs a mispredicted branch: more than the rest of a call. */
 enum { SLOTS_PER_PLAN = 8, FIRST_BITS = 3 };
@@ -50,8 +51,31 @@ bool table_insert(plan_table *table, kpick_plan *plan, size_t rank)
     return true;
 }
 
+void *table_allocate(plan_table *table, size_t size)
+{
+    enum { CACHE_LINE = 64, MOST_IN_SLAB = 256 };
+    /* An odd number of lines spreads the plans over all of a cache's sets. */
+    size = ((size + CACHE_LINE - 1) / CACHE_LINE | 1) * CACHE_LINE;
+    if (table->slab_used + size > table->slab_size) {
+        size_t plans = table->count < MOST_IN_SLAB ? table->count + 1 : MOST_IN_SLAB;
+        char *slab = aligned_alloc(CACHE_LINE, CACHE_LINE + plans * size);
+        if (!slab)
+            return NULL;
+        *(char **)(void *)slab = table->slab;
+        table->slab = slab;
+        table->slab_used = CACHE_LINE;
+        table->slab_size = CACHE_LINE + plans * size;
+    }
+    table->slab_used += size;
+    return memset(table->slab + table->slab_used - size, 0, size);
+}
+
 void table_free(plan_table *table)
 {
+    for (char *slab = table->slab, *older; slab; slab = older) {
+        older = *(char **)(void *)slab;
+        free(slab);
+    }
     for (slot_array *array = atomic_load(&table->current), *older; array; array = older) {
         older = array->outgrown;
         free(array);

@@ -28,6 +28,8 @@ typedef struct {
     _Atomic(slot_array *) current;
     kpick_plan **in_order;
     size_t count;
+    char *slab; /* the newest; each starts with a pointer to the one before */
+    size_t slab_used, slab_size;
 } plan_table;
 
 static inline uint64_t shape_hash(const int64_t *shape, size_t rank)
@@ -67,7 +69,10 @@ table_find(const plan_table *table, const int64_t *shape, size_t rank)
 bool table_init(plan_table *table);
 bool table_insert(plan_table *table, kpick_plan *plan, size_t rank);
 
-/* Leaves the plans to the caller. */
+/* Zeroed memory for a plan, on a cache line, which lasts as long as the table. Plans lie together,
+ * so that calls over many shapes touch few pages. NULL for lack of memory. */
+void *table_allocate(plan_table *table, size_t size);
+
 void table_free(plan_table *table);
 
 #endif
