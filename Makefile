@@ -8,21 +8,26 @@ MAKEFLAGS += --no-print-directory
 PACKAGES := gcc libc6-dev binutils pkg-config uthash-dev libjansson-dev \
 	libvulkan-dev libvulkan-volk-dev mesa-vulkan-drivers glslang-tools clang lld \
 	libcmocka-dev libsimde-dev vulkan-validationlayers g++ libopenmpi-dev openmpi-bin
-PACKAGES_CI := $(PACKAGES) clang-format clang-tidy libclang-rt-14-dev libamdhip64-dev
+PACKAGES_PEERS := libopenblas0-serial libblis4-serial libfftw3-dev libstarpu-dev
+PACKAGES_CI := $(PACKAGES) clang-format clang-tidy libclang-rt-14-dev libamdhip64-dev \
+	$(PACKAGES_PEERS) gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+DEPS_GOALS := deps deps-ci deps-bench
 
-ifneq ($(filter deps deps-ci,$(MAKECMDGOALS)),)
+ifneq ($(filter $(DEPS_GOALS),$(MAKECMDGOALS)),)
 
 # make looks for libraries as it reads this file, so the other goals wait for a second make.
-LATER_GOALS := $(filter-out deps deps-ci,$(MAKECMDGOALS))
-.PHONY: deps deps-ci after-deps $(LATER_GOALS)
+LATER_GOALS := $(filter-out $(DEPS_GOALS),$(MAKECMDGOALS))
+.PHONY: $(DEPS_GOALS) after-deps $(LATER_GOALS)
 .NOTPARALLEL:
 deps:
 	@sh .ci/install-packages $(PACKAGES)
 deps-ci:
 	@sh .ci/install-packages $(PACKAGES_CI)
+deps-bench:
+	@sh .ci/install-packages $(PACKAGES) $(PACKAGES_PEERS) python3-venv
 $(LATER_GOALS): after-deps
 	@:
-after-deps: $(filter deps deps-ci,$(MAKECMDGOALS))
+after-deps: $(filter $(DEPS_GOALS),$(MAKECMDGOALS))
 	@$(MAKE) $(if $(filter -j%,$(MAKEFLAGS))$(filter clean,$(LATER_GOALS)),,-j$$(nproc)) $(LATER_GOALS)
 
 else

@@ -5,28 +5,34 @@ BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard bench/*.c)))
 BENCH_SUPPORT := $(call objects,$(wildcard bench/support/*.c))
 # Dispatch is timed through the shared library, as programs use it. The rest reach private code.
 SHARED_BENCHES := $(BUILD)/bench/dispatch
-include bench/distributed.mk
+# A program with rules of its own has them in bench/NAME.mk.
+include $(filter-out bench/build.mk,$(sort $(wildcard bench/*.mk)))
 
 $(BUILD)/obj/bench/%: LOCAL_FLAGS += -Isrc -Ibench
 # Where a loop of a few cycles falls in a cache line would otherwise decide its time.
 $(BUILD)/obj/bench/dispatch.o: LOCAL_FLAGS += -falign-functions=64 -falign-loops=64
 
 $(SHARED_BENCHES): $(BUILD)/%: $(BUILD)/obj/%.o $(BENCH_SUPPORT) $(BUILD)/lib/libkpick.so
-	$(call say,LINK) $(LINK) $(filter %.o,$^) $(USE_SHARED) $(BENCH_LIBS) -lkpick -o $@
+	$(call say,LINK) $(LINK) $(filter %.o,$^) $(USE_SHARED) $(BENCH_LIBS) -lkpick \
+		$(JANSSON_LIBS) -lm -o $@
 
 $(filter-out $(SHARED_BENCHES),$(BENCH_PROGRAMS)): $(BUILD)/%: $(BUILD)/obj/%.o $(BENCH_SUPPORT) \
 		$(CORE_OBJECTS) $(SIMULATE_OBJECTS)
-	$(call say,LINK) $(LINK) $^ $(CORE_LIBS) -o $@
+	$(call say,LINK) $(LINK) $^ $(BENCH_LIBS) $(CORE_LIBS) -o $@
 
 $(BUILD)/bench/shards: $(call objects,src/cli/check/log.c) | $(BUILD)/bin/kpick
 $(BUILD)/bench/selection: $(SELECTION_TABLE)
 
 CHOSEN_BENCHES := $(if $(BENCHES),$(addprefix $(BUILD)/bench/,$(BENCHES)),$(BENCH_PROGRAMS))
 
+# Where they are preset, the last two can halve OpenBLAS's speed.
+BENCH_UNSET := KPICK_FORCE KPICK_CACHE KPICK_SHIPPED_CACHE KPICK_LOG OPENBLAS_CORETYPE OPENBLAS_L2_SIZE
+
 .PHONY: bench bench-programs
 bench-programs: $(BENCH_PROGRAMS)
 
 bench: $(CHOSEN_BENCHES)
-	@status=0; for program in $^; do \
-		env -u KPICK_FORCE -u KPICK_CACHE -u KPICK_LOG $$program || status=1; echo; \
-	done; exit $$status
+	@rm -f $(BUILD)/bench.jsonl; status=0; for program in $^; do \
+		env $(addprefix -u ,$(BENCH_UNSET)) KPICK_BENCH_JSON=$(BUILD)/bench.jsonl $$program || \
+			status=1; echo; \
+	done; echo 'The same figures, as JSON: $(BUILD)/bench.jsonl'; exit $$status

@@ -9,6 +9,7 @@
 #include "cache/entry.h"
 #include "device/cpu_identity.h"
 #include "support/monotonic.h"
+#include "support/targets.h"
 
 enum { SMALL = 10000, LARGE = 100000, PUTS = 2000, IMPLS = 7, REPEATS = 5, TARGET_MS = 100 };
 
@@ -42,7 +43,7 @@ static cache_decision *make_example(example *space, uint32_t number)
     return &space->decision;
 }
 
-static void require(bool holds, const char *failure)
+static void require_of_file(bool holds, const char *failure)
 {
     if (holds)
         return;
@@ -60,23 +61,23 @@ static double ms_since(uint64_t start_ns)
 static long write_cache(uint32_t count, bool spaced)
 {
     FILE *file = fopen(path, "w");
-    require(file, "cannot be opened");
+    require_of_file(file, "cannot be opened");
     for (uint32_t number = 0; number < count; number++) {
         example space;
         char *line = entry_print(make_example(&space, number));
-        require(line, "out of memory");
+        require_of_file(line, "out of memory");
         fprintf(file, "{%s%s", spaced ? " " : "", line + 1);
         free(line);
     }
     long size = ftell(file);
-    require(fclose(file) == 0, "cannot be written");
+    require_of_file(fclose(file) == 0, "cannot be written");
     return size;
 }
 
 static cache *open_cache(void)
 {
     cache *store;
-    require(cache_open(path, &warnings, &store) == KPICK_OK, "out of memory");
+    require_of_file(cache_open(path, &warnings, &store) == KPICK_OK, "out of memory");
     return store;
 }
 
@@ -103,7 +104,7 @@ static double best_find_all_ms(uint32_t count)
         uint64_t start = monotonic_ns();
         example space;
         for (uint32_t number = 0; number < count; number++)
-            require(cache_find(store, make_example(&space, number)), "an entry is lost");
+            require_of_file(cache_find(store, make_example(&space, number)), "an entry is lost");
         best = fmin(best, ms_since(start));
     }
     cache_close(store);
@@ -144,11 +145,16 @@ int main(void)
 
     printf("cache on %s; %d impls and %ld bytes an entry; best of %d\n", cpu_identity(), IMPLS,
            size / LARGE, REPEATS);
-    printf("  load 10,000 entries     %7.1f ms   target: under %d ms\n", small_ms, TARGET_MS);
+    printf("  load 10,000 entries     %7.1f ms   target: under %d ms  %s\n", small_ms, TARGET_MS,
+           figure(exactly(small_ms), "ms", at_most(TARGET_MS), "load 10,000 entries"));
     printf("  load 100,000 entries    %7.1f ms   %.1fx as long; target: linear, 10x\n", large_ms,
            large_ms / small_ms);
     printf("  look up all 10,000      %7.1f ms\n", find_ms);
     printf("  load 10,000 reformatted %7.1f ms\n", spaced_ms);
     printf("  write one decision      %7.1f us   mean\n", put_us);
-    return small_ms < TARGET_MS ? 0 : 1;
+    figure(exactly(large_ms), "ms", no_target(), "load 100,000 entries");
+    figure(exactly(find_ms), "ms", no_target(), "look up 10,000 entries");
+    figure(exactly(spaced_ms), "ms", no_target(), "load 10,000 reformatted entries");
+    figure(exactly(put_us), "us", no_target(), "write one decision");
+    return finish_benchmark("cache_load");
 }

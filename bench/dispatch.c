@@ -195,8 +195,8 @@ static void print_way(int way)
     const double same_within = 1.05;
     if (ways[way].target > 0)
         printf("  ratio at most %.1f: %s; sharing costs nothing: %s", ways[way].target,
-               judge_target(ratio.median <= ways[way].target),
-               judge_target(for_sharing <= same_within));
+               judge_target(ratio.median <= ways[way].target, "%s", ways[way].name),
+               judge_target(for_sharing <= same_within, "%s, shared", ways[way].name));
     printf("\n");
 }
 
@@ -219,8 +219,8 @@ int main(void)
         print_way(way);
     double added_ns = summarise(call_ns[ALONE][WATCHED], call_ns[ALONE][PLAN], NULL).median;
     printf("The watch adds %.2f ns a call; at most 1 ns: %s\n", added_ns,
-           judge_target(added_ns <= 1));
+           judge_target(added_ns <= 1, "the watch"));
     kpick_context_destroy(mine.context);
     kpick_context_destroy(theirs.context);
-    return targets_exit_status();
+    return finish_benchmark("dispatch");
 }

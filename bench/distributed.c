@@ -154,6 +154,7 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     if (rank == 0)
         printf("Distributed tuning of %d sgemm cases, from cold, measured\n", CASES);
+    double speed_ups[ROUNDS];
     for (int round = 1; round <= ROUNDS; round++) {
         workload alone = open_workload(), together = open_workload();
         double alone_s = rank == 0 ? tune_alone(alone) : 0;
@@ -168,11 +169,15 @@ int main(int argc, char **argv)
                    "%d cases)\n",
                    alone_s, together_s, alone_s / together_s, cpu_s / together_s,
                    CASES - (int)summary.settled);
+        speed_ups[round - 1] = alone_s / together_s;
         if (rank == 0 && round == ROUNDS)
             print_estimates(alone);
         close_workload(alone);
         close_workload(together);
     }
     MPI_Finalize();
-    return 0;
+    if (rank != 0)
+        return 0;
+    figure(spread_of(speed_ups, ROUNDS), "x", no_target(), "speed-up on two ranks");
+    return finish_benchmark("distributed");
 }

@@ -22,12 +22,17 @@ static void print_kpick(const trace *traces, size_t count)
         const table_row *row = &table_rows[i];
         replay_totals got;
         require(table_replay(traces, count, row, NULL, row->ratio == 10 ? 1000000 : 100000, &got));
+        figure(exactly(percent(got.wrong, got.races)), "%", no_target(),
+               "wrong picks at %gx, %s evidence", row->ratio, row->evidence ? "with" : "without");
+        figure(exactly((double)got.calls / (double)got.races), "calls", no_target(),
+               "mean calls at %gx, %s evidence", row->ratio, row->evidence ? "with" : "without");
         printf("%-9s %5gx %8lu %7lu %7.4f%% (%5g%%) %7.1f (%3g) %7.2f%% %12lu  %s\n",
                row->evidence ? "with" : "without", row->ratio, (unsigned long)got.races,
                (unsigned long)got.wrong, percent(got.wrong, got.races), 100 * row->most_wrong,
                (double)got.calls / (double)got.races, row->most_calls,
                percent(got.verdicts[KPICK_CLEAR], got.races), (unsigned long)got.wrong_and_clear,
-               judge_target(table_row_is_met(row, &got)));
+               judge_target(table_row_is_met(row, &got), "%gx, %s evidence", row->ratio,
+                            row->evidence ? "with" : "without"));
         fflush(stdout);
     }
 }
@@ -78,5 +83,5 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < count; i++)
         trace_free(&traces[i]);
     free(traces);
-    return targets_exit_status();
+    return finish_benchmark("selection");
 }

@@ -78,8 +78,10 @@ static void print_split(const char *name, const double *costs, double total, dou
 {
     double few = slowest_shard(costs, FEW_SHARDS) / (total / FEW_SHARDS);
     double many = slowest_shard(costs, MANY_SHARDS) / fmax(total / MANY_SHARDS, longest);
-    printf("%-16s %12.3f %-6s %19.3f %s\n", name, few, costs ? judge_target(few <= 1.1) : "", many,
-           costs ? judge_target(many <= 1.1) : "");
+    target wanted = costs ? at_most(1.1) : no_target();
+    printf("%-16s %12.3f %-6s %19.3f %s\n", name, few,
+           figure(exactly(few), "x", wanted, "slowest of 8 shards, by %s", name), many,
+           figure(exactly(many), "x", wanted, "slowest of 128 shards, by %s", name));
 }
 
 int main(int argc, char **argv)
@@ -106,5 +108,5 @@ int main(int argc, char **argv)
     print_split("index modulo", NULL, total, longest);
     print_split("estimates", estimates, total, longest);
     print_split("measured costs", earlier_times, total, longest);
-    return targets_exit_status();
+    return finish_benchmark("shards");
 }
