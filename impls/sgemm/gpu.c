@@ -22,6 +22,7 @@ static int run(void *untyped, const kpick_launch *launch)
         .m = (uint32_t)args->m,
         .n = (uint32_t)args->n,
         .k = (uint32_t)args->k,
+        .accumulate = sgemm_accumulates(args),
     };
     return gpu_op_launch(launch, &parameters, sizeof parameters);
 }
@@ -43,9 +44,9 @@ static gpu_work tiled_work(const gpu_source *source, const int64_t *shape)
 }
 
 static const gpu_impl impls[] = {
-    {"reference", "1", {&sgemm_naive_program, "sgemm_reference", 64, 32}, naive_work, false},
-    {"tiled_32", "1", {&sgemm_tiled_program, "sgemm_tiled_32", 64, 32}, tiled_work, true},
-    {"tiled_64", "1", {&sgemm_tiled_program, "sgemm_tiled_64", 256, 64}, tiled_work, false},
+    {"reference", "2", {&sgemm_naive_program, "sgemm_reference", 64, 32}, naive_work, false},
+    {"tiled_32", "2", {&sgemm_tiled_program, "sgemm_tiled_32", 64, 32}, tiled_work, true},
+    {"tiled_64", "2", {&sgemm_tiled_program, "sgemm_tiled_64", 256, 64}, tiled_work, false},
     {0},
 };
 

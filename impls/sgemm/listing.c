@@ -1,4 +1,4 @@
-/* sgemm in the suite. */
+/* sgemm and sgemm_nt in the suite. */
 #include "suite/listing.h"
 
 #include <float.h>
@@ -25,27 +25,50 @@ static any_args bind(const int64_t *shape, float *const arrays[LISTED_ARRAYS])
 }
 
 /* Terms of mixed signs make k errors of mixed signs in a sum of about sqrt(k) terms, which is
- * linear in k. What the terms have in common adds up, and so may its errors. */
-static double allowed_error(const kpick_sgemm_args *args, bool on_gpu)
+ * linear in k. What the terms have in common adds up, and so may its errors. What C held
+ * may be rounded once for each term. */
+static double allowed_error(const kpick_sgemm_args *args, bool on_gpu, bool transposed)
 {
     magnitude a = magnitude_of(args->a, args->m, args->k, args->lda, on_gpu);
-    magnitude b = magnitude_of(args->b, args->k, args->n, args->ldb, on_gpu);
+    magnitude b = transposed ? magnitude_of(args->b, args->n, args->k, args->ldb, on_gpu)
+                             : magnitude_of(args->b, args->k, args->n, args->ldb, on_gpu);
+    double held = sgemm_accumulates(args)
+                      ? magnitude_of(args->c, args->m, args->n, args->ldc, on_gpu).largest
+                      : 0;
     double k = (double)args->k;
-    return UNIT_ROUNDOFF * k * (16 * a.largest * b.largest + k * a.mean * b.mean) + (double)FLT_MIN;
+    return UNIT_ROUNDOFF * k * (16 * a.largest * b.largest + k * a.mean * b.mean + 2 * held) +
+           (double)FLT_MIN;
 }
 
-static void describe_output(const void *untyped, const int64_t *shape, bool on_gpu,
-                            kpick_output *out)
+static void describe(const kpick_sgemm_args *args, const int64_t *shape, bool on_gpu,
+                     bool transposed, kpick_output *out)
 {
-    const kpick_sgemm_args *args = untyped;
     out->name = "c";
-    if (sgemm_fault(args, shape) || args->m == 0)
+    if ((transposed ? sgemm_nt_fault : sgemm_fault)(args, shape) || args->m == 0)
         return;
     out->data = args->c;
     out->rows = (size_t)args->m;
     out->columns = (size_t)args->n;
     out->row_stride = (size_t)args->ldc;
-    out->tolerance_scale = allowed_error(args, on_gpu);
+    out->is_input = sgemm_accumulates(args);
+    out->tolerance_scale = allowed_error(args, on_gpu, transposed);
+}
+
+static void describe_output(const void *args, const int64_t *shape, bool on_gpu, kpick_output *out)
+{
+    describe(args, shape, on_gpu, false, out);
+}
+
+static void describe_nt_output(const void *args, const int64_t *shape, bool on_gpu,
+                               kpick_output *out)
+{
+    describe(args, shape, on_gpu, true, out);
+}
+
+static kpick_status create_nt(kpick_context *context, kpick_device *device, kpick_op **out)
+{
+    (void)device;
+    return kpick_sgemm_nt_op(context, out);
 }
 
 /* clang-format off */
@@ -64,4 +87,14 @@ const op_listing sgemm_listing = {
     .absolute = 1,
     .usual_shapes = usual_shapes,
     .usual_shape_count = sizeof usual_shapes / sizeof usual_shapes[0],
+};
+
+const op_listing sgemm_nt_listing = {
+    .create = create_nt,
+    .cpu_only = true,
+    .rank = 3,
+    .demands = demands,
+    .bind = bind,
+    .describe_output = describe_nt_output,
+    .absolute = 1,
 };

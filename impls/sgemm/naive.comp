@@ -14,7 +14,7 @@ void main()
     if (row >= p.m || column >= p.n)
         return;
     uvec2 a = row_of(p.a, p.lda, row);
-    float sum = 0;
+    float sum = p.accumulate != 0 ? load(row_of(p.c, p.ldc, row), column) : 0;
     for (uint i = 0; i < p.k; i++)
         sum += load(a, i) * load(row_of(p.b, p.ldb, i), column);
     store(row_of(p.c, p.ldc, row), column, sum);

@@ -11,7 +11,7 @@ KERNEL(sgemm_reference, THREADS, sgemm_parameters)
     uint32_t column = group_index() % across * COLUMNS + thread_index() % COLUMNS;
     if (row >= p.m || column >= p.n)
         return;
-    float sum = 0;
+    float sum = p.accumulate ? p.c[row * p.ldc + column] : 0;
     for (uint32_t i = 0; i < p.k; i++)
         sum += p.a[row * p.lda + i] * p.b[i * p.ldb + column];
     p.c[row * p.ldc + column] = sum;

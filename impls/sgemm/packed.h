@@ -120,7 +120,7 @@ static void multiply_block(const sgemm_problem *problem, size_t p, size_t j, blo
             .lda = problem->lda,
             .ldc = problem->ldc,
             .rows_below = problem->m - i - rows,
-            .accumulate = p > 0,
+            .accumulate = p > 0 || problem->accumulate,
         };
         strip_of_height[rows](&from, &in);
         i += rows;
@@ -150,7 +150,7 @@ static int run(void *args, const kpick_launch *launch)
 
 #define SGEMM_PACKED_IMPL                                                                          \
     {                                                                                              \
-        .name = VEC_NAME "_packed", .version = "1", .isa = VEC_ISA, .run = run,                    \
+        .name = VEC_NAME "_packed", .version = "2", .isa = VEC_ISA, .run = run,                    \
         .scratch_bytes = SCRATCH_BYTES                                                             \
     }
 

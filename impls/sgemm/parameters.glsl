@@ -2,5 +2,5 @@
 layout(push_constant) uniform Parameters {
     uvec2 a, b, c;
     uvec2 lda, ldb, ldc;
-    uint m, n, k;
+    uint m, n, k, accumulate;
 } p;

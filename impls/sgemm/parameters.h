@@ -8,7 +8,7 @@ typedef struct {
     const float *a, *b;
     float *c;
     uint64_t lda, ldb, ldc;
-    uint32_t m, n, k, unused;
+    uint32_t m, n, k, accumulate;
 } sgemm_parameters;
 
 #endif

@@ -26,6 +26,7 @@ INLINE void add_rows(size_t streams, const sgemm_problem *problem, size_t p)
     size_t n = problem->n, ldb = problem->ldb;
     const float *b = problem->b + p * ldb;
     float *c = problem->c;
+    bool accumulate = p > 0 || problem->accumulate;
     vec a[STREAMS];
     UNROLL
     for (size_t s = 0; s < streams; s++)
@@ -33,16 +34,16 @@ INLINE void add_rows(size_t streams, const sgemm_problem *problem, size_t p)
 
     size_t j = n >= WORTH_ALIGNING ? floats_to_alignment(problem->b, VEC_LANES) : 0;
     if (j)
-        add_few(streams, j, a, b, ldb, c, p > 0);
+        add_few(streams, j, a, b, ldb, c, accumulate);
     for (; j + VEC_LANES <= n; j += VEC_LANES) {
-        vec sum = p > 0 ? vec_load(c + j) : vec_zero();
+        vec sum = accumulate ? vec_load(c + j) : vec_zero();
         UNROLL
         for (size_t s = 0; s < streams; s++)
             sum = vec_fma(a[s], vec_load(b + s * ldb + j), sum);
         vec_store(c + j, sum);
     }
     if (j < n)
-        add_few(streams, n - j, a, b + j, ldb, c + j, p > 0);
+        add_few(streams, n - j, a, b + j, ldb, c + j, accumulate);
 }
 
 static int multiply(const sgemm_problem *problem, void *user)
@@ -69,7 +70,7 @@ static bool supports(const int64_t *shape, void *user)
 
 #define SGEMM_ROW_IMPL                                                                             \
     {                                                                                              \
-        .name = VEC_NAME "_row", .version = "1", .isa = VEC_ISA, .run = run, .supports = supports  \
+        .name = VEC_NAME "_row", .version = "2", .isa = VEC_ISA, .run = run, .supports = supports  \
     }
 
 #endif

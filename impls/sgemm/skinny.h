@@ -82,18 +82,23 @@ INLINE void add_band(size_t depth, block to, const float *a, size_t lda, const f
                   to.sums + j * to.rows);
 }
 
-static void store_block(block from, float *c, size_t ldc)
+static void store_block(block from, float *c, size_t ldc, bool accumulate)
 {
     for (size_t i = 0; i < from.rows; i++, c += ldc) {
         size_t j = 0;
         for (; j + PATCH_COLUMNS <= from.columns; j += PATCH_COLUMNS) {
             UNROLL
             for (size_t v = 0; v < PATCH_COLUMNS; v += VEC_LANES)
-                vec_store(c + j + v, vec_load(from.sums + j * from.rows + i * PATCH_COLUMNS + v));
+                vec_store(c + j + v,
+                          vec_add(accumulate ? vec_load(c + j + v) : vec_zero(),
+                                  vec_load(from.sums + j * from.rows + i * PATCH_COLUMNS + v)));
         }
-        for (; j < from.columns; j += VEC_LANES)
-            vec_store_masked(c + j, vec_first(smaller(from.columns - j, VEC_LANES)),
-                             vec_load(from.sums + j * from.rows + i * VEC_LANES));
+        for (; j < from.columns; j += VEC_LANES) {
+            vec_mask mask = vec_first(smaller(from.columns - j, VEC_LANES));
+            vec_store_masked(c + j, mask,
+                             vec_add(accumulate ? vec_load_masked(c + j, mask) : vec_zero(),
+                                     vec_load(from.sums + j * from.rows + i * VEC_LANES)));
+        }
     }
 }
 
@@ -107,7 +112,7 @@ static void multiply_block(const sgemm_problem *problem, size_t i, size_t j, blo
         add_band(BAND_DEPTH, to, a + p, lda, b + p * ldb, ldb);
     if (p < k)
         add_band(k - p, to, a + p, lda, b + p * ldb, ldb);
-    store_block(to, problem->c + i * problem->ldc + j, problem->ldc);
+    store_block(to, problem->c + i * problem->ldc + j, problem->ldc, problem->accumulate);
 }
 
 static int multiply(const sgemm_problem *problem, void *pool)
@@ -133,7 +138,7 @@ static int run(void *args, const kpick_launch *launch)
 
 #define SGEMM_SKINNY_IMPL                                                                          \
     {                                                                                              \
-        .name = VEC_NAME "_skinny", .version = "1", .isa = VEC_ISA, .run = run,                    \
+        .name = VEC_NAME "_skinny", .version = "2", .isa = VEC_ISA, .run = run,                    \
         .scratch_bytes = SCRATCH_BYTES, .general = true                                            \
     }
 

@@ -46,6 +46,9 @@ void main()
     }
     [[unroll]] for (uint i = 0; i < 4; i++)
         [[unroll]] for (uint j = 0; j < 4; j++)
-            if (top + down + i < p.m && left + right + j < p.n)
-                store(row_of(p.c, p.ldc, top + down + i), left + right + j, sums[i][j]);
+            if (top + down + i < p.m && left + right + j < p.n) {
+                uvec2 c = row_of(p.c, p.ldc, top + down + i);
+                float before = p.accumulate != 0 ? load(c, left + right + j) : 0;
+                store(c, left + right + j, before + sums[i][j]);
+            }
 }

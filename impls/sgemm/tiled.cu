@@ -48,8 +48,10 @@ template <uint32_t TILE> DEVICE void multiply(const sgemm_parameters &p)
     }
     for (uint32_t i = 0; i < 4; i++)
         for (uint32_t j = 0; j < 4; j++)
-            if (top + down + i < p.m && left + right + j < p.n)
-                p.c[(top + down + i) * p.ldc + left + right + j] = sums[i][j];
+            if (top + down + i < p.m && left + right + j < p.n) {
+                float *c = &p.c[(top + down + i) * p.ldc + left + right + j];
+                *c = p.accumulate ? *c + sums[i][j] : sums[i][j];
+            }
 }
 
 KERNEL(sgemm_tiled_32, 64, sgemm_parameters)

@@ -39,6 +39,7 @@ DEFINE_HOOKS(sgemm)
 DEFINE_HOOKS(rmsnorm)
 DEFINE_HOOKS(saxpy)
 DEFINE_HOOKS(attention)
+DEFINE_HOOKS(sgemm_nt)
 DEFINE_HOOKS(block)
 
 typedef struct {
@@ -54,6 +55,7 @@ static const op_hooks bundled[LISTED_OPS] = {
     [LISTED_SAXPY] = {&saxpy_listing, saxpy_output, saxpy_make_args, saxpy_cost},
     [LISTED_ATTENTION] = {&attention_listing, attention_output, attention_make_args,
                           attention_cost},
+    [LISTED_SGEMM_NT] = {&sgemm_nt_listing, sgemm_nt_output, sgemm_nt_make_args, sgemm_nt_cost},
     [LISTED_BLOCK] = {&block_listing, block_output, block_make_args, block_cost},
 };
 
@@ -100,16 +102,21 @@ kpick_status list_ops(kpick_context *context, kpick_device *device, kpick_suite 
     size_t listed = 0;
     kpick_status status = KPICK_OK;
     for (size_t i = 0; i < op_count && status == KPICK_OK; i++)
-        status = create_checked(context, gpu, &bundled[i], &ops[i]);
+        if (!gpu || !bundled[i].listing->cpu_only)
+            status = create_checked(context, gpu, &bundled[i], &ops[i]);
     while (listed < op_count && status == KPICK_OK) {
-        status = list_op(suite, gpu, &bundled[listed], ops[listed]);
+        if (ops[listed])
+            status = list_op(suite, gpu, &bundled[listed], ops[listed]);
         listed += status == KPICK_OK;
     }
     for (size_t i = 0; i < op_count && status == KPICK_OK; i++)
-        status = list_cases(suite, (listed_op)i, bundled[i].listing, ops[i]);
+        if (ops[i])
+            status = list_cases(suite, (listed_op)i, bundled[i].listing, ops[i]);
 
     /* A suite cannot give an op back, so one that it has taken must stay. */
     for (size_t i = 0; i < op_count && status != KPICK_OK; i++) {
+        if (!ops[i])
+            continue;
         if (i < listed)
             kpick_suite_clear_cases(suite, ops[i]);
         else

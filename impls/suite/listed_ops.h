@@ -10,14 +10,16 @@ typedef enum {
     LISTED_SAXPY,
     LISTED_ATTENTION,
     LISTED_PUBLIC_OPS,
-    LISTED_BLOCK = LISTED_PUBLIC_OPS,
+    LISTED_SGEMM_NT = LISTED_PUBLIC_OPS,
+    LISTED_BLOCK,
     LISTED_OPS
 } listed_op;
 
 typedef kpick_status case_lister(kpick_suite *suite, listed_op which, const op_listing *listing,
                                  kpick_op *op);
 
-/* Lists the first op_count ops, and then the cases of each. Fails as kpick_ops_suite does. */
+/* Lists the first op_count ops that the device has, and then the cases of each. Fails as
+ * kpick_ops_suite does. */
 kpick_status list_ops(kpick_context *context, kpick_device *device, kpick_suite *suite,
                       size_t op_count, case_lister *list_cases);
 

@@ -28,6 +28,7 @@ typedef struct {
 
 typedef struct {
     kpick_status (*create)(kpick_context *context, kpick_device *device, kpick_op **out);
+    bool cpu_only;
     size_t rank;
     op_demands (*demands)(const int64_t *shape);
     any_args (*bind)(const int64_t *shape, float *const arrays[LISTED_ARRAYS]);
@@ -39,7 +40,7 @@ typedef struct {
     size_t usual_shape_count;
 } op_listing;
 
-extern const op_listing sgemm_listing, rmsnorm_listing, saxpy_listing, attention_listing,
-    block_listing;
+extern const op_listing sgemm_listing, sgemm_nt_listing, rmsnorm_listing, saxpy_listing,
+    attention_listing, block_listing;
 
 #endif

@@ -29,6 +29,10 @@ static const shape_grid grids[] = {
     /* A duplicate, which a checker must count on its own. */
     {LISTED_SGEMM, {SIZES(64), SIZES(96), SIZES(64)}},
 
+    {LISTED_SGEMM_NT, {SIZES(0, 1, 2, 5, 8, 33), SIZES(0, 1, 17, 65), SIZES(0, 1, 16, 31, 129)}},
+    {LISTED_SGEMM_NT, {SIZES(1, 4, 13), SIZES(131), SIZES(513, 1031)}},
+    {LISTED_SGEMM_NT, {SIZES(1, 4, 13), SIZES(513, 1031), SIZES(131)}},
+
     {LISTED_RMSNORM, {SIZES(0, 1, 3, 64, 65), SIZES(0, 1, 7, 16, 63, 129, 257, 768, 1027, 2048)}},
 
     {LISTED_SAXPY, {SIZES(0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128,

@@ -21,18 +21,25 @@
 extern "C" {
 #endif
 
-/* C = A B. Shape {m, n, k}. */
+#define KPICK_SGEMM_ACCUMULATE UINT64_C(1) /* add the product to what C holds */
+
+/* C = A B, or C += A B. Shape {m, n, k}. A struct_size that ends at c means no flags. */
 typedef struct {
     size_t struct_size;
     int64_t m, n, k, lda, ldb, ldc;
     const float *a, *b; /* m by k, and k by n */
     float *c;           /* m by n, overwritten (with zeros if k is 0); overlaps neither input */
+    uint64_t flags;     /* KPICK_SGEMM_... */
 } kpick_sgemm_args;
 
 /* Creates the op "sgemm", from any thread. The context owns *out, until kpick_op_destroy or its
  * own end; destroy one of them before you unload this library. On failure *out is NULL and no op
  * is left behind. A second call on a context gives KPICK_ERROR_DUPLICATE: use kpick_op_find. */
 KPICK_API kpick_status kpick_sgemm_op(kpick_context *context, kpick_op **out);
+
+/* Creates the op "sgemm_nt", which multiplies A by the transpose of B, on the CPU. Its args and
+ * shape are sgemm's, but b is n by k. Ownership and threads are as for kpick_sgemm_op. */
+KPICK_API kpick_status kpick_sgemm_nt_op(kpick_context *context, kpick_op **out);
 
 /* For each row, y = x / sqrt(mean(x * x) + epsilon) * weight. Shape {rows, width}. */
 typedef struct {

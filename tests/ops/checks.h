@@ -26,6 +26,7 @@ typedef struct {
     }
 
 void sgemm_is_correct(void **state);
+void sgemm_nt_is_correct(void **state);
 void sgemm_is_correct_on_one_row(void **state);
 void rmsnorm_is_correct(void **state);
 void saxpy_is_correct(void **state);
@@ -48,6 +49,7 @@ forced_op force_subject(op_maker *make, const subject *who);
 
 /* The oracles. Each fails the test unless c or y holds the op's result. */
 void sgemm_compare(const matrix *a, const matrix *b, const matrix *c);
+void sgemm_compare_sum(const matrix *a, const matrix *b, const matrix *before, const matrix *c);
 void rmsnorm_compare(const matrix *x, const matrix *weight, const matrix *y, double epsilon);
 void saxpy_compare(float alpha, const matrix *x, const matrix *before, const matrix *y);
 

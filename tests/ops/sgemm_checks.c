@@ -5,13 +5,14 @@
 #include "ops/matrix.h"
 #include "support/random.h"
 
-void sgemm_compare(const matrix *a, const matrix *b, const matrix *c)
+/* before is NULL for zeros. */
+void sgemm_compare_sum(const matrix *a, const matrix *b, const matrix *before, const matrix *c)
 {
     for (int64_t i = 0; i < c->rows; i++) {
         for (int64_t j = 0; j < c->columns; j++) {
             const float *row = matrix_at(a, i, 0), *column = matrix_at(b, 0, j);
             int64_t k = a->columns, ldb = b->stride;
-            double sum = 0, magnitude = 0;
+            double sum = before ? *matrix_at(before, i, j) : 0, magnitude = fabs(sum);
             for (int64_t p = 0; p < k; p++) {
                 double term = (double)row[p] * column[p * ldb];
                 sum += term;
@@ -25,25 +26,61 @@ void sgemm_compare(const matrix *a, const matrix *b, const matrix *c)
     }
 }
 
-/* C starts as NaN, so an impl that reads it, or skips an element, is caught. */
-static void multiply(kpick_op *op, const matrix *a, const matrix *b)
+void sgemm_compare(const matrix *a, const matrix *b, const matrix *c)
 {
-    matrix c = matrix_blank(a->rows, b->columns, a->layout);
+    sgemm_compare_sum(a, b, NULL, c);
+}
+
+/* B as the op takes it. */
+static matrix stored_for(const kpick_op *op, const matrix *b)
+{
+    bool transposed = strcmp(kpick_op_name(op), "sgemm_nt") == 0;
+    /* A process has too few mappings to guard each of very many rows. */
+    layout how =
+        b->columns > 500 && b->layout == LAYOUT_ROWS_GUARDED ? LAYOUT_PACKED_AT_END : b->layout;
+    matrix stored = transposed ? matrix_blank(b->columns, b->rows, how)
+                               : matrix_blank(b->rows, b->columns, b->layout);
+    for (int64_t p = 0; p < b->rows; p++)
+        for (int64_t j = 0; j < b->columns; j++)
+            *(transposed ? matrix_at(&stored, j, p) : matrix_at(&stored, p, j)) =
+                *matrix_at(b, p, j);
+    return stored;
+}
+
+/* Unless it accumulates, C starts as NaN, so an impl that reads it, or skips an element, is caught.
+ */
+static void multiply(kpick_op *op, const matrix *a, const matrix *b, bool accumulate)
+{
+    int64_t m = a->rows, n = b->columns, k = a->columns;
+    matrix stored = stored_for(op, b), before = matrix_random(m, n, LAYOUT_PACKED_AT_END, 3);
+    matrix c = accumulate ? matrix_random(m, n, a->layout, 3) : matrix_blank(m, n, a->layout);
     matrix_freeze(a);
-    matrix_freeze(b);
-    kpick_sgemm_args args = {sizeof args, a->rows, b->columns, a->columns, a->ld,
-                             b->ld,       c.ld,    a->values,  b->values,  c.values};
-    assert_ok(kpick_call(op, (int64_t[]){args.m, args.n, args.k}, &args));
-    sgemm_compare(a, b, &c);
+    matrix_freeze(&stored);
+    kpick_sgemm_args args = {sizeof args,
+                             m,
+                             n,
+                             k,
+                             a->ld,
+                             stored.ld,
+                             c.ld,
+                             a->values,
+                             stored.values,
+                             c.values,
+                             accumulate ? KPICK_SGEMM_ACCUMULATE : 0};
+    assert_ok(kpick_call(op, (int64_t[]){m, n, k}, &args));
+    sgemm_compare_sum(a, b, accumulate ? &before : NULL, &c);
     matrix_destroy(a);
     matrix_destroy(b);
+    matrix_destroy(&stored);
+    matrix_destroy(&before);
     matrix_destroy(&c);
 }
 
+/* Each shape comes in each layout, so it both accumulates and overwrites. */
 static void check_shape(kpick_op *op, int64_t m, int64_t n, int64_t k, layout how)
 {
     matrix a = matrix_random(m, k, how, m + 31 * n), b = matrix_random(k, n, how, ~(uint64_t)k);
-    multiply(op, &a, &b);
+    multiply(op, &a, &b, (m + n + k + how) % 2);
 }
 
 /* At the edges, where padding with zeros could turn an infinity into NaN or spread one. */
@@ -59,7 +96,7 @@ static void check_non_finite(kpick_op *op, int64_t m, int64_t n, int64_t k)
         *matrix_at(&a, m - 1, k - 1) = INFINITY;
         *matrix_at(&a, 1, 0) = NAN;
     }
-    multiply(op, &a, &b);
+    multiply(op, &a, &b, false);
 }
 
 /* Every height of tile and width of edge, with depths on each side of a band's. */
@@ -78,12 +115,12 @@ static void check_small_shapes(kpick_op *op, int64_t max_rows)
     check_shape(op, 0, 0, 0, LAYOUT_PACKED_AT_END);
 }
 
-void sgemm_is_correct(void **state)
+static void check_any_shape(op_maker *make, void **state)
 {
     /* Past a block in each direction, and blocks that fill the scratch buffer exactly. */
     static const int64_t large[][3] = {{7, 401, 259}, {131, 21, 13}, {9, 50, 771}, {1, 384, 256},
                                        {64, 1103, 3}, {64, 1008, 2}, {64, 512, 1}, {1, 66001, 2}};
-    forced_op forced = force_subject(kpick_sgemm_op, *state);
+    forced_op forced = force_subject(make, *state);
     check_small_shapes(forced.op, 18);
     for (size_t i = 0; i < COUNT_OF(large); i++)
         for (layout how = 0; how < LAYOUT_COUNT; how++)
@@ -91,6 +128,16 @@ void sgemm_is_correct(void **state)
     check_non_finite(forced.op, 11, 53, 13);
     check_non_finite(forced.op, 3, 5, 259);
     kpick_context_destroy(forced.context);
+}
+
+void sgemm_is_correct(void **state)
+{
+    check_any_shape(kpick_sgemm_op, state);
+}
+
+void sgemm_nt_is_correct(void **state)
+{
+    check_any_shape(kpick_sgemm_nt_op, state);
 }
 
 void sgemm_is_correct_on_one_row(void **state)
@@ -104,7 +151,7 @@ void sgemm_is_correct_on_one_row(void **state)
     check_non_finite(forced.op, 1, 53, 13);
 
     float values[2] = {0};
-    kpick_sgemm_args args = {sizeof args, 2, 1, 0, 0, 0, 0, NULL, NULL, values};
+    kpick_sgemm_args args = {sizeof args, 2, 1, 0, 0, 0, 0, NULL, NULL, values, 0};
     assert_int_equal(kpick_call(forced.op, (int64_t[]){2, 1, 0}, &args), KPICK_ERROR_UNSUPPORTED);
     kpick_context_destroy(forced.context);
 }

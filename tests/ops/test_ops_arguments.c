@@ -5,7 +5,7 @@
 
 /* Fields can be appended only while the structs have no padding, at the tail least of all. */
 #if SIZE_MAX == UINT64_MAX
-_Static_assert(sizeof(kpick_sgemm_args) == 10 * sizeof(int64_t), "sgemm args");
+_Static_assert(sizeof(kpick_sgemm_args) == 11 * sizeof(int64_t), "sgemm args");
 _Static_assert(sizeof(kpick_rmsnorm_args) == 9 * sizeof(int64_t), "rmsnorm args");
 _Static_assert(sizeof(kpick_saxpy_args) == 5 * sizeof(int64_t), "saxpy args");
 #endif
@@ -33,7 +33,7 @@ static void refused(kpick_op *op, const int64_t *shape, void *args, const char *
 static void sgemm_refusals(kpick_op *op)
 {
     const int64_t good_shape[] = {1, 3, 2};
-    const kpick_sgemm_args good = {sizeof good, 1, 3, 2, 0, 0, 0, ones, ones, result};
+    const kpick_sgemm_args good = {sizeof good, 1, 3, 2, 0, 0, 0, ones, ones, result, 0};
     int64_t shape[3];
     kpick_sgemm_args args;
     refused(op, good_shape, NULL, "args is NULL");
@@ -50,13 +50,25 @@ static void sgemm_refusals(kpick_op *op)
     REFUSED("b is NULL", args.b = NULL);
     REFUSED("c is NULL", args.c = NULL);
     REFUSED("lda is below k", args.lda = 1);
-    REFUSED("ldb is below n", args.ldb = 2);
+    bool transposed = strcmp(kpick_op_name(op), "sgemm_nt") == 0;
+    REFUSED(transposed ? "ldb is below k" : "ldb is below n", args.ldb = transposed ? 1 : 2);
+    REFUSED("flags has a bit", args.flags = 2);
+    REFUSED("flags has a bit", args.flags = UINT64_C(1) << 63);
     REFUSED("ldc is below n", args.ldc = -3);
     REFUSED("a is larger than the address space", args.k = shape[2] = INT64_MAX);
     REFUSED("b is larger than the address space", args.ldb = INT64_MAX);
     REFUSED("c is larger than the address space", args.ldc = INT64_MAX / 2);
 
     args = good;
+    assert_ok(kpick_call(op, good_shape, &args));
+    assert_true(result[2] == 2);
+    args.flags = KPICK_SGEMM_ACCUMULATE;
+    assert_ok(kpick_call(op, good_shape, &args));
+    assert_true(result[2] == 4);
+
+    /* What follows a struct that ends at c is not flags. */
+    args.struct_size = offsetof(kpick_sgemm_args, flags);
+    args.flags = UINT64_MAX;
     assert_ok(kpick_call(op, good_shape, &args));
     assert_true(result[2] == 2);
     args = (kpick_sgemm_args){.struct_size = sizeof args, .m = 1, .n = 3, .c = result};
@@ -141,6 +153,7 @@ static void on_each_impl(op_maker *make, void (*check)(kpick_op *op))
 TEST(sgemm_names_each_bad_argument)
 {
     on_each_impl(kpick_sgemm_op, sgemm_refusals);
+    on_each_impl(kpick_sgemm_nt_op, sgemm_refusals);
 }
 
 TEST(rmsnorm_names_each_bad_argument)

@@ -47,6 +47,7 @@ static void assert_cases(const fixture *made, const char *op, size_t fewest, dou
 static void each_op_has_many_cases_of_unequal_cost(void **state)
 {
     assert_cases(*state, "sgemm", 1001, 1000);
+    assert_cases(*state, "sgemm_nt", 100, 1000);
     assert_cases(*state, "attention", 1001, 1000);
     assert_cases(*state, "rmsnorm", 36, 1000);
     assert_cases(*state, "saxpy", 36, 1000);

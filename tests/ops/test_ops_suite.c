@@ -99,10 +99,16 @@ static void check_own_arguments(void **state, float value)
         a[i % COUNT_OF(a)] = b[i] = c[i % COUNT_OF(c)] = value;
     bundled_suite bundled = bundled_suite_open(state);
 
-    kpick_sgemm_args product = {sizeof product, M, N, K, 0, 0, LDC, a, b, c};
+    kpick_sgemm_args product = {sizeof product, M, N, K, 0, 0, LDC, a, b, c, 0};
     assert_ok(kpick_tune(bundled.sgemm, (int64_t[]){M, N, K}, &product));
     assert_all_passed(bundled.sgemm, (int64_t[]){M, N, K});
     assert_true(c[N] == value && c[LDC - 1] == value);
+
+    /* What C holds dwarfs the product. */
+    kpick_sgemm_args onto = {sizeof onto, M, N, 64, K, 0, LDC, a, b, c, KPICK_SGEMM_ACCUMULATE};
+    c[0] *= 1000;
+    assert_ok(kpick_tune(bundled.sgemm, (int64_t[]){M, N, 64}, &onto));
+    assert_all_passed(bundled.sgemm, (int64_t[]){M, N, 64});
 
     kpick_rmsnorm_args in_place = {sizeof in_place, M, K - 2, K, K, a, b, a, 0};
     assert_ok(kpick_tune(bundled.rmsnorm, (int64_t[]){M, K - 2}, &in_place));

@@ -30,8 +30,8 @@ void check_sgemm(const op_on_device *on, matrix a, matrix b)
     matrix c = matrix_blank(a.rows, b.columns, a.layout);
     mirror da = mirror_create(on->device, &a), db = mirror_create(on->device, &b);
     mirror dc = mirror_create(on->device, &c);
-    kpick_sgemm_args args = {sizeof args, a.rows, b.columns, a.columns, a.ld,
-                             b.ld,        c.ld,   da.values, db.values, dc.values};
+    kpick_sgemm_args args = {sizeof args, a.rows,    b.columns, a.columns, a.ld, b.ld,
+                             c.ld,        da.values, db.values, dc.values, 0};
     assert_ok(kpick_call(on->op, (int64_t[]){args.m, args.n, args.k}, &args));
     mirror_fetch(&dc);
     sgemm_compare(&a, &b, &c);
@@ -39,6 +39,25 @@ void check_sgemm(const op_on_device *on, matrix a, matrix b)
     gpu_buffer_free(db.buffer);
     matrix_destroy(&a);
     matrix_destroy(&b);
+    matrix_destroy(&c);
+}
+
+static void check_accumulation(const op_on_device *on, int64_t m, int64_t n, int64_t k)
+{
+    matrix a = matrix_random(m, k, PACKED, 1), b = matrix_random(k, n, PACKED, 2);
+    matrix before = matrix_random(m, n, PADDED, 3), c = matrix_random(m, n, PADDED, 3);
+    mirror da = mirror_create(on->device, &a), db = mirror_create(on->device, &b);
+    mirror dc = mirror_create(on->device, &c);
+    kpick_sgemm_args args = {
+        sizeof args, m, n, k, 0, 0, c.ld, da.values, db.values, dc.values, KPICK_SGEMM_ACCUMULATE};
+    assert_ok(kpick_call(on->op, (int64_t[]){m, n, k}, &args));
+    mirror_fetch(&dc);
+    sgemm_compare_sum(&a, &b, &before, &c);
+    gpu_buffer_free(da.buffer);
+    gpu_buffer_free(db.buffer);
+    matrix_destroy(&a);
+    matrix_destroy(&b);
+    matrix_destroy(&before);
     matrix_destroy(&c);
 }
 
@@ -54,6 +73,8 @@ void sgemm_kernels_are_correct(void **state)
             check_sgemm(&on, matrix_random(m, k, PACKED, i), matrix_random(k, n, PADDED, ~i));
             check_sgemm(&on, matrix_random(m, k, PADDED, i), matrix_random(k, n, PACKED, ~i));
         }
+        check_accumulation(&on, 5, 35, 17);
+        check_accumulation(&on, 3, 5, 0);
         folds_early = true;
         check_sgemm(&on, matrix_random(66, 3, PADDED, 1), matrix_random(3, 70, PADDED, 2));
         folds_early = false;
@@ -229,7 +250,7 @@ void rows_may_be_gigabytes_apart(void **state)
     a.columns = 2;
     for (size_t impl = 0; force_impl(&sgemm, impl); impl++) {
         matrix c = far_rows(reserved, ld, 2);
-        kpick_sgemm_args args = {sizeof args, 2, 3, 2, ld, ld, ld, a.values, b.values, c.values};
+        kpick_sgemm_args args = {sizeof args, 2, 3, 2, ld, ld, ld, a.values, b.values, c.values, 0};
         assert_ok(kpick_call(sgemm.op, (int64_t[]){2, 3, 2}, &args));
         assert_ok(kpick_device_wait(sgemm.device, NULL, 0));
         sgemm_compare(&a, &b, &c);
