@@ -90,6 +90,10 @@ typedef enum {
  * default. */
 #define KPICK_CONTEXT_FROZEN 1U
 
+/* For quick starts on a noisy machine: provisional verdicts are cached too, as such, and spare a
+ * shape its tuning. Its calls race it again, as after any provisional verdict. */
+#define KPICK_CONTEXT_CACHE_PROVISIONAL 2U
+
 /* The callbacks run on whichever threads call kpick, and so perhaps on several at once. */
 typedef struct {
     size_t struct_size;
@@ -444,8 +448,8 @@ KPICK_API kpick_status kpick_op_set_collective(kpick_op *op, const kpick_agreeme
 KPICK_API kpick_status kpick_call(kpick_op *op, const int64_t *shape, void *args);
 
 /* Races to a decision now, running impls many times on args, which are scratch. Runs nothing if
- * the shape has a final verdict. An impl that fails leaves the race, and is reported in the log,
- * the evidence and kpick_last_error; the status is an error only if no impl is left. */
+ * the shape has a final or cached verdict. An impl that fails leaves the race, and is reported in
+ * the log, the evidence and kpick_last_error; the status is an error only if no impl is left. */
 KPICK_API kpick_status kpick_tune(kpick_op *op, const int64_t *shape, void *args);
 
 /* An op bound to a shape. Threads may share one. */

@@ -215,7 +215,8 @@ bool cache_find(cache *store, cache_decision *decision)
     if (status == KPICK_ERROR_NO_MEMORY)
         log_message(store->log, KPICK_LOG_WARNING, "%s %s: no memory to read the cached decision",
                     decision->op, shape_text(decision->shape, decision->rank).text);
-    else if (status != KPICK_OK && log_wants(store->log, KPICK_LOG_DEBUG))
+    else if (status != KPICK_OK && decision->verdict != KPICK_PROVISIONAL &&
+             log_wants(store->log, KPICK_LOG_DEBUG))
         explain_miss(store, decision);
     return status == KPICK_OK;
 }

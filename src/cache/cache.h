@@ -33,7 +33,7 @@ typedef struct {
     const char *check; /* the reference and tolerances that impls passed; NULL or "" for none */
     cache_impl *impls; /* those that support the shape, in any order */
     size_t impl_count;
-    kpick_verdict verdict; /* no part of the key; clear or tie */
+    kpick_verdict verdict; /* the key holds only whether it is provisional */
 } cache_decision;
 
 /* Loads the file, which need not exist yet; with a NULL path, decisions stay in memory. Fails only

@@ -15,7 +15,8 @@ enum { ROW_NAME, ROW_VERSION, ROW_STATE, ROW_SAMPLES, ROW_ESTIMATE_PS, ROW_WHY }
 enum { MAX_WHY_BYTES = 448 };
 
 /* The format's own words: those shown to people may change, and these may not. */
-static const char *const verdict_words[] = {[KPICK_CLEAR] = "clear", [KPICK_TIE] = "tie"};
+static const char *const verdict_words[] = {
+    [KPICK_CLEAR] = "clear", [KPICK_TIE] = "tie", [KPICK_PROVISIONAL] = "provisional"};
 static const char *const state_words[] = {
     [KPICK_STATE_UNTRIED] = "untried",       [KPICK_STATE_WINNER] = "winner",
     [KPICK_STATE_SLOWER] = "slower",         [KPICK_STATE_TIED] = "tied",

@@ -17,6 +17,12 @@ static const char *check_of(const cache_decision *decision)
     return decision->check ? decision->check : "";
 }
 
+/* Part of the key, so that a provisional entry can never replace a final one. */
+static bool is_provisional(const cache_decision *decision)
+{
+    return decision->verdict == KPICK_PROVISIONAL;
+}
+
 bool key_same_shape(const cache_decision *left, const cache_decision *right)
 {
     return left->rank == right->rank && strcmp(left->op, right->op) == 0 &&
@@ -35,7 +41,7 @@ fingerprint key_fingerprint(const cache_decision *decision)
                    hash_word(SEED_BUCKET, decision->is_bucket);
     for (size_t i = 0; i < decision->impl_count; i++)
         key += hash_text(hash_text(SEED_IMPL, decision->impls[i].name), decision->impls[i].version);
-    return (fingerprint){shape, key};
+    return (fingerprint){shape, is_provisional(decision) ? ~key : key};
 }
 
 const cache_impl *key_impl_named(const cache_decision *stored, const char *name)
@@ -59,9 +65,10 @@ static const cache_impl *first_unmatched(const cache_decision *stored, const cac
 unsigned key_distance(const cache_decision *stored, const cache_decision *wanted)
 {
     /* An entry of this device says the most about a miss, so the device outweighs the rest. */
-    unsigned distance = strcmp(stored->device, wanted->device) != 0 ? 6 : 0;
+    unsigned distance = strcmp(stored->device, wanted->device) != 0 ? 7 : 0;
     distance += strcmp(stored->clock, wanted->clock) != 0;
     distance += strcmp(stored->tag, wanted->tag) != 0;
+    distance += is_provisional(stored) != is_provisional(wanted);
     distance += stored->is_bucket != wanted->is_bucket;
     distance += strcmp(check_of(stored), check_of(wanted)) != 0;
     distance += stored->impl_count != wanted->impl_count || first_unmatched(stored, wanted);
@@ -124,6 +131,8 @@ key_difference key_describe_difference(const cache_decision *stored, const cache
     if (stored->is_bucket != wanted->is_bucket)
         add_clause(&difference, "the bucket differs: %s is cached",
                    stored->is_bucket ? "a bucket" : "an exact shape");
+    if (is_provisional(stored) && !is_provisional(wanted))
+        add_clause(&difference, "only a provisional verdict is cached");
     describe_impls(&difference, stored, wanted);
     return difference;
 }

@@ -49,6 +49,12 @@ static void name_impls(cache_impl *impls, const candidate *each, uint32_t count)
     }
 }
 
+/* The ranks of a collective op take from the cache only what all of them can agree is final. */
+static bool caches_provisional(const kpick_op *op)
+{
+    return op->context->caches_provisional && !op->is_collective;
+}
+
 bool cached_find(const shape_record *record, uint32_t count, const candidate *newcomers,
                  uint32_t new_count, timing method, cached_ranking *out)
 {
@@ -64,7 +70,12 @@ bool cached_find(const shape_record *record, uint32_t count, const candidate *ne
     name_impls(out->impls + count, newcomers, new_count);
     key_text text;
     cache_decision wanted = key_for(record, method, out->impls, total, &text);
-    if (cache_find(store, &wanted))
+    bool found = cache_find(store, &wanted);
+    if (!found && out->may_be_provisional && caches_provisional(record->op)) {
+        wanted.verdict = KPICK_PROVISIONAL;
+        found = cache_find(store, &wanted);
+    }
+    if (found)
         out->verdict = wanted.verdict;
     return true;
 }
@@ -117,8 +128,10 @@ void cached_store(shape_record *record)
     shape_decision made = record->measured;
     timing method = record->method;
     uint32_t count = record->candidate_count;
-    bool is_final = made.source == KPICK_SOURCE_RACED && made.verdict != KPICK_PROVISIONAL;
-    cache_impl *impls = is_final ? calloc(count, sizeof *impls) : NULL;
+    bool is_stored = made.source == KPICK_SOURCE_RACED &&
+                     (made.verdict != KPICK_PROVISIONAL ||
+                      (caches_provisional(record->op) && !record_has_unchecked(record)));
+    cache_impl *impls = is_stored ? calloc(count, sizeof *impls) : NULL;
     if (impls) {
         name_impls(impls, record->candidates, count);
         describe_outcome(record, impls);
@@ -130,7 +143,7 @@ void cached_store(shape_record *record)
         cache_decision stored = key_for(record, method, impls, count, &text);
         stored.verdict = made.verdict;
         cache_put(context->cache, &stored);
-    } else if (is_final) {
+    } else if (is_stored) {
         log_message(&context->log, KPICK_LOG_WARNING, "%s %s: no memory to cache the decision",
                     RECORD_LABEL(record));
     }

@@ -5,8 +5,9 @@
 #include "dispatch/record.h"
 
 typedef struct {
-    kpick_verdict verdict; /* undecided: a miss */
-    cache_impl *impls;     /* in the order of the candidates */
+    bool may_be_provisional; /* set by the caller: the record has no winner of its own */
+    kpick_verdict verdict;   /* undecided: a miss */
+    cache_impl *impls;       /* in the order of the candidates */
     uint32_t count;
 } cached_ranking;
 
@@ -20,7 +21,8 @@ shape_decision cached_apply(shape_record *record, const cached_ranking *found);
 
 void cached_free(cached_ranking *found);
 
-/* Stores the record's decision, if it was raced to a final verdict. Hold no lock. */
+/* Stores the record's decision, if it was raced to a verdict that the context keeps. Hold no lock.
+ */
 void cached_store(shape_record *record);
 
 #endif

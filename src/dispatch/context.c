@@ -39,7 +39,7 @@ static kpick_status check_options(const kpick_context_options *options)
     if (options->log_level > KPICK_LOG_DEBUG)
         return error_set(KPICK_ERROR_INVALID, "log_level %u is not a kpick_log_level",
                          options->log_level);
-    if (options->flags & ~KPICK_CONTEXT_FROZEN)
+    if (options->flags & ~(KPICK_CONTEXT_FROZEN | KPICK_CONTEXT_CACHE_PROVISIONAL))
         return error_set(KPICK_ERROR_INVALID, "the context's flags 0x%x hold an unknown flag",
                          options->flags);
     const char *fault = options->cache_tag ? text_label_fault(options->cache_tag) : NULL;
@@ -84,6 +84,7 @@ static kpick_status set_up(kpick_context *context, const kpick_context_options *
     set_log_level(&context->log, (kpick_log_level)options->log_level);
     context->seed = options->seed;
     context->frozen = options->flags & KPICK_CONTEXT_FROZEN;
+    context->caches_provisional = options->flags & KPICK_CONTEXT_CACHE_PROVISIONAL;
     context->lock = lock_from_pool();
     if (options->cache_tag)
         snprintf(context->cache_tag, sizeof context->cache_tag, "%s", options->cache_tag);

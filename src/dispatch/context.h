@@ -15,6 +15,7 @@ struct kpick_context {
     logger log;
     uint64_t seed;
     bool frozen;
+    bool caches_provisional;
     shape_log *shape_log; /* may be NULL */
     atomic_uint imports;
     atomic_bool has_unstored_decisions; /* made before there was a cache */

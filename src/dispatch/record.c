@@ -193,6 +193,7 @@ static bool meet_new_impls(shape_record *record)
         .policy = op->policy,
         .has_host_impl = record->has_host_impl,
         .method = record->method,
+        .cached.may_be_provisional = !record->measured.winner,
     };
     found.wants_import =
         found.imports != record->imports_seen && !record_is_final(record) && !op->is_collective;

@@ -175,7 +175,9 @@ static bool ranks_show_slower(const summary *leader, const summary *rival, judge
     if (summary_costs(rival)[0] < summary_costs(leader)[0] &&
         rival->count < SAMPLES_TO_DISMISS_LOWEST)
         return false;
-    return is_shown(leader, rival, SLOWER_MARGIN * leader->floor + terms.resolution_ns, 1);
+    /* With no trials left to show a tie, any lead that is shown will do. */
+    double margin = terms.is_last && !terms.exact_counts ? 0 : SLOWER_MARGIN;
+    return is_shown(leader, rival, margin * leader->floor + terms.resolution_ns, 1);
 }
 
 static bool is_tied(const summary *leader, const summary *rival, judge_terms terms)

@@ -170,6 +170,55 @@ TEST(a_frozen_context_reads_the_cache_and_never_writes)
     assert_int_equal(count_lines(CACHE), 1);
 }
 
+/* Tunes on too few trials for a final verdict. */
+static kpick_verdict tune_in_haste(program *self)
+{
+    start(self);
+    kpick_policy hasty = {.struct_size = sizeof hasty, .max_trials = 4};
+    assert_ok(kpick_op_set_policy(self->op, &hasty));
+    assert_ok(kpick_tune(self->op, shape, NULL));
+    assert_string_equal(kpick_winner(self->op, shape), "fast");
+    return kpick_verdict_of(self->op, shape);
+}
+
+TEST(a_provisional_verdict_is_cached_and_used_only_on_request)
+{
+    const struct {
+        uint32_t flags;
+        int runs, lines;
+    } lives[] = {{0, 4, 0},
+                 {KPICK_CONTEXT_CACHE_PROVISIONAL, 4, 1},
+                 {KPICK_CONTEXT_CACHE_PROVISIONAL, 0, 1},
+                 {0, 4, 1}};
+    write_text(CACHE, "");
+    for (size_t i = 0; i < COUNT_OF(lives); i++) {
+        program self = {CACHE, .flags = lives[i].flags, .impls = {slow, fast}};
+        assert_int_equal(tune_in_haste(&self), KPICK_PROVISIONAL);
+        assert_int_equal(runs, lives[i].runs);
+        assert_int_equal(count_lines(CACHE), lives[i].lines);
+        kpick_context_destroy(self.context);
+    }
+}
+
+TEST(calls_make_a_cached_provisional_verdict_final_and_no_later_one_replaces_that)
+{
+    program first = {CACHE, .flags = KPICK_CONTEXT_CACHE_PROVISIONAL, .impls = {slow, fast}};
+    program second = first;
+    tune_in_haste(&first);
+    start(&second);
+    assert_ok(kpick_call(second.op, shape, NULL));
+    assert_int_equal(kpick_verdict_of(second.op, shape), KPICK_PROVISIONAL);
+    for (int call = 0; call < 300; call++)
+        assert_ok(kpick_call(second.op, shape, NULL));
+    assert_int_equal(kpick_verdict_of(second.op, shape), KPICK_CLEAR);
+
+    assert_ok(kpick_tune(first.op, shape, NULL));
+    assert_int_equal(count_lines(CACHE), 3);
+    kpick_context_destroy(first.context);
+    kpick_context_destroy(second.context);
+    assert_cached(CACHE, .flags = KPICK_CONTEXT_CACHE_PROVISIONAL, .impls = {slow, fast});
+}
+
 TEST(an_unusable_cache_costs_one_warning_and_stops_nothing)
 {
     write_text(CACHE, "a shopping list\n");
@@ -188,6 +237,8 @@ int main(void)
         scratch_test(a_live_decision_outlives_a_kill),
         scratch_test(a_cached_winner_that_declines_gives_way_to_the_cached_runner_up),
         scratch_test(a_frozen_context_reads_the_cache_and_never_writes),
+        scratch_test(a_provisional_verdict_is_cached_and_used_only_on_request),
+        scratch_test(calls_make_a_cached_provisional_verdict_final_and_no_later_one_replaces_that),
         scratch_test(an_unusable_cache_costs_one_warning_and_stops_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -170,7 +170,7 @@ TEST(a_decision_that_could_not_be_read_back_is_not_written)
     put_once(CACHE, 0);
     cache *store = open_cache(CACHE);
     example space;
-    make_example(&space, 1, "a")->verdict = KPICK_PROVISIONAL;
+    make_example(&space, 1, "a")->verdict = KPICK_UNDECIDED;
     cache_put(store, &space.decision);
     cache_put(store, make_example(&space, 1, "neither"));
     assert_contains(logged.warning, "exactly one winner");

@@ -170,8 +170,9 @@ TEST(fields_that_make_no_sense_are_refused)
     rig *world = rig_open((rig_options){0});
     kpick_context *context;
     const size_t size = sizeof(kpick_context_options);
-    assert_invalid(kpick_context_create(&(kpick_context_options){size, .flags = 2}, &context),
-                   "unknown flag");
+    assert_invalid(
+        kpick_context_create(&(kpick_context_options){size, .flags = 1U << 20}, &context),
+        "unknown flag");
     assert_invalid(kpick_context_create(&(kpick_context_options){size, .log_level = 9}, &context),
                    "log_level 9");
     assert_invalid(

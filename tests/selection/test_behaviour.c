@@ -392,6 +392,25 @@ TEST(a_sweep_of_256_takes_under_2500_runs_and_comes_within_2_percent)
     }
 }
 
+static void jittery(fake_impl *self)
+{
+    work_with_jitter(self, self->cost_ns, 0.06);
+}
+
+/* Here noise hides whether the gap is under 2% or over 1.5%, but not that there is one. */
+TEST(a_gap_at_the_edge_of_a_tie_still_gets_a_final_verdict)
+{
+    for (uint64_t seed = 0; seed < 100; seed++) {
+        rig *world = open_for(seed, EITHER);
+        rig_add(world, "slower", 10175)->behave = jittery;
+        rig_add(world, "faster", 10000)->behave = jittery;
+        rig_decide(world);
+        assert_winner(world, "faster");
+        assert_int_not_equal(kpick_verdict_of(world->op, NULL), KPICK_PROVISIONAL);
+        rig_close(world);
+    }
+}
+
 TEST(a_tie_keeps_the_declared_default_or_the_earlier_winner)
 {
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
@@ -513,6 +532,7 @@ int main(void)
         cmocka_unit_test(a_hopeless_impl_runs_five_times_and_near_ties_get_more),
         cmocka_unit_test(two_to_ten_impls),
         cmocka_unit_test(a_sweep_of_256_takes_under_2500_runs_and_comes_within_2_percent),
+        cmocka_unit_test(a_gap_at_the_edge_of_a_tie_still_gets_a_final_verdict),
         cmocka_unit_test(a_tie_keeps_the_declared_default_or_the_earlier_winner),
         cmocka_unit_test(with_evidence_every_sample_may_be_stalled),
         cmocka_unit_test(without_it_the_race_ends_and_says_provisional),
