@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include <kpick/ops.h>
 
@@ -107,34 +108,44 @@ static void print_decisions(const kpick_suite *suite)
     putchar('\n');
 }
 
-static void tune(kpick_context *context)
+static double now_ms(void)
 {
+    struct timespec now;
+    timespec_get(&now, TIME_UTC);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static kpick_context *start_up(const char *cache_path)
+{
+    double start_ms = now_ms();
+    kpick_context *context;
+    kpick_context_options options = {.struct_size = sizeof options,
+                                     .cache_path = cache_path,
+                                     .flags = KPICK_CONTEXT_CACHE_PROVISIONAL};
+    check(kpick_context_create(&options, &context));
+
     kpick_suite *suite;
-    kpick_tune_summary summary = {.struct_size = sizeof summary};
     check(kpick_suite_create(&suite));
     check(kpick_ops_suite(context, NULL, suite));
     check(kpick_op_find(context, "sgemm", &sgemm_op));
     check(kpick_op_find(context, "rmsnorm", &rmsnorm_op));
     check(kpick_op_find(context, "saxpy", &saxpy_op));
-    /* A large product takes 15 ms, so the default 300 ms may not part two close impls. */
-    kpick_policy patient = {.struct_size = sizeof patient, .tune_budget_ns = 1000000000};
-    check(kpick_op_set_policy(sgemm_op, &patient));
-    check(kpick_suite_tune(suite, NULL, &summary));
+    /* Impls that this cannot part are close, and live calls go on racing them. */
+    kpick_policy brisk = {.struct_size = sizeof brisk, .tune_budget_ns = 20000000};
+    check(kpick_op_set_policy(sgemm_op, &brisk));
 
-    bool is_cold = summary.settled == 0;
-    if (is_cold)
+    kpick_tune_summary summary = {.struct_size = sizeof summary};
+    check(kpick_suite_tune(suite, NULL, &summary));
+    double elapsed_ms = now_ms() - start_ms;
+
+    if (summary.trials > 0 || !cache_path)
         print_decisions(suite);
     printf("%s start: tuned in %.1f ms, with %" PRIu64 " trials; %" PRIu64
            " of %zu shapes needed no race\n",
-           is_cold ? "Cold" : "Warm", (double)summary.elapsed_ns / 1e6, summary.trials,
-           summary.settled, kpick_suite_case_count(suite));
-    if (!is_cold && summary.trials)
-        printf("  %" PRIu64 " raced again, for want of a final verdict in the cache\n",
-               summary.raced + summary.provisional);
-    if (summary.provisional)
-        printf("  %" PRIu64 " ended provisional (too noisy or too close), which is never cached\n",
-               summary.provisional);
+           summary.trials ? "Cold" : "Warm", elapsed_ms, summary.trials, summary.settled,
+           kpick_suite_case_count(suite));
     kpick_suite_destroy(suite);
+    return context;
 }
 
 static double gelu(double x)
@@ -187,11 +198,7 @@ int main(int argc, char **argv)
     fill(down, HIDDEN * WIDTH, 0, 0.04F);
     fill(input, ROWS * WIDTH, 0, 2);
 
-    kpick_context *context;
-    kpick_context_options options = {.struct_size = sizeof options,
-                                     .cache_path = argc > 1 ? argv[1] : NULL};
-    check(kpick_context_create(&options, &context));
-    tune(context);
+    kpick_context *context = start_up(argc > 1 ? argv[1] : NULL);
     run_block();
     kpick_context_destroy(context);
 

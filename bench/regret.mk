@@ -1,0 +1,1 @@
+$(BUILD)/bench/regret: $(OPS_OBJECTS)

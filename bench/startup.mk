@@ -1,0 +1,1 @@
+$(BUILD)/bench/startup: | $(BUILD)/examples/startup
