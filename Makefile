@@ -11,7 +11,11 @@ PACKAGES := gcc libc6-dev binutils pkg-config uthash-dev libjansson-dev \
 PACKAGES_PEERS := libopenblas0-serial libblis4-serial libfftw3-dev libstarpu-dev
 PACKAGES_CI := $(PACKAGES) clang-format clang-tidy libclang-rt-14-dev libamdhip64-dev \
 	$(PACKAGES_PEERS) gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+# From PyPI, into virtual environments under $(BUILD).
+PYTHON_PEERS := quadrants==1.3.3
+PYTHON_LINTERS := ruff==0.17.8 mypy==2.5.0
 DEPS_GOALS := deps deps-ci deps-bench
+BUILD ?= build
 
 ifneq ($(filter $(DEPS_GOALS),$(MAKECMDGOALS)),)
 
@@ -22,9 +26,11 @@ LATER_GOALS := $(filter-out $(DEPS_GOALS),$(MAKECMDGOALS))
 deps:
 	@sh .ci/install-packages $(PACKAGES)
 deps-ci:
-	@sh .ci/install-packages $(PACKAGES_CI)
+	@sh .ci/install-packages $(PACKAGES_CI) python3-venv
+	@sh .ci/install-python-packages $(BUILD)/lint-venv $(PYTHON_LINTERS)
 deps-bench:
 	@sh .ci/install-packages $(PACKAGES) $(PACKAGES_PEERS) python3-venv
+	@sh .ci/install-python-packages $(BUILD)/peers-venv $(PYTHON_PEERS)
 $(LATER_GOALS): after-deps
 	@:
 after-deps: $(filter $(DEPS_GOALS),$(MAKECMDGOALS))
@@ -32,7 +38,6 @@ after-deps: $(filter $(DEPS_GOALS),$(MAKECMDGOALS))
 
 else
 
-BUILD ?= build
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
@@ -128,10 +133,11 @@ help:
 	@echo 'make run       tune the bundled ops on the layers of GPT-2 small'
 	@echo 'make test      the test suite; TESTS="name ..." picks programs'
 	@echo 'make fuzz      fuzz the readers of caches and KPICK_FORCE; FUZZ_RUNS and FUZZ_SEED vary it'
-	@echo 'make bench     speed and selection figures beside their targets'
+	@echo 'make bench     speed and selection figures beside their targets; BENCHES="name ..." picks'
+	@echo 'make deps-bench install the peers that the benchmarks compare with, which are optional'
 	@echo 'make gpu-check build $(BUILD)/gpu-check, a folder to copy to a GPU machine, and run it'
 	@echo 'make install   PREFIX, DESTDIR, BINDIR, LIBDIR and INCLUDEDIR say where'
-	@echo 'make lint      clang-format and clang-tidy; make analyze; make format'
+	@echo 'make lint      clang-format, clang-tidy, ruff and mypy; make analyze; make format'
 	@echo 'Options: CC, CFLAGS, BUILD=folder, SANITIZE=address,undefined|thread, WERROR=1, V=1'
 
 endif

@@ -1,5 +1,6 @@
-# clang-format and clang-tidy read all code; the static analyzer reads the source alone. Each file
-# is checked with the flags that it is built with: its stamp sits beside its object.
+# clang-format, clang-tidy and ruff read all code; the static analyzer and mypy read the source
+# alone. Each C file is checked with the flags that it is built with: its stamp sits beside its
+# object.
 
 C_FILES := $(sort $(shell find include src impls examples tests bench -name '*.[ch]' \
 	-o -name '*.cu' -o -name '*.cuh'))
@@ -11,15 +12,32 @@ TIDY = clang-tidy --quiet $(1) $< -- $(BASE_CPPFLAGS) $(CPPFLAGS) $(LOCAL_FLAGS)
 ANNEX_K := clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling
 ANALYZER_CHECKS := -*,clang-analyzer-*,-$(ANNEX_K)
 
-.PHONY: format format-check lint analyze
+# Virtual environments and build folders hold other people's files, and copies.
+PYTHON_FILES = $(sort $(patsubst ./%,%,$(shell find . -type d \( -name .git -o -name build \
+	-o -path './$(BUILD)' -o -exec test -e {}/pyvenv.cfg \; \) -prune -o -name '*.py' -print)))
+LINTERS := $(BUILD)/lint-venv/bin
+RUFF = $(LINTERS)/ruff $(1) --quiet --no-cache --config .ci/ruff.toml $(PYTHON_FILES)
 
-format:
+.PHONY: format format-check python-linters lint-python lint analyze
+
+python-linters:
+	@[ -x $(LINTERS)/ruff ] && [ -x $(LINTERS)/mypy ] || \
+		{ echo 'ruff and mypy are missing: run `make deps-ci`.' >&2; exit 1; }
+
+format: python-linters
 	clang-format -i $(C_FILES)
+	$(call RUFF,format)
 
 format-check:
 	@clang-format --dry-run --Werror $(C_FILES)
 
-lint: format-check $(patsubst %.c,$(BUILD)/obj/%.tidy,$(LINTED))
+lint-python: python-linters
+	@$(call RUFF,format --diff)
+	@$(call RUFF,check)
+	@$(LINTERS)/mypy --strict --config-file .ci/mypy.ini --cache-dir $(BUILD)/mypy-cache \
+		$(filter-out tests/%,$(PYTHON_FILES))
+
+lint: format-check lint-python $(patsubst %.c,$(BUILD)/obj/%.tidy,$(LINTED))
 
 analyze: $(patsubst %.c,$(BUILD)/obj/%.analyzed,$(filter src/% impls/%,$(LINTED)))
 
