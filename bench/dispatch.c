@@ -2,40 +2,18 @@
  * times every way of calling once, so that a change in the machine's speed cancels out. */
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
 
+#include "locked_in/subjects.h"
+#include "peers/process.h"
 #include "support/monotonic.h"
-#include "support/random.h"
 #include "support/targets.h"
 
-enum { SHAPES = 1000, CALLS = 200 * SHAPES, ROUNDS = 201 };
-
-typedef struct {
-    kpick_op *op;
-    int64_t shapes[SHAPES][3];
-} shape_set;
-
-typedef struct {
-    kpick_context *context;
-    kpick_plan *plan, *watched_plan;
-    shape_set grid, scattered;
-} subjects;
+enum { CALLS = 200 * SHAPES, FEWER_CALLS = 20 * SHAPES, ROUNDS = 201 };
 
 static int (*volatile pointer)(void *args, const kpick_launch *launch);
 
-static int nothing(void *args, const kpick_launch *launch)
-{
-    (void)args;
-    (void)launch;
-    return 0;
-}
-
-static int spin(void *args, const kpick_launch *launch)
-{
-    for (volatile int i = 0; i < 2000; i++)
-        continue;
-    return nothing(args, launch);
-}
+static shape_crowd crowd;
+static peer_process quadrants, starpu;
 
 static void by_pointer(const subjects *on)
 {
@@ -86,17 +64,57 @@ static void by_scattered(const subjects *on)
     over(&on->scattered);
 }
 
-static const struct {
+static void by_crowd(const subjects *on)
+{
+    (void)on;
+    for (int i = 0; i < CROWD_SHAPES; i++)
+        kpick_call(crowd.op, crowd.shapes[i], NULL);
+}
+
+static void by_ifunc(const subjects *on)
+{
+    (void)on;
+    for (int i = 0; i < CALLS; i++)
+        chosen_by_ifunc(NULL, NULL);
+}
+
+static void by_fftw(const subjects *on)
+{
+    (void)on;
+    smallest_fft_run(CALLS);
+}
+
+static void by_locked_table(const subjects *on)
+{
+    for (int pass = 0; pass < FEWER_CALLS / SHAPES; pass++)
+        for (int i = 0; i < SHAPES; i++)
+            locked_table_call(on->table, on->scattered.shapes[i], NULL);
+}
+
+typedef struct {
     const char *name;
+    int calls;
     void (*loop)(const subjects *on);
-    double target; /* 0: none */
-} ways[] = {
-    {"function pointer", by_pointer, 0},
-    {"kpick_plan_call", by_plan, 1.5},
-    {"kpick_plan_call, watched", by_watched_plan, 0},
-    {"kpick_call, 1 shape", by_one_shape, 0},
-    {"kpick_call, 1,000 on a grid", by_grid, 4},
-    {"kpick_call, 1,000 at random", by_scattered, 4},
+    bool on_two_threads;
+    double target;         /* 0: none */
+    peer_process *process; /* in place of a loop */
+    const char *request;
+} way_to_call;
+
+static const way_to_call ways[] = {
+    {"function pointer", CALLS, by_pointer, .on_two_threads = true},
+    {"kpick_plan_call", CALLS, by_plan, true, .target = 1.5},
+    {"kpick_plan_call, watched", CALLS, by_watched_plan, .on_two_threads = true},
+    {"kpick_call, 1 shape", CALLS, by_one_shape, .on_two_threads = true},
+    {"kpick_call, 1,000 on a grid", CALLS, by_grid, true, .target = 4},
+    {"kpick_call, 1,000 at random", CALLS, by_scattered, true, .target = 4},
+    {"kpick_call, 100,000 at random", CROWD_SHAPES, .loop = by_crowd},
+    {"ifunc in a shared library", CALLS, .loop = by_ifunc},
+    {"fftw_execute, one point", CALLS, .loop = by_fftw},
+    {"uthash and a mutex, 1,000", FEWER_CALLS, by_locked_table, .on_two_threads = true},
+    {"Quadrants, over a direct call", 2000, .process = &quadrants, .request = "calls"},
+    {"StarPU task, awaited", 200, .process = &starpu, .request = "calls"},
+    {"StarPU task, queued", 1000, .process = &starpu, .request = "queued"},
 };
 enum { POINTER, PLAN, WATCHED, WAYS = sizeof ways / sizeof *ways };
 
@@ -108,103 +126,94 @@ static subjects mine, theirs;
 static pthread_barrier_t in_step;
 static double call_ns[SETTINGS][WAYS][ROUNDS];
 
+static bool is_present(const way_to_call *way)
+{
+    return way->process ? way->process->pid != 0 : way->loop != by_fftw || smallest_fft_run;
+}
+
+static double time_call(const way_to_call *way, const subjects *on)
+{
+    if (way->process) {
+        double ns;
+        peer_ask(way->process, &ns, 1, "%s %d", way->request, way->calls);
+        return ns;
+    }
+    uint64_t start_ns = monotonic_ns();
+    way->loop(on);
+    return (double)(monotonic_ns() - start_ns) / way->calls;
+}
+
 static void *run_rounds(void *is_second)
 {
     for (int round = 0; round < ROUNDS; round++) {
         for (int step = 0; step < SETTINGS * WAYS; step++) {
             int setting = step / WAYS, way = step % WAYS;
+            if (setting == ALONE ? is_second || !is_present(&ways[way]) : !ways[way].on_two_threads)
+                continue;
             if (setting != ALONE)
                 pthread_barrier_wait(&in_step);
-            uint64_t start_ns = monotonic_ns();
-            if (!is_second || setting != ALONE)
-                ways[way].loop(is_second && setting == APART ? &theirs : &mine);
+            double ns = time_call(&ways[way], is_second && setting == APART ? &theirs : &mine);
             if (!is_second)
-                call_ns[setting][way][round] = (double)(monotonic_ns() - start_ns) / CALLS;
+                call_ns[setting][way][round] = ns;
         }
     }
     return NULL;
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
-typedef struct {
-    double low, median, high;
-} quartiles;
-
-/* Over the rounds, of (times - minus) / per. Either of those may be NULL. */
-static quartiles summarise(const double *times, const double *minus, const double *per)
-{
-    double values[ROUNDS];
-    for (int round = 0; round < ROUNDS; round++)
-        values[round] = (times[round] - (minus ? minus[round] : 0)) / (per ? per[round] : 1);
-    qsort(values, ROUNDS, sizeof *values, compare_doubles);
-    return (quartiles){values[ROUNDS / 4], values[ROUNDS / 2], values[3 * ROUNDS / 4]};
-}
-
-static kpick_op *make_op(kpick_context *context, const char *name)
-{
-    kpick_op *op;
-    require(
-        kpick_op_create(context, &(kpick_op_desc){sizeof(kpick_op_desc), name, .rank = 3}, &op));
-    require(kpick_op_add(op, &(kpick_impl_desc){sizeof(kpick_impl_desc), "slow", .run = spin}));
-    require(kpick_op_add(op, &(kpick_impl_desc){sizeof(kpick_impl_desc), "fast", .run = nothing}));
-    return op;
-}
-
-static void lock_in(kpick_op *op, const int64_t *shape)
-{
-    while (kpick_verdict_of(op, shape) != KPICK_CLEAR)
-        require(kpick_tune(op, shape, NULL));
-}
-
-static void set_up(subjects *on)
-{
-    require(kpick_context_create(NULL, &on->context));
-    on->grid.op = make_op(on->context, "grid");
-    on->scattered.op = make_op(on->context, "scattered");
-    uint64_t random = 1;
-    for (int64_t i = 0; i < SHAPES; i++) {
-        for (int64_t d = 0, rest = i; d < 3; d++, rest /= 10) {
-            on->grid.shapes[i][d] = 64 * (1 + rest % 10);
-            on->scattered.shapes[i][d] = 1 + random_below(&random, 8192);
-        }
-        lock_in(on->grid.op, on->grid.shapes[i]);
-        lock_in(on->scattered.op, on->scattered.shapes[i]);
-    }
-    require(kpick_plan_get(on->grid.op, on->grid.shapes[0], &on->plan));
-
-    kpick_op *watched = make_op(on->context, "watched");
-    kpick_policy policy = {.struct_size = sizeof policy, .watch_every = KPICK_WATCH_PERIOD};
-    require(kpick_op_set_policy(watched, &policy));
-    lock_in(watched, on->grid.shapes[0]);
-    require(kpick_plan_get(watched, on->grid.shapes[0], &on->watched_plan));
-}
-
 static void print_way(int way)
 {
-    const double *alone = call_ns[ALONE][way], *sharing = call_ns[SHARING][way];
-    quartiles ratio = summarise(alone, NULL, call_ns[ALONE][POINTER]);
-    double for_sharing = summarise(sharing, NULL, call_ns[APART][way]).median;
-    printf("%-28s %5.2f %5.2fx %5.2f to %4.2f %8.2fx %8.2fx", ways[way].name,
-           summarise(alone, NULL, NULL).median, ratio.median, ratio.low, ratio.high,
-           summarise(sharing, NULL, alone).median, for_sharing);
     const double same_within = 1.05;
-    if (ways[way].target > 0)
-        printf("  ratio at most %.1f: %s; sharing costs nothing: %s", ways[way].target,
-               judge_target(ratio.median <= ways[way].target, "%s", ways[way].name),
-               judge_target(for_sharing <= same_within, "%s, shared", ways[way].name));
+    const char *name = ways[way].name;
+    const double *alone = call_ns[ALONE][way], *sharing = call_ns[SHARING][way];
+    bool has_target = ways[way].target > 0;
+    spread ns = spread_of(alone, ROUNDS);
+    spread ratio = spread_of_ratios(alone, call_ns[ALONE][POINTER], ROUNDS);
+    figure(ns, "ns", no_target(), "%s, time", name);
+    const char *speed = figure(ratio, "x a function pointer",
+                               has_target ? at_most(ways[way].target) : no_target(), "%s", name);
+    printf("%-29s %8.2f %8.2fx %8.2f to %-8.2f", name, ns.median, ratio.median, ratio.low,
+           ratio.high);
+    if (ways[way].on_two_threads) {
+        spread over_one = spread_of_ratios(sharing, alone, ROUNDS);
+        spread over_apart = spread_of_ratios(sharing, call_ns[APART][way], ROUNDS);
+        figure(over_one, "x one thread", no_target(), "%s, two threads", name);
+        const char *flat =
+            figure(over_apart, "x two threads apart",
+                   has_target ? at_most(same_within) : no_target(), "%s, shared", name);
+        printf(" %6.2fx %8.2fx", over_one.median, over_apart.median);
+        if (has_target)
+            printf("  ratio at most %.1f: %s; sharing costs nothing: %s", ways[way].target, speed,
+                   flat);
+    }
     printf("\n");
+}
+
+static void print_watch_and_memory(void)
+{
+    double added_ns[ROUNDS];
+    for (int round = 0; round < ROUNDS; round++)
+        added_ns[round] = call_ns[ALONE][WATCHED][round] - call_ns[ALONE][PLAN][round];
+    spread added = spread_of(added_ns, ROUNDS);
+    printf("The watch adds %.2f ns a call; at most 1 ns: %s\n", added.median,
+           figure(added, "ns", at_most(1), "the watch"));
+    figure(exactly(crowd.bytes / CROWD_SHAPES), "bytes", no_target(), "memory for a raced shape");
+    printf("100,000 raced shapes hold %.0f MB with their samples, %.0f bytes each\n",
+           crowd.bytes / 1e6, crowd.bytes / CROWD_SHAPES);
 }
 
 int main(void)
 {
-    pointer = nothing;
-    set_up(&mine);
-    set_up(&theirs);
+    pointer = empty_impl;
+    subjects_create(&mine);
+    subjects_create(&theirs);
+    crowd_create(&crowd, mine.context);
+    if (smallest_fft_create)
+        fact("FFTW", smallest_fft_create());
+    else
+        skipped("FFTW", "not installed; `make deps-bench bench` installs it");
+    quadrants = peer_start_quadrants();
+    starpu = peer_start_starpu();
+
     pthread_t second;
     pthread_barrier_init(&in_step, NULL, 2);
     if (pthread_create(&second, NULL, run_rounds, &theirs) != 0)
@@ -213,14 +222,18 @@ int main(void)
     pthread_join(second, NULL);
 
     printf("A locked-in call, through the shared library: medians of %d rounds\n", ROUNDS);
-    printf("%-28s %-26s %s\n", "", "   one thread", "two on one op, over:");
-    printf("%-28s %5s %6s %13s %9s %9s\n", "", "ns", "ratio", "quartiles", "one", "two apart");
+    printf("%-29s %-37s %s\n", "", "   one thread", "two on one op, over:");
+    printf("%-29s %8s %9s %14s %13s %9s\n", "", "ns", "ratio", "quartiles", "one", "two apart");
     for (int way = 0; way < WAYS; way++)
-        print_way(way);
-    double added_ns = summarise(call_ns[ALONE][WATCHED], call_ns[ALONE][PLAN], NULL).median;
-    printf("The watch adds %.2f ns a call; at most 1 ns: %s\n", added_ns,
-           judge_target(added_ns <= 1, "the watch"));
-    kpick_context_destroy(mine.context);
-    kpick_context_destroy(theirs.context);
+        if (is_present(&ways[way]))
+            print_way(way);
+    print_watch_and_memory();
+
+    peer_stop(&quadrants);
+    peer_stop(&starpu);
+    if (smallest_fft_destroy)
+        smallest_fft_destroy();
+    subjects_destroy(&mine);
+    subjects_destroy(&theirs);
     return finish_benchmark("dispatch");
 }

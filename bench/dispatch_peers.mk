@@ -1,0 +1,46 @@
+# The other dispatchers that dispatch and decisions are measured beside. Each is optional.
+
+PEERS := $(BUILD)/bench/peers
+PEER_WORK := $(call objects,src/cli/load/loop.c)
+PEER_PROCESSES := $(PEERS)/quadrants_peer.py $(PEERS)/libwork.so
+
+ifeq ($(shell $(PKG_CONFIG) --exists starpu-1.3 && echo yes),yes)
+PEER_PROCESSES += $(PEERS)/starpu
+$(BUILD)/obj/bench/peers/starpu.%: LOCAL_FLAGS += \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags starpu-1.3))
+else
+NOT_BUILT_HERE += bench/peers/starpu.c
+endif
+
+ifeq ($(shell $(PKG_CONFIG) --exists fftw3 && echo yes),yes)
+$(BUILD)/obj/bench/peers/fftw.%: LOCAL_FLAGS += $(shell $(PKG_CONFIG) --cflags fftw3) -fno-plt
+$(BUILD)/bench/dispatch: $(call objects,bench/peers/fftw.c)
+$(BUILD)/bench/dispatch: BENCH_LIBS += $(shell $(PKG_CONFIG) --libs fftw3)
+else
+NOT_BUILT_HERE += bench/peers/fftw.c
+endif
+
+$(call objects,bench/locked_in/subjects.c $(addprefix bench/peers/,fftw.c ifunc.c locked_table.c)): \
+	LOCAL_FLAGS += -falign-functions=64 -falign-loops=64
+# The loader runs the resolver before a sanitizer has started.
+$(BUILD)/obj/bench/peers/ifunc.o: LOCAL_FLAGS += -fno-sanitize=all
+
+$(PEERS)/starpu: $(call objects,bench/peers/starpu.c) $(PEER_WORK)
+	$(call say,LINK) $(LINK) $^ $(shell $(PKG_CONFIG) --libs starpu-1.3) -lm -o $@
+
+$(PEERS)/libwork.so: $(call objects,bench/peers/work.c) $(PEER_WORK)
+	$(call say,LINK) $(LINK) -shared $^ -lm -o $@
+
+$(PEERS)/libifunc.so: $(call objects,bench/peers/ifunc.c)
+	$(call say,LINK) $(LINK) -shared $^ -o $@
+
+$(PEERS)/%.py: bench/peers/%.py
+	$(call say,COPY) cp $< $@
+
+$(BUILD)/bench/dispatch $(BUILD)/bench/decisions: $(call objects,bench/peers/process.c) \
+	| $(PEER_PROCESSES)
+$(BUILD)/bench/dispatch: $(call objects,bench/locked_in/subjects.c bench/peers/locked_table.c) \
+	$(PEERS)/libifunc.so
+$(BUILD)/bench/dispatch: BENCH_LIBS += -L$(PEERS) -Wl,-rpath,'$$ORIGIN/peers' -lifunc
+$(BUILD)/bench/decisions: $(PEER_WORK) \
+	$(call objects,$(addprefix src/cli/,load/load.c base/children.c base/values.c))
