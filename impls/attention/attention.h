@@ -10,19 +10,19 @@
 
 enum { ATTENTION_RANK = 5 };
 
-extern const bundled_impl attention_reference, attention_avx2, attention_avx512;
+extern const bundled_impl attention_reference, attention_avx2, attention_avx512, attention_neon;
 
-/* One head of checked arguments, with the defaults filled in. No size is 0, and every query sees a
- * key. */
+/* Checked arguments, with the defaults filled in. No size is 0, and every query sees a key. */
 typedef struct {
-    size_t queries, keys, head_size, ldq, ldk, ldv, ldo;
+    size_t heads, queries, keys, head_size, ldq, ldk, ldv, ldo;
     const float *q, *k, *v;
     float *o;
     float scale;
     bool causal;
-} attention_head;
+} attention_problem;
 
-typedef void attention_kernel(const attention_head *head);
+/* Gets the impl's user. */
+typedef void attention_kernel(const attention_problem *problem, void *user);
 
 /* What is wrong with args, or NULL. */
 const char *attention_fault(const kpick_attention_args *args, const int64_t *shape);
@@ -34,12 +34,38 @@ static inline float attention_scale(const kpick_attention_args *args)
 }
 
 /* How many keys, from the first, a query sees. */
-static inline size_t attention_keys_seen(const attention_head *head, size_t query)
+static inline size_t attention_keys_seen(const attention_problem *problem, size_t query)
 {
-    return head->causal ? head->keys - (head->queries - 1 - query) : head->keys;
+    return problem->causal ? problem->keys - (problem->queries - 1 - query) : problem->keys;
 }
 
-/* Checks args, zeroes the rows that see no key, and gives the kernel the rest, a head at a time. */
+/* Some of the heads, as a problem of their own. */
+static inline attention_problem attention_heads(const attention_problem *problem, size_t first,
+                                                size_t count)
+{
+    attention_problem part = *problem;
+    size_t column = first * problem->head_size;
+    part.heads = count;
+    part.q += column;
+    part.k += column;
+    part.v += column;
+    part.o += column;
+    return part;
+}
+
+/* Some of the queries, with the keys that they see. count is not 0. */
+static inline attention_problem attention_queries(const attention_problem *problem, size_t first,
+                                                  size_t count)
+{
+    attention_problem part = *problem;
+    part.queries = count;
+    part.keys = attention_keys_seen(problem, first + count - 1);
+    part.q += first * problem->ldq;
+    part.o += first * problem->ldo;
+    return part;
+}
+
+/* Checks args, zeroes the rows that see no key, and gives the kernel the rest. */
 int attention_run(const kpick_attention_args *args, const kpick_launch *launch,
                   attention_kernel *kernel);
 

@@ -2,7 +2,7 @@
  * memory. */
 #include "attention/attention.h"
 
-static double score(const attention_head *head, size_t query, size_t key)
+static double score(const attention_problem *head, size_t query, size_t key)
 {
     const float *q = head->q + query * head->ldq, *k = head->k + key * head->ldk;
     double dot = 0;
@@ -11,7 +11,7 @@ static double score(const attention_head *head, size_t query, size_t key)
     return dot * (double)head->scale;
 }
 
-static void attend_one(const attention_head *head, size_t query)
+static void attend_one(const attention_problem *head, size_t query)
 {
     size_t keys = attention_keys_seen(head, query);
     double highest = score(head, query, 0), total = 0;
@@ -32,10 +32,14 @@ static void attend_one(const attention_head *head, size_t query)
         o[i] /= (float)total;
 }
 
-static void attend(const attention_head *head)
+static void attend(const attention_problem *problem, void *user)
 {
-    for (size_t query = 0; query < head->queries; query++)
-        attend_one(head, query);
+    (void)user;
+    for (size_t i = 0; i < problem->heads; i++) {
+        attention_problem head = attention_heads(problem, i, 1);
+        for (size_t query = 0; query < head.queries; query++)
+            attend_one(&head, query);
+    }
 }
 
 static int run(void *args, const kpick_launch *launch)

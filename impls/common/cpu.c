@@ -11,5 +11,9 @@ bool cpu_runs(cpu_isa isa)
     if (isa == ISA_AVX512)
         return avx2 && __builtin_cpu_supports("avx512f");
 #endif
+#if defined(__aarch64__) && defined(__ARM_NEON)
+    if (isa == ISA_NEON)
+        return true;
+#endif
     return isa == ISA_BASELINE;
 }

@@ -6,8 +6,9 @@
 
 typedef enum {
     ISA_BASELINE = 0,
-    ISA_AVX2,  /* with FMA */
-    ISA_AVX512 /* the foundation subset, with the above */
+    ISA_AVX2,   /* with FMA */
+    ISA_AVX512, /* the foundation subset, with the above */
+    ISA_NEON    /* aarch64's */
 } cpu_isa;
 
 /* False too if the operating system does not save the set's registers. */

@@ -1,52 +1,5 @@
 #include "rmsnorm/rmsnorm.h"
 
-#include <float.h>
-
-#include "common/arguments.h"
-
-const char *rmsnorm_fault(const kpick_rmsnorm_args *args, const int64_t *shape)
-{
-    const char *fault = struct_fault(args, sizeof *args);
-    if (fault)
-        return fault;
-    int64_t rows = args->rows, width = args->width;
-    if (rows < 0 || width < 0)
-        return "rows or width is negative";
-    if (rows != shape[0] || width != shape[1])
-        return "rows or width differs from the shape";
-    if (!(args->epsilon >= 0 && args->epsilon <= DBL_MAX))
-        return "epsilon is negative or not finite";
-    if (width && !args->weight)
-        return "weight is NULL";
-    fault = matrix_fault(args->x, rows, width, args->ldx, MATRIX_FAULTS("x", "ldx", "width"));
-    if (!fault)
-        fault = matrix_fault(args->y, rows, width, args->ldy, MATRIX_FAULTS("y", "ldy", "width"));
-    if (!fault && args->y == args->x && rows > 1 && width &&
-        leading_dimension(args->ldy, width) != leading_dimension(args->ldx, width))
-        fault = "y is x, but ldy is not ldx";
-    return fault;
-}
-
-int rmsnorm_run(const kpick_rmsnorm_args *args, const kpick_launch *launch, rmsnorm_kernel *kernel)
-{
-    const char *fault = rmsnorm_fault(args, launch->shape);
-    if (fault)
-        return refuse_arguments(fault);
-    rmsnorm_problem problem = {
-        .rows = (size_t)args->rows,
-        .width = (size_t)args->width,
-        .ldx = (size_t)leading_dimension(args->ldx, args->width),
-        .ldy = (size_t)leading_dimension(args->ldy, args->width),
-        .x = args->x,
-        .weight = args->weight,
-        .y = args->y,
-        .epsilon = rmsnorm_epsilon(args),
-    };
-    if (args->rows && args->width)
-        kernel(&problem);
-    return 0;
-}
-
 kpick_status kpick_rmsnorm_op(kpick_context *context, kpick_op **out)
 {
     static const bundled_impl *const impls[] = {
@@ -56,6 +9,9 @@ kpick_status kpick_rmsnorm_op(kpick_context *context, kpick_op **out)
 #endif
 #ifdef WITH_AVX512
         &rmsnorm_avx512,
+#endif
+#ifdef WITH_NEON
+        &rmsnorm_neon,
 #endif
         NULL,
     };

@@ -11,6 +11,9 @@ kpick_status kpick_saxpy_op(kpick_context *context, kpick_op **out)
 #ifdef WITH_AVX512
         &saxpy_avx512,
 #endif
+#ifdef WITH_NEON
+        &saxpy_neon,
+#endif
         NULL,
     };
     return bundled_op_create(context, "saxpy", 1, impls, out);

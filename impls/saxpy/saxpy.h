@@ -7,7 +7,7 @@
 #include "common/arguments.h"
 #include "common/bundled.h"
 
-extern const bundled_impl saxpy_reference, saxpy_avx2, saxpy_avx512;
+extern const bundled_impl saxpy_reference, saxpy_avx2, saxpy_avx512, saxpy_neon;
 
 /* n is at least 1. */
 typedef void saxpy_kernel(size_t n, float alpha, const float *x, float *y);

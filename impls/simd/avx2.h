@@ -29,6 +29,16 @@ INLINE vec vec_add(vec a, vec b)
     return _mm256_add_ps(a, b);
 }
 
+INLINE vec vec_sub(vec a, vec b)
+{
+    return _mm256_sub_ps(a, b);
+}
+
+INLINE vec vec_max(vec a, vec b)
+{
+    return _mm256_max_ps(a, b);
+}
+
 INLINE vec vec_mul(vec a, vec b)
 {
     return _mm256_mul_ps(a, b);
@@ -37,6 +47,26 @@ INLINE vec vec_mul(vec a, vec b)
 INLINE vec vec_fma(vec a, vec b, vec c)
 {
     return _mm256_fmadd_ps(a, b, c);
+}
+
+INLINE vec vec_to_exponent(vec value)
+{
+    return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(value), 23));
+}
+
+INLINE vec swap_middle_pairs(vec value)
+{
+    return _mm256_castpd_ps(_mm256_permute4x64_pd(_mm256_castps_pd(value), 0xD8));
+}
+
+INLINE vec vec_evens(vec a, vec b)
+{
+    return swap_middle_pairs(_mm256_shuffle_ps(a, b, 0x88));
+}
+
+INLINE vec vec_odds(vec a, vec b)
+{
+    return swap_middle_pairs(_mm256_shuffle_ps(a, b, 0xDD));
 }
 
 INLINE vec vec_load(const float *from)

@@ -29,6 +29,16 @@ INLINE vec vec_add(vec a, vec b)
     return _mm512_add_ps(a, b);
 }
 
+INLINE vec vec_sub(vec a, vec b)
+{
+    return _mm512_sub_ps(a, b);
+}
+
+INLINE vec vec_max(vec a, vec b)
+{
+    return _mm512_max_ps(a, b);
+}
+
 INLINE vec vec_mul(vec a, vec b)
 {
     return _mm512_mul_ps(a, b);
@@ -37,6 +47,23 @@ INLINE vec vec_mul(vec a, vec b)
 INLINE vec vec_fma(vec a, vec b, vec c)
 {
     return _mm512_fmadd_ps(a, b, c);
+}
+
+INLINE vec vec_to_exponent(vec value)
+{
+    return _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_castps_si512(value), 23));
+}
+
+INLINE vec vec_evens(vec a, vec b)
+{
+    return _mm512_permutex2var_ps(
+        a, _mm512_set_epi32(30, 28, 26, 24, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2, 0), b);
+}
+
+INLINE vec vec_odds(vec a, vec b)
+{
+    return _mm512_permutex2var_ps(
+        a, _mm512_set_epi32(31, 29, 27, 25, 23, 21, 19, 17, 15, 13, 11, 9, 7, 5, 3, 1), b);
 }
 
 INLINE vec vec_load(const float *from)

@@ -5,7 +5,9 @@
  *   vec_mask             the first lanes of a vec; vec_first(count) takes 0 to VEC_LANES
  *   vec_load, vec_store  at any alignment
  *   vec_load_masked, vec_store_masked   never touch the other lanes' memory, and load them as 0
- *   vec_zero, vec_splat, vec_add, vec_mul, vec_fma (a * b + c), vec_sum
+ *   vec_zero, vec_splat, vec_add, vec_sub, vec_max, vec_mul, vec_fma (a * b + c), vec_sum
+ *   vec_evens, vec_odds  those lanes of a, and then those of b
+ *   vec_to_exponent      each lane's bits, shifted left by 23
  */
 #ifndef KPICK_IMPLS_VECTOR_H
 #define KPICK_IMPLS_VECTOR_H

@@ -116,6 +116,33 @@ static void call_on_cpu(const attention_case *made, const void *forced)
     assert_ok(kpick_call(((const forced_op *)forced)->op, made->shape, &args));
 }
 
+static void check_on_cpu(const forced_op *forced, const int64_t shape[5], float scale)
+{
+    attention_case made = attention_case_create(shape, scale, (unsigned)(shape[1] + shape[3]));
+    if (scale != 0)
+        make_dots_exact(&made);
+    call_on_cpu(&made, forced);
+    attention_case_finish(&made);
+}
+
+/* Each side of the SIMD impls' blocks of queries, tiles of keys and groups of heads. */
+static void check_blocks(const forced_op *forced)
+{
+    for (int64_t queries = 1; queries <= 80; queries++)
+        check_on_cpu(forced, (int64_t[]){1, queries, queries + queries % 7, 1 + queries % 19, 1},
+                     0);
+    static const int64_t shapes[][4] = {{2, 64, 97, 17}, {1, 45, 200, 7}, {1, 131, 131, 6},
+                                        {35, 1, 70, 4},  {12, 3, 66, 5},  {1, 8, 3, 1024},
+                                        {1, 9, 10, 1025}};
+    for (size_t i = 0; i < 2 * COUNT_OF(shapes); i++) {
+        const int64_t *sizes = shapes[i / 2];
+        check_on_cpu(forced, (int64_t[]){sizes[0], sizes[1], sizes[2], sizes[3], i % 2}, 0);
+    }
+    static const float scales[] = {-0.25F, 1000, 1.1e30F};
+    for (size_t i = 0; i < COUNT_OF(scales); i++)
+        check_on_cpu(forced, (int64_t[]){1, 49, 131, 9, 1}, scales[i]);
+}
+
 void attention_is_correct(void **state)
 {
     forced_op forced = force_subject(kpick_attention_op, *state);
@@ -126,5 +153,6 @@ void attention_is_correct(void **state)
         call_on_cpu(&made, &forced);
         attention_case_finish(&made);
     }
+    check_blocks(&forced);
     kpick_context_destroy(forced.context);
 }

@@ -6,12 +6,17 @@
 #define SIMDE_NO_NATIVE
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512/add.h>
+#include <simde/x86/avx512/cast.h>
 #include <simde/x86/avx512/fmadd.h>
 #include <simde/x86/avx512/loadu.h>
+#include <simde/x86/avx512/max.h>
 #include <simde/x86/avx512/mul.h>
+#include <simde/x86/avx512/set.h>
 #include <simde/x86/avx512/set1.h>
 #include <simde/x86/avx512/setzero.h>
+#include <simde/x86/avx512/slli.h>
 #include <simde/x86/avx512/storeu.h>
+#include <simde/x86/avx512/sub.h>
 
 #define EMULATED static __attribute__((noinline, unused))
 
@@ -42,6 +47,18 @@ EMULATED float emulated_reduce_add(simde__m512 value)
     return lanes[0];
 }
 
+EMULATED simde__m512 emulated_permutex2var(simde__m512 a, simde__m512i indices, simde__m512 b)
+{
+    float both[32], lanes[16];
+    int32_t from[16];
+    simde_mm512_storeu_ps(both, a);
+    simde_mm512_storeu_ps(both + 16, b);
+    simde_mm512_storeu_si512(from, indices);
+    for (int i = 0; i < 16; i++)
+        lanes[i] = both[from[i] & 31];
+    return simde_mm512_loadu_ps(lanes);
+}
+
 /* Out of line, or the unrolled kernels take minutes to compile under a sanitizer. */
 EMULATED simde__m512 emulated_fmadd(simde__m512 a, simde__m512 b, simde__m512 c)
 {
@@ -53,11 +70,13 @@ EMULATED simde__m512 emulated_fmadd(simde__m512 a, simde__m512 b, simde__m512 c)
 #undef _mm512_fmadd_ps
 #undef _mm512_maskz_loadu_ps
 #undef _mm512_mask_storeu_ps
+#undef _mm512_permutex2var_ps
 #undef _mm512_reduce_add_ps
 #define __mmask16 simde__mmask16
 #define _mm512_fmadd_ps emulated_fmadd
 #define _mm512_maskz_loadu_ps emulated_maskz_loadu
 #define _mm512_mask_storeu_ps emulated_mask_storeu
+#define _mm512_permutex2var_ps emulated_permutex2var
 #define _mm512_reduce_add_ps emulated_reduce_add
 
 #endif
