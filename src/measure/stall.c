@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <stdlib.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -17,6 +17,11 @@
 enum { NOT_OPENED = -1, ABSENT = -2 };
 
 static _Thread_local int counter_file = NOT_OPENED;
+static _Thread_local struct {
+    uint64_t total;
+    long switches; /* counted just before the total was read */
+    bool known;
+} latest;
 static pthread_once_t hooks_once = PTHREAD_ONCE_INIT;
 static pthread_key_t thread_exit_key;
 static bool hooks_installed;
@@ -27,6 +32,7 @@ static void close_counter(void)
     if (counter_file >= 0)
         close(counter_file);
     counter_file = NOT_OPENED;
+    latest.known = false;
 }
 
 static void close_at_thread_exit(void *unused)
@@ -71,11 +77,13 @@ static bool read_counter(uint64_t *total)
     ssize_t length = pread(counter_file, text, sizeof text - 1, 0);
     text[length > 0 ? length : 0] = '\0';
 
-    uint64_t fields[3];
-    char *at = text;
+    uint64_t fields[3] = {0};
+    const char *at = text;
     for (int i = 0; i < 3; i++) {
-        char *start = at;
-        fields[i] = strtoull(start, &at, 10);
+        at += *at == ' ';
+        const char *start = at;
+        for (; *at >= '0' && *at <= '9'; at++)
+            fields[i] = 10 * fields[i] + (uint64_t)(*at - '0');
         if (at == start) {
             /* The application has closed it, and the number may now be one of its own files. */
             counter_file = NOT_OPENED;
@@ -87,9 +95,8 @@ static bool read_counter(uint64_t *total)
     return fields[2] > 0;
 }
 
-bool stall_total_ns(uint64_t *total)
+static bool open_and_read_counter(uint64_t *total)
 {
-    int callers_errno = errno;
     bool just_opened = counter_file == NOT_OPENED;
     if (just_opened)
         open_counter();
@@ -99,8 +106,31 @@ bool stall_total_ns(uint64_t *total)
         close(file);
         counter_file = ABSENT;
     }
-    errno = callers_errno;
     return known;
+}
+
+/* How often the thread has left the CPU; -1 if the system does not say. */
+static long count_switches(void)
+{
+    struct rusage usage;
+    return getrusage(RUSAGE_THREAD, &usage) == 0 ? usage.ru_nvcsw + usage.ru_nivcsw : -1;
+}
+
+/* The total grows only while the thread is off the CPU, and counting switches costs half as much as
+ * reading it. */
+bool stall_total_ns(uint64_t *total)
+{
+    if (counter_file == ABSENT)
+        return false;
+    int callers_errno = errno;
+    long switches = count_switches();
+    if (!latest.known || switches != latest.switches || switches < 0) {
+        latest.switches = switches;
+        latest.known = open_and_read_counter(&latest.total);
+    }
+    errno = callers_errno;
+    *total = latest.total;
+    return latest.known;
 }
 
 bool stall_may_be_own_threads(void)

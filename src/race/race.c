@@ -167,7 +167,7 @@ static bool reserve_history(race *contest)
 {
     if (contest->history_count + contest->out < contest->history_capacity)
         return true;
-    uint32_t capacity = contest->history_capacity ? 2 * contest->history_capacity : 2;
+    uint32_t held = contest->history_capacity, capacity = held == 0 ? 2 : held < 8 ? 16 : 2 * held;
     race_entry *history = realloc(contest->history, capacity * sizeof *history);
     if (!history)
         return false;

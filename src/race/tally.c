@@ -16,7 +16,8 @@ bool tally_reserve(tally *samples, uint32_t count)
 {
     if (count <= samples->capacity)
         return true;
-    uint32_t capacity = 2 * count;
+    /* Many shapes are called only once. The others will need more than a few. */
+    uint32_t capacity = count == 1 ? 2 : count < 8 ? 16 : 2 * count;
     double *costs = realloc(samples->costs, capacity * sizeof *costs);
     if (!costs)
         return false;

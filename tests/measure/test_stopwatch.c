@@ -1,6 +1,9 @@
 /* Which stalls are taken off a sample. */
 #include <dirent.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -81,12 +84,14 @@ int64_t __wrap_stall_other_threads_ns(void)
 
 static bool simulated;
 static uint64_t simulated_now_ns, simulated_stalled_ns;
+static int counter_readings;
 
 bool __real_stall_total_ns(uint64_t *total);
 int __real_clock_gettime(clockid_t clock, struct timespec *time);
 
 bool __wrap_stall_total_ns(uint64_t *total)
 {
+    counter_readings++;
     *total = simulated_stalled_ns;
     return simulated || __real_stall_total_ns(total);
 }
@@ -130,6 +135,61 @@ TEST(time_kept_off_the_cpu_by_its_own_workers_is_charged)
     }
 }
 
+static void simulate(uint64_t running_ns, uint64_t stalled_ns)
+{
+    simulated_now_ns += running_ns + stalled_ns;
+    simulated_stalled_ns += stalled_ns;
+}
+
+TEST(trials_in_a_row_share_a_reading_and_a_stall_between_them_shortens_neither)
+{
+    static const struct {
+        uint64_t gap_ns, stall_in_gap_ns, stall_in_run_ns;
+        int readings;
+        double cost_ns;
+    } trials[] = {
+        {STALL_NS, 0, 0, 2, WORK_NS},          {100, 0, 0, 1, WORK_NS},
+        {100, WORK_NS / 2, 0, 1, WORK_NS},     {100, WORK_NS / 2, STALL_NS, 1, WORK_NS + 100},
+        {100, STALL_NS, STALL_NS, 2, WORK_NS}, {STALL_NS, 0, STALL_NS, 2, WORK_NS},
+    };
+    host_clock clock = {.read_cost_ns = 1};
+    for (size_t i = 0; i < sizeof trials / sizeof *trials; i++) {
+        stopwatch timer;
+        counter_readings = 0;
+        simulated = true;
+        simulate(trials[i].gap_ns, trials[i].stall_in_gap_ns);
+        stopwatch_start(&timer, &clock, false);
+        simulate(WORK_NS, trials[i].stall_in_run_ns);
+        sample taken = stopwatch_stop(&timer);
+        simulated = false;
+        assert_int_equal(counter_readings, trials[i].readings);
+        assert_float_equal(sample_cost(taken), trials[i].cost_ns, 0);
+    }
+}
+
+static uint64_t total_in_file(void)
+{
+    char text[80];
+    FILE *file = fopen("/proc/thread-self/schedstat", "r");
+    assert_non_null(file);
+    assert_non_null(fgets(text, sizeof text, file));
+    fclose(file);
+    return strtoull(text + strcspn(text, " "), NULL, 10);
+}
+
+TEST(a_remembered_total_is_never_behind_the_system)
+{
+    if (!read_on_a_thread())
+        skip();
+    for (int i = 0; i < 40; i++) {
+        if (i % 2)
+            usleep(10);
+        uint64_t before = total_in_file(), total;
+        assert_true(stall_total_ns(&total));
+        assert_in_range(total, before, total_in_file());
+    }
+}
+
 static int open_files(void)
 {
     int count = 0;
@@ -168,7 +228,9 @@ int main(void)
         cmocka_unit_test(a_stall_between_any_two_readings_never_makes_a_run_look_shorter),
         cmocka_unit_test(a_counter_that_claims_too_much_or_steps_back_is_no_evidence),
         cmocka_unit_test(time_kept_off_the_cpu_by_its_own_workers_is_charged),
+        cmocka_unit_test(trials_in_a_row_share_a_reading_and_a_stall_between_them_shortens_neither),
         cmocka_unit_test(a_counter_file_ends_with_its_thread_and_does_not_cross_a_fork),
+        cmocka_unit_test(a_remembered_total_is_never_behind_the_system),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
