@@ -11,10 +11,12 @@
 #include "simd/across.h"
 
 #define DECODE_PAIRS ((size_t)32) /* of a head and a query, under way at once */
-#define DECODE_KEYS ((size_t)64)  /* between updates of the softmax */
+#define DECODE_KEYS ((size_t)128) /* between updates of the softmax */
 #define DOT_KEYS ((size_t)4)      /* that share a load of the query */
 #define VALUE_KEYS ((size_t)8)    /* that share a load and a store of the output */
 #define STRIP_VECS ((size_t)4)
+/* A K this large comes from memory, where prefetching gains; from a cache it loses. */
+#define UNCACHED_FLOATS ((size_t)3 << 20)
 
 /* One query of one head. */
 typedef struct {
@@ -26,8 +28,10 @@ typedef struct {
     size_t keys;
 } decode_pair;
 
-/* The dot products with `count` keys, from 1 to VEC_LANES. Other lanes are of no use. */
-INLINE vec dot_with_keys(const float *q, const float *k, size_t ldk, size_t size, size_t count)
+/* The dot products with `count` keys, from 1 to VEC_LANES. Other lanes are of no use.
+ * Unless `ahead` is 0, it prefetches that far beyond what it reads. */
+INLINE vec dot_with_keys(const float *q, const float *k, size_t ldk, size_t size, size_t count,
+                         size_t ahead)
 {
     vec dots[VEC_LANES];
     UNROLL
@@ -45,8 +49,11 @@ INLINE vec dot_with_keys(const float *q, const float *k, size_t ldk, size_t size
         for (size_t i = 0; i < whole; i += VEC_LANES) {
             vec part = vec_load(q + i);
             UNROLL
-            for (size_t j = 0; j < DOT_KEYS; j++)
+            for (size_t j = 0; j < DOT_KEYS; j++) {
                 dots[first + j] = vec_fma(part, vec_load(rows[j] + i), dots[first + j]);
+                if (ahead)
+                    prefetch_to_l2(rows[j] + i + ahead);
+            }
         }
         if (whole < size) {
             vec_mask rest = vec_first(size - whole);
@@ -96,7 +103,7 @@ INLINE void weigh_keys(const attention_problem *problem, decode_pair *pair, size
 
 /* Adds weighted values to `vecs` vectors of the output; a lone one is masked. */
 INLINE void add_strip(float *o, const float *v, size_t ldv, const float *weights, size_t count,
-                      size_t vecs, vec_mask mask)
+                      size_t vecs, vec_mask mask, size_t ahead)
 {
     vec sums[STRIP_VECS];
     UNROLL
@@ -106,6 +113,8 @@ INLINE void add_strip(float *o, const float *v, size_t ldv, const float *weights
         UNROLL
         for (size_t i = 0; i < vecs; i++) {
             const float *from = v + key * ldv + i * VEC_LANES;
+            if (ahead)
+                prefetch_to_l2(from + ahead);
             sums[i] = vec_fma(vec_splat(weights[key]),
                               vecs == 1 ? vec_load_masked(from, mask) : vec_load(from), sums[i]);
         }
@@ -120,17 +129,18 @@ INLINE void add_strip(float *o, const float *v, size_t ldv, const float *weights
 }
 
 INLINE void add_values(float *o, const float *v, size_t ldv, size_t size, const float *weights,
-                       size_t count)
+                       size_t count, size_t ahead)
 {
     size_t i = 0;
     for (; i + STRIP_VECS * VEC_LANES <= size; i += STRIP_VECS * VEC_LANES)
-        add_strip(o + i, v + i, ldv, weights, count, STRIP_VECS, vec_first(VEC_LANES));
+        add_strip(o + i, v + i, ldv, weights, count, STRIP_VECS, vec_first(VEC_LANES), ahead);
     for (; i < size; i += VEC_LANES)
-        add_strip(o + i, v + i, ldv, weights, count, 1, vec_first(smaller(size - i, VEC_LANES)));
+        add_strip(o + i, v + i, ldv, weights, count, 1, vec_first(smaller(size - i, VEC_LANES)),
+                  ahead);
 }
 
-static void decode_tile(const attention_problem *problem, decode_pair *pairs, size_t pair_count,
-                        size_t start)
+INLINE void decode_tile(const attention_problem *problem, decode_pair *pairs, size_t pair_count,
+                        size_t start, bool prefetches)
 {
     size_t end = smaller(start + DECODE_KEYS, problem->keys), size = problem->head_size;
     size_t ldk = problem->ldk, ldv = problem->ldv;
@@ -140,7 +150,8 @@ static void decode_tile(const attention_problem *problem, decode_pair *pairs, si
             if (key < pair->keys)
                 vec_store(pair->weights + (key - start),
                           dot_with_keys(pair->q, pair->k + key * ldk, ldk, size,
-                                        smaller(pair->keys - key, VEC_LANES)));
+                                        smaller(pair->keys - key, VEC_LANES),
+                                        prefetches ? VEC_LANES * ldk : 0));
     for (decode_pair *pair = pairs; pair < past; pair++)
         if (start < pair->keys)
             weigh_keys(problem, pair, smaller(pair->keys - start, DECODE_KEYS));
@@ -148,13 +159,15 @@ static void decode_tile(const attention_problem *problem, decode_pair *pairs, si
         for (decode_pair *pair = pairs; pair < past; pair++)
             if (key < pair->keys)
                 add_values(pair->o, pair->v + key * ldv, ldv, size, pair->weights + (key - start),
-                           smaller(pair->keys - key, VALUE_KEYS));
+                           smaller(pair->keys - key, VALUE_KEYS),
+                           prefetches ? VALUE_KEYS * ldv : 0);
 }
 
 static void decode(const attention_problem *problem)
 {
     decode_pair pairs[DECODE_PAIRS];
     size_t size = problem->head_size, column = 0, query = 0;
+    bool uncached = problem->keys * problem->heads * size >= UNCACHED_FLOATS;
     for (size_t left = problem->heads * problem->queries, count; left; left -= count) {
         count = even_part(left, DECODE_PAIRS, 1);
         for (decode_pair *pair = pairs; pair < pairs + count; pair++) {
@@ -170,8 +183,12 @@ static void decode(const attention_problem *problem)
                 column += size;
             }
         }
-        for (size_t start = 0; start < problem->keys; start += DECODE_KEYS)
-            decode_tile(problem, pairs, count, start);
+        for (size_t start = 0; start < problem->keys; start += DECODE_KEYS) {
+            if (uncached && start + DECODE_KEYS + VEC_LANES + VALUE_KEYS <= problem->keys)
+                decode_tile(problem, pairs, count, start, true);
+            else
+                decode_tile(problem, pairs, count, start, false);
+        }
         for (decode_pair *pair = pairs; pair < pairs + count; pair++)
             scale_floats(pair->o, size, vec_splat(1 / vec_sum(pair->totals)));
     }

@@ -6,9 +6,11 @@ kpick_status kpick_rmsnorm_op(kpick_context *context, kpick_op **out)
         &rmsnorm_reference,
 #ifdef WITH_AVX2
         &rmsnorm_avx2,
+        &rmsnorm_avx2_streaming,
 #endif
 #ifdef WITH_AVX512
         &rmsnorm_avx512,
+        &rmsnorm_avx512_streaming,
 #endif
 #ifdef WITH_NEON
         &rmsnorm_neon,

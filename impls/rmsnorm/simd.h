@@ -1,4 +1,5 @@
-/* rmsnorm for the instruction set whose header came first. */
+/* rmsnorm for the instruction set whose header came first. With RMSNORM_STREAMS defined it writes y
+ * past the caches, which saves reading a y that is too large for them. */
 #ifndef KPICK_IMPLS_RMSNORM_SIMD_H
 #define KPICK_IMPLS_RMSNORM_SIMD_H
 
@@ -6,80 +7,136 @@
 
 #include "rmsnorm/rmsnorm.h"
 
-#define CHAINS 8                  /* independent sums, to cover an FMA's latency */
-#define STRETCH (512 * VEC_LANES) /* floats summed in single precision, which bounds its error */
-#define WORTH_ALIGNING (32 * VEC_LANES) /* floats that repay one more masked store */
+#define CHAINS ((size_t)4) /* independent sums, to cover an FMA's latency */
+#define STEP (CHAINS * VEC_LANES)
+#define STRETCH (64 * STEP) /* floats summed in single precision, which bounds its error */
+#define ROWS_AHEAD 2        /* a row is summed this early, to hide the wait for its square root */
+#define FETCH_AHEAD ((size_t)1024) /* floats */
 
 /* Outside this range a square may have overflowed or vanished. */
 #define MIN_MEAN_SQUARE 1e-30
 #define MAX_MEAN_SQUARE 1e30
 
-INLINE float sum_squares(const float *x, size_t count)
+#ifdef RMSNORM_STREAMS
+#define STREAMS true
+#define NAME_SUFFIX "_streaming"
+#define WORTH_ALIGNING VEC_LANES
+#define store_output vec_stream
+#define end_output vec_end_streams
+#else
+#define STREAMS false
+#define NAME_SUFFIX ""
+#define WORTH_ALIGNING (32 * VEC_LANES) /* floats that repay one more masked store */
+#define store_output vec_store
+#define end_output() (void)0
+#endif
+
+/* A pass along the width, which scales one row, sums the squares of another, or does both. Doing
+ * both keeps the reads from memory going beside the writes. */
+typedef struct {
+    bool scales, sums;
+    vec scale;
+    const float *x, *weight, *summed, *fetched;
+    float *y;
+} row_pass;
+
+INLINE vec pass_few(row_pass pass, size_t i, size_t count, vec sum)
 {
-    vec sums[CHAINS];
-    UNROLL
-    for (size_t v = 0; v < CHAINS; v++)
-        sums[v] = vec_zero();
-    size_t i = 0;
-    for (; i + CHAINS * VEC_LANES <= count; i += CHAINS * VEC_LANES) {
-        UNROLL
-        for (size_t v = 0; v < CHAINS; v++) {
-            vec value = vec_load(x + i + v * VEC_LANES);
-            sums[v] = vec_fma(value, value, sums[v]);
+    vec_mask mask = vec_first(count);
+    if (pass.scales)
+        vec_store_masked(pass.y + i, mask,
+                         vec_mul(vec_mul(vec_load_masked(pass.x + i, mask), pass.scale),
+                                 vec_load_masked(pass.weight + i, mask)));
+    vec value = pass.sums ? vec_load_masked(pass.summed + i, mask) : vec_zero();
+    return vec_fma(value, value, sum);
+}
+
+INLINE vec pass_vector(row_pass pass, size_t i, vec sum)
+{
+    if (pass.sums) {
+        vec value = vec_load(pass.summed + i);
+        sum = vec_fma(value, value, sum);
+        if (STREAMS && pass.scales)
+            prefetch_to_l2(pass.fetched + i);
+    }
+    if (pass.scales)
+        store_output(pass.y + i,
+                     vec_mul(vec_mul(vec_load(pass.x + i), pass.scale), vec_load(pass.weight + i)));
+    return sum;
+}
+
+/* Gives the sum of squares. */
+INLINE double run_pass(row_pass pass, size_t width)
+{
+    size_t i = pass.scales && width >= WORTH_ALIGNING ? floats_to_alignment(pass.y, VEC_LANES) : 0;
+    vec ends = i ? pass_few(pass, 0, i, vec_zero()) : vec_zero();
+    double squares = 0;
+    for (;;) {
+        vec sums[CHAINS] = {ends, vec_zero(), vec_zero(), vec_zero()};
+        size_t end = smaller(i + STRETCH, width);
+        for (; i + STEP <= end; i += STEP) {
+            UNROLL
+            for (size_t v = 0; v < CHAINS; v++)
+                sums[v] = pass_vector(pass, i + v * VEC_LANES, sums[v]);
         }
+        for (; i + VEC_LANES <= end; i += VEC_LANES)
+            sums[0] = pass_vector(pass, i, sums[0]);
+        if (i < end)
+            sums[1] = pass_few(pass, i, end - i, sums[1]);
+        squares += (double)vec_sum(vec_add(vec_add(sums[0], sums[1]), vec_add(sums[2], sums[3])));
+        if (end == width)
+            return squares;
+        ends = vec_zero();
     }
-    for (; i < count; i += VEC_LANES) {
-        vec value = vec_load_masked(x + i, vec_first(smaller(count - i, VEC_LANES)));
-        sums[0] = vec_fma(value, value, sums[0]);
-    }
-    vec low = vec_add(vec_add(sums[0], sums[1]), vec_add(sums[2], sums[3]));
-    vec high = vec_add(vec_add(sums[4], sums[5]), vec_add(sums[6], sums[7]));
-    return vec_sum(vec_add(low, high));
 }
 
 /* 0 if single precision cannot serve the row. */
-INLINE float row_scale(const rmsnorm_problem *problem, size_t row)
+INLINE float scale_for(const rmsnorm_problem *problem, double squares)
 {
-    const float *x = problem->x + row * problem->ldx;
-    double squares = 0;
-    for (size_t i = 0; i < problem->width; i += STRETCH)
-        squares += (double)sum_squares(x + i, smaller(problem->width - i, STRETCH));
     double mean = squares * (1 / (double)problem->width) + problem->epsilon;
     return mean >= MIN_MEAN_SQUARE && mean <= MAX_MEAN_SQUARE ? 1 / sqrtf((float)mean) : 0;
 }
 
-INLINE void scale_few(size_t count, vec scale, const float *x, const float *weight, float *y)
+INLINE float sum_row(const rmsnorm_problem *problem, size_t row)
 {
-    vec_mask mask = vec_first(count);
-    vec scaled = vec_mul(vec_load_masked(x, mask), scale);
-    vec_store_masked(y, mask, vec_mul(scaled, vec_load_masked(weight, mask)));
+    if (row >= problem->rows)
+        return 0;
+    row_pass pass = {.sums = true, .summed = problem->x + row * problem->ldx};
+    return scale_for(problem, run_pass(pass, problem->width));
 }
 
-INLINE void scale_row(size_t width, vec scale, const float *x, const float *weight, float *y)
+/* Gives the scale of the row that is ROWS_AHEAD, if there is one. */
+INLINE float scale_row(const rmsnorm_problem *problem, size_t row, float scale)
 {
-    size_t i = width >= WORTH_ALIGNING ? floats_to_alignment(y, VEC_LANES) : 0;
-    if (i)
-        scale_few(i, scale, x, weight, y);
-#pragma GCC unroll 4
-    for (; i + VEC_LANES <= width; i += VEC_LANES)
-        vec_store(y + i, vec_mul(vec_mul(vec_load(x + i), scale), vec_load(weight + i)));
-    if (i < width)
-        scale_few(width - i, scale, x + i, weight + i, y + i);
+    if (scale == 0) {
+        rmsnorm_reference_row(problem, row);
+        return sum_row(problem, row + ROWS_AHEAD);
+    }
+    row_pass pass = {.scales = true,
+                     .scale = vec_splat(scale),
+                     .x = problem->x + row * problem->ldx,
+                     .weight = problem->weight,
+                     .y = problem->y + row * problem->ldy};
+    if (row + ROWS_AHEAD >= problem->rows) {
+        run_pass(pass, problem->width);
+        return 0;
+    }
+    pass.sums = true;
+    pass.summed = pass.x + ROWS_AHEAD * problem->ldx;
+    size_t beyond = (problem->rows - 1 - row - ROWS_AHEAD) * problem->ldx;
+    pass.fetched = pass.summed + smaller(beyond, FETCH_AHEAD);
+    return scale_for(problem, run_pass(pass, problem->width));
 }
 
 static void normalize(const rmsnorm_problem *problem)
 {
-    /* Summing one row ahead hides the wait for its square root. */
-    float scale = row_scale(problem, 0);
+    float scale = sum_row(problem, 0), next = sum_row(problem, 1);
     for (size_t row = 0; row < problem->rows; row++) {
-        float next_scale = row + 1 < problem->rows ? row_scale(problem, row + 1) : 0;
-        if (scale > 0)
-            scale_row(problem->width, vec_splat(scale), problem->x + row * problem->ldx,
-                      problem->weight, problem->y + row * problem->ldy);
-        else
-            rmsnorm_reference_row(problem, row);
-        scale = next_scale;
+        float after_next = scale_row(problem, row, scale);
+        scale = next;
+        next = after_next;
     }
+    end_output();
 }
 
 static int run(void *args, const kpick_launch *launch)
@@ -89,7 +146,8 @@ static int run(void *args, const kpick_launch *launch)
 
 #define RMSNORM_SIMD_IMPL                                                                          \
     {                                                                                              \
-        .name = VEC_NAME, .version = "1", .isa = VEC_ISA, .run = run, .general = true              \
+        .name = VEC_NAME NAME_SUFFIX, .version = "2", .isa = VEC_ISA, .run = run,                  \
+        .general = !STREAMS                                                                        \
     }
 
 #endif

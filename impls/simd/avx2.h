@@ -79,6 +79,16 @@ INLINE void vec_store(float *to, vec value)
     _mm256_storeu_ps(to, value);
 }
 
+INLINE void vec_stream(float *to, vec value)
+{
+    _mm256_stream_ps(to, value);
+}
+
+INLINE void vec_end_streams(void)
+{
+    _mm_sfence();
+}
+
 INLINE vec_mask vec_first(size_t count)
 {
     return _mm256_cmpgt_epi32(_mm256_set1_epi32((int)count),

@@ -76,6 +76,16 @@ INLINE void vec_store(float *to, vec value)
     _mm512_storeu_ps(to, value);
 }
 
+INLINE void vec_stream(float *to, vec value)
+{
+    _mm512_stream_ps(to, value);
+}
+
+INLINE void vec_end_streams(void)
+{
+    _mm_sfence();
+}
+
 INLINE vec_mask vec_first(size_t count)
 {
     return (vec_mask)((1U << count) - 1);

@@ -8,6 +8,7 @@
  *   vec_zero, vec_splat, vec_add, vec_sub, vec_max, vec_mul, vec_fma (a * b + c), vec_sum
  *   vec_evens, vec_odds  those lanes of a, and then those of b
  *   vec_to_exponent      each lane's bits, shifted left by 23
+ *   vec_stream           on x86 only: an aligned store past the caches; then vec_end_streams
  */
 #ifndef KPICK_IMPLS_VECTOR_H
 #define KPICK_IMPLS_VECTOR_H
@@ -47,6 +48,11 @@ INLINE size_t even_part(size_t total, size_t most, size_t unit)
         return total;
     size_t parts = (total + most - 1) / most;
     return round_up((total + parts - 1) / parts, unit);
+}
+
+INLINE void prefetch_to_l2(const float *at)
+{
+    __builtin_prefetch(at, 0, 2);
 }
 
 /* The floats from `at` to the next multiple of `lanes` floats in memory. */

@@ -72,11 +72,11 @@ void rmsnorm_is_correct(void **state)
 {
     forced_op forced = force_subject(kpick_rmsnorm_op, *state);
     for (int64_t width = 0; width <= 150; width++)
-        check_shape(forced.op, 1 + width % 3, width);
+        check_shape(forced.op, 1 + width % 5, width);
     for (int64_t width = 768; width < 784; width++)
-        check_shape(forced.op, 2, width);
+        check_shape(forced.op, 3, width);
     check_shape(forced.op, 0, 5);
-    check_shape(forced.op, 2, 20011);
+    check_shape(forced.op, 4, 20011);
     check_extremes(forced.op, 0);
     check_extremes(forced.op, DBL_MIN);
     kpick_context_destroy(forced.context);

@@ -9,8 +9,14 @@ int main(void)
         CHECK(rmsnorm_is_correct, "reference", ISA_BASELINE, ""),
         CHECK(saxpy_is_correct, "reference", ISA_BASELINE, ""),
         CHECK(attention_is_correct, "reference", ISA_BASELINE, ""),
+#ifdef __aarch64__
+        SIMD_CHECKS("neon", ISA_NEON, ""),
+#else
         SIMD_CHECKS("avx2", ISA_AVX2, " (needs a CPU with AVX2)"),
         SIMD_CHECKS("avx512", ISA_AVX512, " (needs a CPU with AVX-512)"),
+        CHECK(rmsnorm_is_correct, "avx2_streaming", ISA_AVX2, " (needs a CPU with AVX2)"),
+        CHECK(rmsnorm_is_correct, "avx512_streaming", ISA_AVX512, " (needs a CPU with AVX-512)"),
+#endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

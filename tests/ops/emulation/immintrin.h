@@ -59,6 +59,13 @@ EMULATED simde__m512 emulated_permutex2var(simde__m512 a, simde__m512i indices, 
     return simde_mm512_loadu_ps(lanes);
 }
 
+EMULATED void emulated_stream(float *to, simde__m512 value)
+{
+    if ((uintptr_t)to % 64)
+        __builtin_trap();
+    simde_mm512_storeu_ps(to, value);
+}
+
 /* Out of line, or the unrolled kernels take minutes to compile under a sanitizer. */
 EMULATED simde__m512 emulated_fmadd(simde__m512 a, simde__m512 b, simde__m512 c)
 {
@@ -72,11 +79,13 @@ EMULATED simde__m512 emulated_fmadd(simde__m512 a, simde__m512 b, simde__m512 c)
 #undef _mm512_mask_storeu_ps
 #undef _mm512_permutex2var_ps
 #undef _mm512_reduce_add_ps
+#undef _mm512_stream_ps
 #define __mmask16 simde__mmask16
 #define _mm512_fmadd_ps emulated_fmadd
 #define _mm512_maskz_loadu_ps emulated_maskz_loadu
 #define _mm512_mask_storeu_ps emulated_mask_storeu
 #define _mm512_permutex2var_ps emulated_permutex2var
 #define _mm512_reduce_add_ps emulated_reduce_add
+#define _mm512_stream_ps emulated_stream
 
 #endif
