@@ -196,6 +196,10 @@ static void print_watch_and_memory(void)
     spread added = spread_of(added_ns, ROUNDS);
     printf("The watch adds %.2f ns a call; at most 1 ns: %s\n", added.median,
            figure(added, "ns", at_most(1), "the watch"));
+    if (crowd.bytes <= 0) {
+        skipped("memory", "this allocator does not count it");
+        return;
+    }
     figure(exactly(crowd.bytes / CROWD_SHAPES), "bytes", no_target(), "memory for a raced shape");
     printf("100,000 raced shapes hold %.0f MB with their samples, %.0f bytes each\n",
            crowd.bytes / 1e6, crowd.bytes / CROWD_SHAPES);

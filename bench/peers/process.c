@@ -43,10 +43,10 @@ static void read_line(const peer_process *peer, char line[LINE_BYTES])
     line[strcspn(line, "\n")] = '\0';
 }
 
-static peer_process start(const char *name, char *const *command)
+static peer_process start(const char *name, const path *sign_of_it, char *const *command)
 {
     peer_process peer = {.name = name};
-    if (access(command[0], X_OK) != 0) {
+    if (access(sign_of_it->text, F_OK) != 0) {
         skipped(name, "not installed; `make deps-bench bench` installs it");
         return peer;
     }
@@ -73,13 +73,14 @@ peer_process peer_start_quadrants(void)
     path python = beside_this_program("../peers-venv/bin/python");
     path script = beside_this_program("peers/quadrants_peer.py");
     path work = beside_this_program("peers/libwork.so");
-    return start("Quadrants", (char *[]){python.text, script.text, work.text, NULL});
+    path installed = beside_this_program("../peers-venv/packages");
+    return start("Quadrants", &installed, (char *[]){python.text, script.text, work.text, NULL});
 }
 
 peer_process peer_start_starpu(void)
 {
     path program = beside_this_program("peers/starpu");
-    return start("StarPU", (char *[]){program.text, NULL});
+    return start("StarPU", &program, (char *[]){program.text, NULL});
 }
 
 void peer_ask(const peer_process *peer, double *numbers, size_t count, const char *request, ...)
