@@ -116,6 +116,14 @@ kpick_status kpick_sgemm_nt_op(kpick_context *context, kpick_op **out)
 {
     static const bundled_impl *const impls[] = {
         &sgemm_nt_reference,
+#ifdef WITH_AVX2
+        &sgemm_nt_avx2_packed,
+        &sgemm_nt_avx2_dot,
+#endif
+#ifdef WITH_AVX512
+        &sgemm_nt_avx512_packed,
+        &sgemm_nt_avx512_dot,
+#endif
         NULL,
     };
     return bundled_op_create(context, "sgemm_nt", 3, impls, out);

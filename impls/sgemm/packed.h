@@ -1,10 +1,12 @@
-/* sgemm for many rows, for the instruction set whose header came first. A block of B is packed to
- * stay in the L2 cache, and strips of register tiles sweep it. A strip's rows of A stay in L1 and
- * are read in order, so A needs no packing. */
+/* sgemm and sgemm_nt for many rows, for the instruction set whose header came first. A block of B
+ * is packed to stay in the L2 cache, and strips of register tiles sweep it. A strip's rows of A
+ * stay in L1 and are read in order, so A needs no packing. */
 #ifndef KPICK_IMPLS_SGEMM_PACKED_H
 #define KPICK_IMPLS_SGEMM_PACKED_H
 
 #include "common/scratch.h"
+#include "sgemm/lanes.h"
+#include "sgemm/prefetch.h"
 #include "sgemm/sgemm.h"
 #include "sgemm/tile.h"
 
@@ -29,12 +31,6 @@ typedef struct {
     bool accumulate;
 } strip;
 
-INLINE void prefetch(const float *from, size_t count)
-{
-    for (size_t i = 0; i < count; i += LINE_FLOATS)
-        __builtin_prefetch(from + i);
-}
-
 static void pack_block(block to, const float *b, size_t ldb)
 {
     for (size_t first = 0; first < to.depth; first += STREAMS) {
@@ -43,7 +39,7 @@ static void pack_block(block to, const float *b, size_t ldb)
             for (size_t p = first; p < end; p++) {
                 const float *from = b + p * ldb + j;
                 if (p + STREAMS < to.depth)
-                    prefetch(from + STREAMS * ldb, TILE_COLUMNS);
+                    prefetch(TO_L1, from, STREAMS * ldb, TILE_COLUMNS);
                 UNROLL
                 for (size_t v = 0; v < TILE_COLUMNS; v += VEC_LANES)
                     vec_store(to.panels + j * to.depth + p * TILE_COLUMNS + v, vec_load(from + v));
@@ -58,6 +54,43 @@ static void pack_block(block to, const float *b, size_t ldb)
     }
 }
 
+/* Turns `columns` rows of `depth` floats into `depth` rows of a panel that is `width` wide. */
+INLINE void pack_square(float *to, size_t width, const float *b, size_t ldb, size_t columns,
+                        size_t depth)
+{
+    vec rows[VEC_LANES];
+    UNROLL
+    for (size_t j = 0; j < VEC_LANES; j++) {
+        if (j >= columns)
+            rows[j] = vec_zero();
+        else if (depth < VEC_LANES)
+            rows[j] = vec_load_masked(b + j * ldb, vec_first(depth));
+        else
+            rows[j] = vec_load(b + j * ldb);
+        prefetch(TO_L2, b, (j + VEC_LANES) * ldb, 1);
+    }
+    transpose(rows);
+    UNROLL
+    for (size_t p = 0; p < VEC_LANES; p++)
+        if (p < depth)
+            vec_store(to + p * width, rows[p]);
+}
+
+static void pack_transposed_block(block to, const float *b, size_t ldb)
+{
+    size_t in_tiles = to.columns - to.columns % TILE_COLUMNS;
+    for (size_t j = 0; j < to.columns; j += VEC_LANES) {
+        size_t width = j < in_tiles ? TILE_COLUMNS : VEC_LANES, p = 0;
+        size_t columns = smaller(to.columns - j, VEC_LANES);
+        float *panel = to.panels + (j - j % width) * to.depth + j % width;
+        for (; columns == VEC_LANES && p + VEC_LANES <= to.depth; p += VEC_LANES)
+            pack_square(panel + p * width, width, b + j * ldb + p, ldb, VEC_LANES, VEC_LANES);
+        for (; p < to.depth; p += VEC_LANES)
+            pack_square(panel + p * width, width, b + j * ldb + p, ldb, columns,
+                        smaller(to.depth - p, VEC_LANES));
+    }
+}
+
 INLINE void multiply_tile(tile_form form, const block *from, const strip *in, size_t j)
 {
     size_t depth = from->depth, lda = in->lda, ldc = in->ldc;
@@ -66,7 +99,7 @@ INLINE void multiply_tile(tile_form form, const block *from, const strip *in, si
     /* From a line's end, since an unaligned tile shares its first line with the tile before. */
     if (!form.masked)
         for (size_t r = 0; r < form.rows; r++)
-            prefetch(c + r * ldc + LINE_FLOATS - 1, TILE_COLUMNS);
+            prefetch(TO_L1, c, r * ldc + LINE_FLOATS - 1, TILE_COLUMNS);
     tile sums;
     tile_clear(&sums, form);
 #pragma GCC unroll 4
@@ -82,7 +115,7 @@ INLINE void multiply_strip(size_t rows, const block *from, const strip *in)
     size_t j = 0;
     for (size_t next = 0; j + TILE_COLUMNS <= from->columns; j += TILE_COLUMNS, next++) {
         if (next < smaller(in->rows_below, TILE_ROWS))
-            prefetch(in->a + (rows + next) * in->lda, from->depth);
+            prefetch(TO_L1, in->a, (rows + next) * in->lda, from->depth);
         multiply_tile(tile_whole(rows), from, in, j);
     }
     for (; j < from->columns; j += VEC_LANES)
@@ -108,10 +141,14 @@ INLINE size_t next_height(size_t rows_left)
     return rows_left < 2 * TILE_ROWS ? (rows_left + 1) / 2 : TILE_ROWS;
 }
 
-/* The block's first element is at row p, column j of B. */
+/* The block's first element is for term p of column j of C. */
 static void multiply_block(const sgemm_problem *problem, size_t p, size_t j, block from)
 {
-    pack_block(from, problem->b + p * problem->ldb + j, problem->ldb);
+    const float *b = sgemm_part(problem, 0, j, p).b;
+    if (problem->transposed)
+        pack_transposed_block(from, b, problem->ldb);
+    else
+        pack_block(from, b, problem->ldb);
     for (size_t i = 0; i < problem->m;) {
         size_t rows = next_height(problem->m - i);
         strip in = {
@@ -147,6 +184,17 @@ static int run(void *args, const kpick_launch *launch)
 {
     return sgemm_run(args, launch, multiply);
 }
+
+static inline int run_transposed(void *args, const kpick_launch *launch)
+{
+    return sgemm_nt_run(args, launch, multiply);
+}
+
+#define SGEMM_NT_PACKED_IMPL                                                                       \
+    {                                                                                              \
+        .name = VEC_NAME "_packed", .version = "1", .isa = VEC_ISA, .run = run_transposed,         \
+        .scratch_bytes = SCRATCH_BYTES                                                             \
+    }
 
 #define SGEMM_PACKED_IMPL                                                                          \
     {                                                                                              \

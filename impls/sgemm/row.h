@@ -1,13 +1,15 @@
 /* sgemm for one row, for the instruction set whose header came first. Each float of B is used
- * once, so all that counts is to read B in the order that memory delivers fastest: a few whole
- * rows side by side. */
+ * once, so all that counts is to read B in the order that memory delivers fastest: a few long
+ * streams side by side. */
 #ifndef KPICK_IMPLS_SGEMM_ROW_H
 #define KPICK_IMPLS_SGEMM_ROW_H
 
+#include "sgemm/prefetch.h"
 #include "sgemm/sgemm.h"
 
 #define STREAMS 8                       /* rows of B read side by side */
-#define WORTH_ALIGNING (32 * VEC_LANES) /* floats that repay one more masked store */
+#define AHEAD ((size_t)512)             /* floats, when B comes from memory */
+#define WORTH_ALIGNING (16 * VEC_LANES) /* floats that repay one more masked store */
 
 INLINE void add_few(size_t streams, size_t count, const vec *a, const float *b, size_t ldb,
                     float *c, bool accumulate)
@@ -20,17 +22,18 @@ INLINE void add_few(size_t streams, size_t count, const vec *a, const float *b, 
     vec_store_masked(c, mask, sum);
 }
 
-/* Adds rows p to p + streams - 1 of B to C, which the first row overwrites. */
-INLINE void add_rows(size_t streams, const sgemm_problem *problem, size_t p)
+/* Adds rows p, p + apart and so on of B to C, which the first row overwrites. */
+INLINE void add_rows(size_t streams, cache_level level, const sgemm_problem *problem, size_t p,
+                     size_t apart)
 {
-    size_t n = problem->n, ldb = problem->ldb;
-    const float *b = problem->b + p * ldb;
+    size_t n = problem->n, ldb = apart * problem->ldb;
+    const float *b = problem->b + p * problem->ldb;
     float *c = problem->c;
     bool accumulate = p > 0 || problem->accumulate;
     vec a[STREAMS];
     UNROLL
     for (size_t s = 0; s < streams; s++)
-        a[s] = vec_splat(problem->a[p + s]);
+        a[s] = vec_splat(problem->a[p + s * apart]);
 
     size_t j = n >= WORTH_ALIGNING ? floats_to_alignment(problem->b, VEC_LANES) : 0;
     if (j)
@@ -38,8 +41,10 @@ INLINE void add_rows(size_t streams, const sgemm_problem *problem, size_t p)
     for (; j + VEC_LANES <= n; j += VEC_LANES) {
         vec sum = accumulate ? vec_load(c + j) : vec_zero();
         UNROLL
-        for (size_t s = 0; s < streams; s++)
+        for (size_t s = 0; s < streams; s++) {
+            prefetch(level, b + s * ldb + j, AHEAD, 1);
             sum = vec_fma(a[s], vec_load(b + s * ldb + j), sum);
+        }
         vec_store(c + j, sum);
     }
     if (j < n)
@@ -49,11 +54,17 @@ INLINE void add_rows(size_t streams, const sgemm_problem *problem, size_t p)
 static int multiply(const sgemm_problem *problem, void *user)
 {
     (void)user;
-    size_t p = 0;
-    for (; p + STREAMS <= problem->k; p += STREAMS)
-        add_rows(STREAMS, problem, p);
+    size_t apart = sgemm_stream_rows(problem->k, STREAMS), p = 0;
+    for (; p < apart; p++) {
+        if (sgemm_outgrows_caches(problem))
+            add_rows(STREAMS, TO_L2, problem, p, apart);
+        else
+            add_rows(STREAMS, TO_NOWHERE, problem, p, apart);
+    }
+    for (p *= STREAMS; p + STREAMS <= problem->k; p += STREAMS)
+        add_rows(STREAMS, TO_NOWHERE, problem, p, 1);
     for (; p < problem->k; p++)
-        add_rows(1, problem, p);
+        add_rows(1, TO_NOWHERE, problem, p, 1);
     return 0;
 }
 
@@ -70,7 +81,7 @@ static bool supports(const int64_t *shape, void *user)
 
 #define SGEMM_ROW_IMPL                                                                             \
     {                                                                                              \
-        .name = VEC_NAME "_row", .version = "2", .isa = VEC_ISA, .run = run, .supports = supports  \
+        .name = VEC_NAME "_row", .version = "3", .isa = VEC_ISA, .run = run, .supports = supports  \
     }
 
 #endif

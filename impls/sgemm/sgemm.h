@@ -9,6 +9,8 @@
 extern const bundled_impl sgemm_reference, sgemm_nt_reference;
 extern const bundled_impl sgemm_avx2_packed, sgemm_avx2_skinny, sgemm_avx2_row;
 extern const bundled_impl sgemm_avx512_packed, sgemm_avx512_skinny, sgemm_avx512_row;
+extern const bundled_impl sgemm_nt_avx2_packed, sgemm_nt_avx2_dot;
+extern const bundled_impl sgemm_nt_avx512_packed, sgemm_nt_avx512_dot;
 
 /* Checked arguments, with the defaults filled in. m, n and k are at least 1. */
 typedef struct {
@@ -18,6 +20,33 @@ typedef struct {
     bool transposed; /* b is n by k */
     bool accumulate;
 } sgemm_problem;
+
+/* What is left from row i and column j of C, once the first p terms of each sum are done. */
+static inline sgemm_problem sgemm_part(const sgemm_problem *whole, size_t i, size_t j, size_t p)
+{
+    sgemm_problem part = *whole;
+    part.m -= i;
+    part.n -= j;
+    part.k -= p;
+    part.a += i * part.lda + p;
+    part.b += part.transposed ? j * part.ldb + p : p * part.ldb + j;
+    part.c += i * part.ldc + j;
+    part.accumulate |= p > 0;
+    return part;
+}
+
+/* Prefetching B then pays even for a few rows. From a cache, it would only take load slots. */
+static inline bool sgemm_outgrows_caches(const sgemm_problem *problem)
+{
+    return problem->n * problem->k * sizeof(float) >= (size_t)24 << 20;
+}
+
+/* For reading `rows` rows as `streams` streams that each run on through memory, which the hardware
+ * prefetches best: the rows in each stream. Odd, so that the streams differ in their cache sets. */
+static inline size_t sgemm_stream_rows(size_t rows, size_t streams)
+{
+    return rows < streams ? 0 : (rows / streams - 1) | 1;
+}
 
 /* Gets the impl's user, and returns as its run does. */
 typedef int sgemm_kernel(const sgemm_problem *problem, void *user);

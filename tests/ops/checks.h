@@ -28,6 +28,8 @@ typedef struct {
 void sgemm_is_correct(void **state);
 void sgemm_nt_is_correct(void **state);
 void sgemm_is_correct_on_one_row(void **state);
+void sgemm_is_correct_past_the_caches(void **state);
+void sgemm_nt_is_correct_past_the_caches(void **state);
 void rmsnorm_is_correct(void **state);
 void saxpy_is_correct(void **state);
 void attention_is_correct(void **state);
@@ -35,6 +37,8 @@ void attention_is_correct(void **state);
 #define SIMD_CHECKS(prefix, isa, note)                                                             \
     CHECK(sgemm_is_correct, prefix "_packed", isa, note),                                          \
         CHECK(sgemm_is_correct, prefix "_skinny", isa, note),                                      \
+        CHECK(sgemm_nt_is_correct, prefix "_packed", isa, note),                                   \
+        CHECK(sgemm_nt_is_correct, prefix "_dot", isa, note),                                      \
         CHECK(sgemm_is_correct_on_one_row, prefix "_row", isa, note),                              \
         CHECK(rmsnorm_is_correct, prefix, isa, note), CHECK(saxpy_is_correct, prefix, isa, note),  \
         CHECK(attention_is_correct, prefix, isa, note)

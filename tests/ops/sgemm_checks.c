@@ -137,7 +137,33 @@ void sgemm_is_correct(void **state)
 
 void sgemm_nt_is_correct(void **state)
 {
+    /* Past the depth that fits the scratch: for a full block of rows, two blocks, and one strip. */
+    static const int64_t deep[][3] = {{48, 5, 1201}, {49, 6, 2305}, {3, 9, 19133}};
     check_any_shape(kpick_sgemm_nt_op, state);
+    forced_op forced = force_subject(kpick_sgemm_nt_op, *state);
+    for (size_t i = 0; i < COUNT_OF(deep); i++) {
+        check_shape(forced.op, deep[i][0], deep[i][1], deep[i][2], LAYOUT_PACKED_AT_END);
+        check_shape(forced.op, deep[i][0], deep[i][1], deep[i][2], LAYOUT_PADDED_AT_START);
+    }
+    kpick_context_destroy(forced.context);
+}
+
+/* A B of 24 MiB has loops of its own. */
+static void check_past_the_caches(op_maker *make, void **state)
+{
+    forced_op forced = force_subject(make, *state);
+    check_shape(forced.op, 1, 61703, 102, LAYOUT_PACKED_AT_END);
+    kpick_context_destroy(forced.context);
+}
+
+void sgemm_is_correct_past_the_caches(void **state)
+{
+    check_past_the_caches(kpick_sgemm_op, state);
+}
+
+void sgemm_nt_is_correct_past_the_caches(void **state)
+{
+    check_past_the_caches(kpick_sgemm_nt_op, state);
 }
 
 void sgemm_is_correct_on_one_row(void **state)
@@ -148,6 +174,7 @@ void sgemm_is_correct_on_one_row(void **state)
     for (int64_t n = 600; n < 616; n++)
         for (layout how = 0; how < LAYOUT_COUNT; how++)
             check_shape(forced.op, 1, n, 19, how);
+    check_shape(forced.op, 1, 40, 95, LAYOUT_PADDED_AT_START);
     check_non_finite(forced.op, 1, 53, 13);
 
     float values[2] = {0};

@@ -79,7 +79,8 @@ TEST(an_impl_with_no_memory_declines_before_it_writes)
     if (!cpu_runs(ISA_AVX2))
         skip();
 #ifdef __x86_64__
-    const bundled_impl *impls[] = {&sgemm_avx2_packed, &sgemm_avx2_skinny};
+    const bundled_impl *impls[] = {&sgemm_avx2_packed, &sgemm_avx2_skinny, &sgemm_nt_avx2_packed,
+                                   &sgemm_nt_avx2_dot};
     for (size_t i = 0; i < COUNT_OF(impls); i++) {
         job j;
         job_start(&j, NULL, 2);

@@ -12,6 +12,9 @@ int main(void)
 #ifdef __aarch64__
         SIMD_CHECKS("neon", ISA_NEON, ""),
 #else
+        CHECK(sgemm_is_correct_past_the_caches, "avx2_row", ISA_AVX2, ""),
+        CHECK(sgemm_is_correct_past_the_caches, "avx2_skinny", ISA_AVX2, ""),
+        CHECK(sgemm_nt_is_correct_past_the_caches, "avx2_dot", ISA_AVX2, ""),
         SIMD_CHECKS("avx2", ISA_AVX2, " (needs a CPU with AVX2)"),
         SIMD_CHECKS("avx512", ISA_AVX512, " (needs a CPU with AVX-512)"),
         CHECK(rmsnorm_is_correct, "avx2_streaming", ISA_AVX2, " (needs a CPU with AVX2)"),
