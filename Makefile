@@ -9,7 +9,7 @@ PACKAGES := gcc libc6-dev binutils pkg-config uthash-dev libjansson-dev \
 	libvulkan-dev libvulkan-volk-dev mesa-vulkan-drivers glslang-tools clang lld \
 	libcmocka-dev libsimde-dev vulkan-validationlayers g++ libopenmpi-dev openmpi-bin
 PACKAGES_PEERS := libopenblas0-serial libblis4-serial libfftw3-dev libstarpu-dev
-PACKAGES_CI := $(PACKAGES) clang-format clang-tidy libclang-rt-14-dev libamdhip64-dev \
+PACKAGES_CI := $(PACKAGES) clang-format clang-tidy libclang-rt-14-dev libomp-14-dev libamdhip64-dev \
 	$(PACKAGES_PEERS) gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 # From PyPI, into virtual environments under $(BUILD).
 PYTHON_PEERS := quadrants==1.3.3
@@ -132,12 +132,13 @@ help:
 	@echo 'make deps      install missing packages; combines with other goals (deps-ci: linters too)'
 	@echo 'make run       tune the bundled ops on the layers of GPT-2 small'
 	@echo 'make test      the test suite; TESTS="name ..." picks programs'
+	@echo 'make test-neon cross-compile the NEON impls, and check them under qemu-user'
 	@echo 'make fuzz      fuzz the readers of caches and KPICK_FORCE; FUZZ_RUNS and FUZZ_SEED vary it'
 	@echo 'make bench     speed and selection figures beside their targets; BENCHES="name ..." picks'
 	@echo 'make deps-bench install the peers that the benchmarks compare with, which are optional'
 	@echo 'make gpu-check build $(BUILD)/gpu-check, a folder to copy to a GPU machine, and run it'
 	@echo 'make install   PREFIX, DESTDIR, BINDIR, LIBDIR and INCLUDEDIR say where'
 	@echo 'make lint      clang-format, clang-tidy, ruff and mypy; make analyze; make format'
-	@echo 'Options: CC, CFLAGS, BUILD=folder, SANITIZE=address,undefined|thread, WERROR=1, V=1'
+	@echo 'Options: CC, CFLAGS, BUILD=folder, SANITIZE=address,undefined|thread, OPENMP=no, WERROR=1, V=1'
 
 endif

@@ -5,9 +5,10 @@ AVX512_SOURCES := $(wildcard impls/*/avx512*.c)
 NEON_SOURCES := $(wildcard impls/*/neon*.c)
 GPU_OP_SOURCES := $(filter-out impls/gpu/%,$(wildcard impls/*/gpu*.c))
 OPS_SUITE_SOURCES := $(wildcard impls/suite/*.c impls/*/listing.c impls/block/chain.c)
+THREADED_SOURCES := impls/threaded/add.c $(wildcard impls/*/threaded.c)
 PORTABLE_OPS_SOURCES := $(filter-out $(AVX2_SOURCES) $(AVX512_SOURCES) $(GPU_OP_SOURCES) impls/gpu/%\
-	$(NEON_SOURCES) $(OPS_SUITE_SOURCES),$(wildcard impls/*/*.c))
-OPS_SOURCES := $(PORTABLE_OPS_SOURCES) $(GPU_OP_SOURCES) $(OPS_SUITE_SOURCES)
+	$(NEON_SOURCES) $(OPS_SUITE_SOURCES) $(THREADED_SOURCES) impls/threaded/%,$(wildcard impls/*/*.c))
+OPS_SOURCES := $(PORTABLE_OPS_SOURCES) $(GPU_OP_SOURCES) $(OPS_SUITE_SOURCES) $(THREADED_SOURCES)
 
 $(BUILD)/obj/impls/%: LOCAL_FLAGS += -Iimpls -O3 $(STRICT_WARNINGS)
 
@@ -22,17 +23,48 @@ else
 NOT_BUILT_HERE += $(AVX2_SOURCES) $(AVX512_SOURCES)
 endif
 
+# On other machines, `make test-neon` and the linters reach NEON through this toolchain.
+CROSS ?= aarch64-linux-gnu-
+HAVE_CROSS_CC := $(shell $(CROSS)gcc -print-file-name=libc.so.6 2>/dev/null | grep /)
+
 ifeq ($(shell echo __aarch64__ __ARM_NEON | $(CC) $(CPPFLAGS) $(CFLAGS) -E -P -x c - 2>/dev/null),1 1)
 OPS_SOURCES += $(NEON_SOURCES)
 $(BUILD)/obj/impls/%: LOCAL_FLAGS += -DWITH_NEON
+else ifneq ($(HAVE_CROSS_CC),)
+$(call made_from,$(NEON_SOURCES)): LOCAL_FLAGS += --target=$(CROSS:%-=%)
 else
 NOT_BUILT_HERE += $(NEON_SOURCES)
 endif
 
+# OPENMP=no leaves the threaded impls out.
+ifndef OPENMP
+OPENMP := $(shell echo 'int f(void) { return omp_pause_resource_all(omp_pause_soft); }' | \
+	$(CC) $(CPPFLAGS) $(LDFLAGS) -fopenmp -fPIC -shared -include omp.h -x c - -o /dev/null \
+	2>/dev/null && echo yes)
+endif
+ifeq ($(OPENMP),yes)
+OPS_SOURCES += impls/threaded/openmp.c
+OPENMP_LIBS := -fopenmp
+else
+OPS_SOURCES += impls/threaded/absent.c
+NOT_BUILT_HERE += impls/threaded/openmp.c
+$(info This build leaves out the threaded impls: they need OpenMP (for clang, libomp).)
+endif
+$(call made_from,impls/threaded/openmp.c): LOCAL_FLAGS += -fopenmp
+
 include impls/gpu/build.mk
 
 OPS_OBJECTS := $(call objects,$(OPS_SOURCES)) $(GPU_OBJECTS) $(OP_KERNEL_OBJECTS)
-OPS_LINK_FLAGS = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN' -lkpick -lm
+OPS_LINK_FLAGS = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN' -lkpick -lm -ldl $(OPENMP_LIBS)
 $(eval $(call library,kpick-ops,$(OPS_OBJECTS),$$(OPS_LINK_FLAGS)))
 $(BUILD)/lib/libkpick-ops.so.$(VERSION): $(BUILD)/lib/libkpick.so
-PKG_CONFIG_TEMPLATES += impls/kpick-ops.pc.in
+# The programs that link OPS_OBJECTS take their libraries from here. libkpick itself does not.
+CORE_LIBS += $(OPENMP_LIBS)
+
+# Rewritten only when OpenMP comes or goes, which relinks whatever holds either team.
+OPS_TEMPLATE := $(BUILD)/kpick-ops.pc.in
+$(OPS_TEMPLATE): impls/kpick-ops.pc.in FORCE
+	@mkdir -p $(@D); sed 's/@OPENMP_LIBS@/$(OPENMP_LIBS)/' $< >$@.new; \
+	if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+$(call objects,impls/threaded/add.c): $(OPS_TEMPLATE)
+PKG_CONFIG_TEMPLATES += $(OPS_TEMPLATE)

@@ -11,6 +11,7 @@
 enum { ATTENTION_RANK = 5 };
 
 extern const bundled_impl attention_reference, attention_avx2, attention_avx512, attention_neon;
+extern const bundled_impl *const attention_impls[]; /* ends with NULL */
 
 /* Checked arguments, with the defaults filled in. No size is 0, and every query sees a key. */
 typedef struct {

@@ -1,19 +1,20 @@
 #include "attention/attention.h"
 
-kpick_status kpick_attention_op(kpick_context *context, kpick_op **out)
-{
-    static const bundled_impl *const impls[] = {
-        &attention_reference,
+const bundled_impl *const attention_impls[] = {
+    &attention_reference,
 #ifdef WITH_AVX2
-        &attention_avx2,
+    &attention_avx2,
 #endif
 #ifdef WITH_AVX512
-        &attention_avx512,
+    &attention_avx512,
 #endif
 #ifdef WITH_NEON
-        &attention_neon,
+    &attention_neon,
 #endif
-        NULL,
-    };
-    return bundled_op_create(context, "attention", ATTENTION_RANK, impls, out);
+    NULL,
+};
+
+kpick_status kpick_attention_op(kpick_context *context, kpick_op **out)
+{
+    return bundled_op_create(context, "attention", ATTENTION_RANK, attention_impls, out);
 }

@@ -11,6 +11,9 @@ extern const bundled_impl sgemm_avx2_packed, sgemm_avx2_skinny, sgemm_avx2_row;
 extern const bundled_impl sgemm_avx512_packed, sgemm_avx512_skinny, sgemm_avx512_row;
 extern const bundled_impl sgemm_nt_avx2_packed, sgemm_nt_avx2_dot;
 extern const bundled_impl sgemm_nt_avx512_packed, sgemm_nt_avx512_dot;
+extern const bundled_impl sgemm_neon_packed, sgemm_neon_skinny, sgemm_neon_row;
+extern const bundled_impl sgemm_nt_neon_packed, sgemm_nt_neon_dot;
+extern const bundled_impl *const sgemm_impls[], *const sgemm_nt_impls[]; /* end with NULL */
 
 /* Checked arguments, with the defaults filled in. m, n and k are at least 1. */
 typedef struct {

@@ -14,7 +14,7 @@
 #include "sgemm/sgemm.h"
 
 /* A patch, one row's sums and one float of A fill the registers. */
-#define BAND_DEPTH ((size_t)(VEC_REGISTERS >= 32 ? 8 : 6))
+#define BAND_DEPTH (VEC_LANES < 8 ? VEC_LANES : VEC_REGISTERS >= 32 ? 8 : 6)
 #define PATCH_VECTORS ((size_t)(VEC_REGISTERS >= 32 ? 3 : 2))
 #define PATCH_COLUMNS (PATCH_VECTORS * VEC_LANES)
 

@@ -86,6 +86,15 @@ typedef struct {
 /* Creates the op "attention". Ownership and threads are as for kpick_sgemm_op. */
 KPICK_API kpick_status kpick_attention_op(kpick_context *context, kpick_op **out);
 
+#define KPICK_OPS_MAX_THREADS 256U
+
+/* Adds impls that use this many OpenMP threads to the bundled "sgemm", "sgemm_nt" or "attention" on
+ * the CPU, to race the others. 0 is OpenMP's default, and 1 adds nothing. The count is in their
+ * names, so cached decisions hold for it alone, and several counts can race. Safe while other
+ * threads call the op. KPICK_ERROR_ABSENT: this build has no OpenMP. If memory runs out, the impls
+ * added so far stay. From now on gcc's OpenMP runtime ends a thread's workers when it forks. */
+KPICK_API kpick_status kpick_ops_add_threaded(kpick_op *op, uint32_t threads);
+
 /* The same ops on a device of this context; NULL or a cpu device gives the ops above. On a GPU the
  * impls are kernels, and the arrays in args are the device's: CUdeviceptr values, HIP device
  * pointers or Vulkan buffer device addresses, cast to pointers. A call queues the work and returns.

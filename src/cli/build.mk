@@ -24,11 +24,12 @@ all: $(CLI)
 PROGRAMS += $(CLI)
 
 # A folder to copy to a GPU machine. Debug information would name paths in the checkout. Jansson
-# goes beside the command, unless it was linked statically.
+# goes beside the command, unless it was linked statically, and OpenMP is left out.
 GPU_CHECK := $(BUILD)/gpu-check
 
-$(GPU_CHECK)/kpick: $(CLI_OBJECTS)
-	$(call say,LINK) $(LINK) $^ $(CORE_LIBS) -Wl,--strip-debug,-rpath,'$$ORIGIN' -o $@ && \
+$(GPU_CHECK)/kpick: $(patsubst %/threaded/openmp.o,%/threaded/absent.o,$(CLI_OBJECTS))
+	$(call say,LINK) $(LINK) $^ $(filter-out $(OPENMP_LIBS),$(CORE_LIBS)) \
+	-Wl,--strip-debug,-rpath,'$$ORIGIN' -o $@ && \
 	rm -f $(@D)/libjansson.so* && \
 	ldd $@ | sed -n 's/.*libjansson.* => \(.*\) (0x.*/\1/p' | xargs -r -I{} cp -L {} $(@D)
 

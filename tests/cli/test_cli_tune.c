@@ -298,6 +298,7 @@ TEST(wrong_usage_names_the_cause)
         {"tune --budget 2", "units ns, us"},
         {"tune --cache .", "Is a directory"},
         {"tune --tag \033", "holds a control code"},
+        {TUNE " --threads 2", "for the bundled ops on the cpu"},
         {TUNE " --op flush", "no usual cases"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -11,7 +11,8 @@ int main(void)
     kpick_context *context = NULL;
     kpick_op *sgemm = NULL;
     if (kpick_context_create(NULL, &context) || kpick_sgemm_op(context, &sgemm) ||
-        kpick_tune(sgemm, shape, &args) || kpick_call(sgemm, shape, &args)) {
+        kpick_ops_add_threaded(sgemm, 2) || kpick_tune(sgemm, shape, &args) ||
+        kpick_call(sgemm, shape, &args)) {
         fprintf(stderr, "%s\n", kpick_last_error());
         return 1;
     }

@@ -6,7 +6,7 @@ $(BUILD)/obj/tests/ops/%: LOCAL_FLAGS += -Iimpls
 
 $(OPS_TESTS): $(OPS_CHECKS)
 $(filter-out $(EMULATED_TEST),$(OPS_TESTS)): $(OPS_OBJECTS)
-$(BUILD)/tests/ops/test_ops_memory: TEST_LIBS += $(WRAP_ALLOCATIONS)
+$(BUILD)/tests/ops/test_ops_memory $(BUILD)/tests/ops/test_ops_threaded: TEST_LIBS += $(WRAP_ALLOCATIONS)
 
 # The library's own sources again, with no ISA flag and with emulation/immintrin.h for the
 # compiler's. The test stands in for cpu.c. -O1 keeps the unrolled emulation quick to compile.
@@ -18,6 +18,8 @@ $(BUILD)/obj/emulated/%.o: %.c $(FLAGS_STAMP)
 	$(call say,CC) $(COMPILE) -c $< -o $@
 
 $(EMULATED_TEST): $(patsubst %.c,$(BUILD)/obj/emulated/%.o,$(EMULATED_SOURCES))
+
+include tests/ops/aarch64/build.mk
 
 # The kernels: on lavapipe, and compiled for the host behind the simulated drivers.
 VULKAN_OPS_TEST := $(BUILD)/tests/ops/test_ops_vulkan

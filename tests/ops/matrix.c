@@ -40,7 +40,7 @@ static char *run_start(const matrix *m, int64_t run)
 static void protect(const matrix *m, int access)
 {
     size_t bytes = whole_pages(run_floats(m));
-    for (int64_t run = 0; run < run_count(m); run++)
+    for (int64_t run = 0; bytes && run < run_count(m); run++) /* qemu refuses a length of 0 */
         assert_int_equal(mprotect(run_start(m, run), bytes, access), 0);
 }
 

@@ -2,6 +2,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include <kpick/ops.h>
+
 #include "cli/base/output.h"
 #include "cli/base/values.h"
 #include "cli/commands.h"
@@ -65,6 +67,8 @@ static const option_spec options[] = {
     {"--tag", "TEXT", "the application's cache_tag", FIELD(tag), read_tag, 0, 0},
     {"--timeout", "TIME", "a trial's deadline (default 10s); a first run has 12 times as long",
      FIELD(timeout_ns), read_duration, MILLISECOND_NS, DAY_NS},
+    {"--threads", "N", "also race the bundled ops' impls on N threads", FIELD(threads), read_count,
+     1, KPICK_OPS_MAX_THREADS},
     {"--no-isolate", NULL, "run impls in this process, as for a debugger", FIELD(no_isolate)},
     {"--dry-run", NULL, "only list the cases", FIELD(dry_run)},
     {"--json", NULL, "print the outcome as JSON", FIELD(json)},

@@ -16,6 +16,7 @@ typedef struct {
     uint64_t start_ns;  /* on monotonic_ns() */
     uint64_t budget_ns; /* 0: none */
     uint64_t timeout_ns;
+    uint64_t threads; /* of the bundled ops' threaded impls; 0: none */
     bool no_isolate;
     bool dry_run;
     bool json;

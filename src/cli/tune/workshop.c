@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include <kpick/ops.h>
+
 #include "cli/base/context.h"
 #include "cli/base/output.h"
 #include "support/error.h"
@@ -45,6 +47,18 @@ static kpick_status create_context(const tune_request *request, progress *meter,
     return kpick_context_create(&options, &out->context);
 }
 
+static kpick_status add_threaded(kpick_context *context, uint32_t threads)
+{
+    static const char *const names[] = {"sgemm", "sgemm_nt", "attention"};
+    kpick_status status = KPICK_OK;
+    for (size_t i = 0; i < sizeof names / sizeof *names && status == KPICK_OK; i++) {
+        kpick_op *op;
+        if (kpick_op_find(context, names[i], &op) == KPICK_OK)
+            status = kpick_ops_add_threaded(op, threads);
+    }
+    return status;
+}
+
 static exit_status exit_status_for(kpick_status status)
 {
     return status == KPICK_ERROR_ABSENT    ? EXIT_ABSENT
@@ -59,6 +73,10 @@ exit_status workshop_open(const tune_request *request, suite_filler *bundled, wo
     suite_filler *fill = request->plugin ? load_plugin(request->plugin) : bundled;
     if (!fill)
         return EXIT_USAGE;
+    if (request->threads && (request->plugin || strcmp(request->arch, "cpu") != 0)) {
+        error_record("--threads is for the bundled ops on the cpu arch");
+        return EXIT_USAGE;
+    }
 
     worker_step(state, "", "opening the device");
     char cause[1024];
@@ -78,6 +96,8 @@ exit_status workshop_open(const tune_request *request, suite_filler *bundled, wo
     worker_step(state, "", step);
     kpick_set_error(KPICK_OK, "");
     status = fill(out->context, out->device, out->offered);
+    if (status == KPICK_OK && request->threads)
+        status = add_threaded(out->context, (uint32_t)request->threads);
     if (status == KPICK_OK)
         return EXIT_HOLDS;
     snprintf(cause, sizeof cause, "%s", kpick_last_error());
