@@ -9,6 +9,8 @@ $(BUILD)/obj/examples/%: LOCAL_FLAGS += $(STRICT_WARNINGS)
 $(EXAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/lib/libkpick-ops.so $(BUILD)/lib/libkpick.so
 	$(call say,LINK) $(LINK) $< $(USE_SHARED) -lkpick-ops -lkpick $(EXAMPLE_LIBS) -lm -o $@
 
+$(BUILD)/examples/blas_portfolio: private EXAMPLE_LIBS += -ldl
+
 # Not a program, but a library for `kpick tune --plugin`.
 $(EXAMPLE_PLUGIN): $(BUILD)/obj/examples/plugin.o $(BUILD)/lib/libkpick.so
 	$(call say,LINK) $(LINK) -shared $< -L$(BUILD)/lib -lkpick -o $@
