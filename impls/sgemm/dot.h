@@ -240,9 +240,15 @@ static int run(void *args, const kpick_launch *launch)
     return sgemm_nt_run(args, launch, multiply);
 }
 
+static bool supports(const int64_t *shape, void *user)
+{
+    (void)user;
+    return sgemm_in_place_may_win(shape, VEC_ISA);
+}
+
 #define SGEMM_NT_DOT_IMPL                                                                          \
     {                                                                                              \
-        .name = VEC_NAME "_dot", .version = "1", .isa = VEC_ISA, .run = run,                       \
+        .name = VEC_NAME "_dot", .version = "1", .isa = VEC_ISA, .run = run, .supports = supports, \
         .scratch_bytes = SCRATCH_BYTES, .general = true                                            \
     }
 
