@@ -248,7 +248,7 @@ static bool supports(const int64_t *shape, void *user)
 
 #define SGEMM_NT_DOT_IMPL                                                                          \
     {                                                                                              \
-        .name = VEC_NAME "_dot", .version = "1", .isa = VEC_ISA, .run = run, .supports = supports, \
+        .name = VEC_NAME "_dot", .version = "2", .isa = VEC_ISA, .run = run, .supports = supports, \
         .scratch_bytes = SCRATCH_BYTES, .general = true                                            \
     }
 

@@ -50,7 +50,7 @@ const char *sgemm_nt_fault(const kpick_sgemm_args *args, const int64_t *shape)
     return fault_of(args, shape, true);
 }
 
-enum { LARGE_SIDE = 512, MANY_ROWS = 192, COMPUTE_BOUND_ROWS = 32 };
+enum { LARGE_SIDE = 512, MANY_ROWS = 255, COMPUTE_BOUND_ROWS = 32 };
 
 static bool is_large_past(const int64_t *shape, int64_t rows)
 {

@@ -1,7 +1,7 @@
 /* Plain C. Every check waits for it, so its loops are in forms that compilers vectorise well. */
 #include "sgemm/sgemm.h"
 
-enum { ROWS = 2, DEPTH = 4, PARTIAL_SUMS = 16 };
+enum { ROWS = 3, DEPTH = 4, PARTIAL_SUMS = 16 };
 
 /* Adds `depth` rows of B, from row p, to `rows` rows of C, from row i. */
 static inline __attribute__((always_inline)) void
@@ -20,11 +20,11 @@ add_rows(size_t rows, size_t depth, const sgemm_problem *problem, size_t i, size
 #endif
     for (size_t j = 0; j < n; j++) {
         float sums[ROWS];
-        for (size_t r = 0; r < rows; r++) {
+        for (size_t r = 0; r < rows; r++)
             sums[r] = c[r * ldc + j];
-            for (size_t q = 0; q < depth; q++)
+        for (size_t q = 0; q < depth; q++)
+            for (size_t r = 0; r < rows; r++)
                 sums[r] += a[r][q] * b[q * ldb + j];
-        }
         for (size_t r = 0; r < rows; r++)
             c[r * ldc + j] = sums[r];
     }
@@ -85,7 +85,7 @@ static int run_transposed(void *args, const kpick_launch *launch)
 
 const bundled_impl sgemm_reference = {
     .name = "reference",
-    .version = "2",
+    .version = "3",
     .run = run,
     .general = true,
 };

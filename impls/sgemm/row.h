@@ -81,7 +81,7 @@ static bool supports(const int64_t *shape, void *user)
 
 #define SGEMM_ROW_IMPL                                                                             \
     {                                                                                              \
-        .name = VEC_NAME "_row", .version = "3", .isa = VEC_ISA, .run = run, .supports = supports  \
+        .name = VEC_NAME "_row", .version = "4", .isa = VEC_ISA, .run = run, .supports = supports  \
     }
 
 #endif

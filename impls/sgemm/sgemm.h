@@ -41,7 +41,7 @@ static inline sgemm_problem sgemm_part(const sgemm_problem *whole, size_t i, siz
 /* Prefetching B then pays even for a few rows. From a cache, it would only take load slots. */
 static inline bool sgemm_outgrows_caches(const sgemm_problem *problem)
 {
-    return problem->n * problem->k * sizeof(float) >= (size_t)24 << 20;
+    return problem->n * problem->k * sizeof(float) >= (size_t)12 << 20;
 }
 
 /* For reading `rows` rows as `streams` streams that each run on through memory, which the hardware

@@ -198,7 +198,7 @@ static bool supports(const int64_t *shape, void *user)
 
 #define SGEMM_SKINNY_IMPL                                                                          \
     {                                                                                              \
-        .name = VEC_NAME "_skinny", .version = "3", .isa = VEC_ISA, .run = run,                    \
+        .name = VEC_NAME "_skinny", .version = "4", .isa = VEC_ISA, .run = run,                    \
         .supports = supports, .scratch_bytes = SCRATCH_BYTES, .general = true                      \
     }
 

@@ -148,11 +148,11 @@ void sgemm_nt_is_correct(void **state)
     kpick_context_destroy(forced.context);
 }
 
-/* A B of 24 MiB has loops of its own. */
+/* A B of 12 MiB has loops of its own. */
 static void check_past_the_caches(op_maker *make, void **state)
 {
     forced_op forced = force_subject(make, *state);
-    check_shape(forced.op, 1, 61703, 102, LAYOUT_PACKED_AT_END);
+    check_shape(forced.op, 1, 30853, 102, LAYOUT_PACKED_AT_END);
     kpick_context_destroy(forced.context);
 }
 

@@ -55,11 +55,11 @@ static void assert_default(op_maker *make, int64_t rows, int64_t side, const cha
 TEST(packed_stands_in_for_the_default_on_large_products_with_many_rows)
 {
     has_avx512 = true;
-    assert_default(kpick_sgemm_op, 192, 512, "avx512_skinny");
-    assert_default(kpick_sgemm_op, 193, 511, "avx512_skinny");
-    assert_default(kpick_sgemm_op, 193, 512, "avx512_packed");
-    assert_default(kpick_sgemm_nt_op, 192, 512, "avx512_dot");
-    assert_default(kpick_sgemm_nt_op, 193, 512, "avx512_packed");
+    assert_default(kpick_sgemm_op, 255, 512, "avx512_skinny");
+    assert_default(kpick_sgemm_op, 256, 511, "avx512_skinny");
+    assert_default(kpick_sgemm_op, 256, 512, "avx512_packed");
+    assert_default(kpick_sgemm_nt_op, 255, 512, "avx512_dot");
+    assert_default(kpick_sgemm_nt_op, 256, 512, "avx512_packed");
 }
 
 int main(void)
