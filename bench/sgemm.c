@@ -174,8 +174,10 @@ int main(int argc, char **argv)
            "GFLOP/s  speed (quartiles) over that of the fastest peer, and others");
     static shape_times times;
     for (size_t i = 0; i < count; i++) {
-        time_shape(&who, shapes[i], &times);
-        for (size_t form = 0; form < FORMS; form++)
+        /* To save time, the other forms take one layer for each count of rows, and one square. */
+        size_t form_count = argc > 1 || i % LAYERS_FOR_EACH == 0 ? FORMS : 1;
+        time_shape(&who, shapes[i], form_count, &times);
+        for (size_t form = 0; form < form_count; form++)
             report_form(shapes[i], &times, (product_form)form);
     }
     if (times.peak_ns[0] == 0)

@@ -107,13 +107,13 @@ static contender fastest(const contender *peers, size_t rounds)
     return best;
 }
 
-void time_shape(const entrants *who, const int64_t shape[3], shape_times *out)
+void time_shape(const entrants *who, const int64_t shape[3], size_t form_count, shape_times *out)
 {
     int64_t m = shape[0], n = shape[1], k = shape[2];
     float *a = random_floats(m * k, 1), *b = random_floats(k * n, 2), *c = random_floats(m * n, 3);
     contender *all = require_memory(CONTENDERS * sizeof *all);
     product jobs[FORMS][PLACES];
-    for (size_t form = 0; form < FORMS; form++) {
+    for (size_t form = 0; form < form_count; form++) {
         kpick_op *op = form == TRANSPOSED ? who->sgemm_nt : who->sgemm;
         product job = {.args = {sizeof job.args, m, n, k, 0, 0, 0, a, b, c,
                                 form == ACCUMULATING ? KPICK_SGEMM_ACCUMULATE : 0},
@@ -136,7 +136,7 @@ void time_shape(const entrants *who, const int64_t shape[3], shape_times *out)
         out->peak_ns[round] = limits.fma ? all[FMA].ns[round] * flops / limits.fma_flops : 0;
         out->bound_ns[round] = fmax(out->peak_ns[round], all[READ].ns[round]);
     }
-    for (size_t form = 0; form < FORMS; form++) {
+    for (size_t form = 0; form < form_count; form++) {
         const contender *places = all + form * PLACES;
         form_times *times = &out->forms[form];
         times->kpick = places[KPICK];

@@ -29,7 +29,8 @@ typedef struct {
     double bound_ns[MAX_ROUNDS]; /* the longer of that and one read of B */
 } shape_times;
 
-/* Tunes first. Exits with 2 if a peer's result differs from kpick's. */
-void time_shape(const entrants *who, const int64_t shape[3], shape_times *out);
+/* Tunes and times the first form_count forms. Exits with 2 if a peer's result differs from kpick's.
+ */
+void time_shape(const entrants *who, const int64_t shape[3], size_t form_count, shape_times *out);
 
 #endif
