@@ -34,10 +34,10 @@
 /* A pass along the width, which scales one row, sums the squares of another, or does both. Doing
  * both keeps the reads from memory going beside the writes. */
 typedef struct {
-    bool scales, sums;
     vec scale;
     const float *x, *weight, *summed, *fetched;
     float *y;
+    bool scales, sums;
 } row_pass;
 
 INLINE vec pass_few(row_pass pass, size_t i, size_t count, vec sum)

@@ -12,14 +12,14 @@ typedef struct {
     size_t down, across; /* parts */
 } grid;
 
-/* As many parts as there are threads or the shape allows, each reading the least of A and B. */
+/* As many parts as there are threads or the shape allows, which together read the least of A and B. */
 static grid choose_grid(const threaded_impl *impl, const sgemm_problem *problem)
 {
     grid best = {impl, problem, 1, 1};
     size_t most_across = parts_of(problem->n, COLUMN_UNIT), least_read = SIZE_MAX;
     for (size_t down = 1; down <= impl->threads && down <= problem->m; down++) {
         size_t across = impl->threads / down < most_across ? impl->threads / down : most_across;
-        size_t read = problem->m / down + problem->n / across, parts = best.down * best.across;
+        size_t read = problem->m * across + problem->n * down, parts = best.down * best.across;
         if (down * across > parts || (down * across == parts && read < least_read)) {
             best = (grid){impl, problem, down, across};
             least_read = read;

@@ -347,6 +347,17 @@ TEST(the_bundled_ops_are_tuned_on_the_cpu)
     assert_bundled_ops_are_tuned("cpu");
 }
 
+TEST(threads_add_impls_to_the_bundled_ops)
+{
+    setenv("KPICK_LOG", "debug", 1);
+    int status = run_kpick("tune --op sgemm --shape 8,8,8 --threads 2");
+    unsetenv("KPICK_LOG");
+    if (status == 77 && strstr(complained, "without OpenMP"))
+        skip();
+    assert_int_equal(status, 0);
+    assert_contains(complained, "_2_threads");
+}
+
 TEST(the_bundled_ops_are_tuned_on_vulkan)
 {
     show_vulkan();
@@ -379,6 +390,7 @@ int main(void)
         tune_test(wrong_usage_names_the_cause),
         tune_test(a_terminal_gets_a_bar),
         tune_test(the_bundled_ops_are_tuned_on_the_cpu),
+        tune_test(threads_add_impls_to_the_bundled_ops),
         tune_test(the_bundled_ops_are_tuned_on_vulkan),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

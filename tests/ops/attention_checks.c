@@ -134,7 +134,7 @@ static void check_blocks(const forced_op *forced)
     static const int64_t shapes[][4] = {{2, 64, 97, 17}, {1, 45, 200, 7}, {1, 131, 131, 6},
                                         {35, 1, 70, 4},  {12, 3, 66, 5},  {1, 8, 3, 1024},
                                         {1, 9, 10, 1025}};
-    for (size_t i = 0; i < 2 * COUNT_OF(shapes); i++) {
+    for (unsigned i = 0; i < 2 * COUNT_OF(shapes); i++) {
         const int64_t *sizes = shapes[i / 2];
         check_on_cpu(forced, (int64_t[]){sizes[0], sizes[1], sizes[2], sizes[3], i % 2}, 0);
     }
