@@ -46,7 +46,7 @@ static inline int64_t leading_dimension(int64_t ld, int64_t columns)
 }
 
 /* rows and columns are not negative. */
-static inline const char *matrix_fault(const float *matrix, int64_t rows, int64_t columns,
+static inline const char *matrix_fault(const float *values, int64_t rows, int64_t columns,
                                        int64_t ld, const matrix_faults *faults)
 {
     ld = leading_dimension(ld, columns);
@@ -57,7 +57,7 @@ static inline const char *matrix_fault(const float *matrix, int64_t rows, int64_
     int64_t floats;
     if (__builtin_mul_overflow(rows, ld, &floats) || floats > MAX_FLOATS)
         return faults->too_large;
-    return matrix ? NULL : faults->null;
+    return values ? NULL : faults->null;
 }
 
 #endif

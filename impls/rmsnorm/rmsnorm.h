@@ -11,6 +11,7 @@
 
 extern const bundled_impl rmsnorm_reference, rmsnorm_avx2, rmsnorm_avx512, rmsnorm_neon;
 extern const bundled_impl rmsnorm_avx2_streaming, rmsnorm_avx512_streaming;
+extern const bundled_impl *const rmsnorm_impls[]; /* ends with NULL */
 
 /* Checked arguments, with the defaults filled in. rows and width are at least 1. */
 typedef struct {

@@ -66,7 +66,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SIMD_CHECKS("avx512", ISA_AVX512, " (emulated)"),
-        CHECK(rmsnorm_is_correct, "avx512_streaming", ISA_AVX512, " (emulated)"),
+        CHECK(rmsnorm_streams_correctly_and_only_when_large, "avx512_streaming", ISA_AVX512,
+              " (emulated)"),
         cmocka_unit_test(the_cpu_decides_which_impls_exist_and_which_is_the_default),
         cmocka_unit_test(packed_stands_in_for_the_default_on_large_products_with_many_rows),
     };
