@@ -10,8 +10,9 @@
 #include "sgemm/sgemm.h"
 #include "sgemm/tile.h"
 
-#define BLOCK_DEPTH ((size_t)256)
-#define BLOCK_COLUMNS (24 * VEC_LANES)
+#define BLOCK_DEPTH ((size_t)(VEC_REGISTERS >= 32 ? 512 : 384))
+#define BLOCK_TILES ((size_t)(VEC_REGISTERS >= 32 ? 4 : 6))
+#define BLOCK_COLUMNS (BLOCK_TILES * TILE_COLUMNS)
 #define SCRATCH_BYTES (BLOCK_DEPTH * BLOCK_COLUMNS * sizeof(float))
 #define STREAMS ((size_t)8) /* rows of B packed side by side */
 
@@ -112,9 +113,11 @@ INLINE void multiply_tile(tile_form form, const block *from, const strip *in, si
 
 INLINE void multiply_strip(size_t rows, const block *from, const strip *in)
 {
-    size_t j = 0;
-    for (size_t next = 0; j + TILE_COLUMNS <= from->columns; j += TILE_COLUMNS, next++) {
-        if (next < smaller(in->rows_below, TILE_ROWS))
+    /* Each tile prefetches its share of the next strip's rows of A. */
+    size_t j = 0, next = 0, share = (TILE_ROWS + BLOCK_TILES - 1) / BLOCK_TILES;
+    for (; j + TILE_COLUMNS <= from->columns; j += TILE_COLUMNS) {
+        for (size_t end = smaller(next + share, smaller(in->rows_below, TILE_ROWS)); next < end;
+             next++)
             prefetch(TO_L1, in->a, (rows + next) * in->lda, from->depth);
         multiply_tile(tile_whole(rows), from, in, j);
     }
@@ -198,13 +201,13 @@ static bool supports(const int64_t *shape, void *user)
 
 #define SGEMM_NT_PACKED_IMPL                                                                       \
     {                                                                                              \
-        .name = VEC_NAME "_packed", .version = "1", .isa = VEC_ISA, .run = run_transposed,         \
+        .name = VEC_NAME "_packed", .version = "2", .isa = VEC_ISA, .run = run_transposed,         \
         .supports = supports, .scratch_bytes = SCRATCH_BYTES                                       \
     }
 
 #define SGEMM_PACKED_IMPL                                                                          \
     {                                                                                              \
-        .name = VEC_NAME "_packed", .version = "2", .isa = VEC_ISA, .run = run,                    \
+        .name = VEC_NAME "_packed", .version = "3", .isa = VEC_ISA, .run = run,                    \
         .supports = supports, .scratch_bytes = SCRATCH_BYTES                                       \
     }
 

@@ -5,13 +5,12 @@
 /* The sums, a row of B and one float of A fill the registers. */
 #if VEC_REGISTERS >= 32
 #define TILE_ROWS ((size_t)8)
-#define TILE_VECTORS ((size_t)3)
 #define EACH_TILE_HEIGHT(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8)
 #else
-#define TILE_ROWS ((size_t)6)
-#define TILE_VECTORS ((size_t)2)
-#define EACH_TILE_HEIGHT(X) X(1) X(2) X(3) X(4) X(5) X(6)
+#define TILE_ROWS ((size_t)4)
+#define EACH_TILE_HEIGHT(X) X(1) X(2) X(3) X(4)
 #endif
+#define TILE_VECTORS ((size_t)3)
 #define TILE_COLUMNS (TILE_VECTORS * VEC_LANES)
 
 typedef struct {

@@ -118,8 +118,9 @@ static void check_small_shapes(kpick_op *op, int64_t max_rows)
 static void check_any_shape(op_maker *make, void **state)
 {
     /* Past a block in each direction, and blocks that fill the scratch buffer exactly. */
-    static const int64_t large[][3] = {{7, 401, 259}, {131, 21, 13}, {9, 50, 771}, {1, 384, 256},
-                                       {64, 1103, 3}, {64, 1008, 2}, {64, 512, 1}, {1, 66001, 2}};
+    static const int64_t large[][3] = {{7, 209, 515}, {131, 21, 13}, {9, 50, 771},
+                                       {1, 192, 512}, {1, 144, 384}, {64, 1103, 3},
+                                       {64, 1008, 2}, {64, 512, 1},  {1, 66001, 2}};
     forced_op forced = force_subject(make, *state);
     check_small_shapes(forced.op, 18);
     for (size_t i = 0; i < COUNT_OF(large); i++)
