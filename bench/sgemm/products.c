@@ -130,7 +130,7 @@ void time_shape(const entrants *who, const int64_t shape[3], size_t form_count, 
     all[READ] = (contender){.run = limits.read, .user = &(float_span){b, (size_t)(k * n)}};
 
     double flops = 2.0 * (double)m * (double)n * (double)k;
-    out->rounds = flops > 2e9 ? 5 : flops > 2e8 ? 7 : 11;
+    out->rounds = flops > 5e8 ? 5 : 9;
     time_rounds(all, CONTENDERS, out->rounds, BATCH_NS);
     for (size_t round = 0; round < out->rounds; round++) {
         out->peak_ns[round] = limits.fma ? all[FMA].ns[round] * flops / limits.fma_flops : 0;
