@@ -37,6 +37,12 @@ $(PEERS)/libifunc.so: $(call objects,bench/peers/ifunc.c)
 $(PEERS)/%.py: bench/peers/%.py
 	$(call say,COPY) cp $< $@
 
+# Changes when a peer is installed: make would not miss an object that it has never built.
+$(PEERS)/absent: FORCE
+	@mkdir -p $(@D); absent='$(filter bench/peers/%,$(NOT_BUILT_HERE))'; \
+	[ -e $@ ] && [ "$$absent" = "$$(cat $@)" ] || echo "$$absent" >$@
+$(call objects,bench/peers/process.c): $(PEERS)/absent
+
 $(BUILD)/bench/dispatch $(BUILD)/bench/decisions: $(call objects,bench/peers/process.c) \
 	| $(PEER_PROCESSES)
 $(BUILD)/bench/dispatch: $(call objects,bench/locked_in/subjects.c bench/peers/locked_table.c) \
