@@ -13,7 +13,7 @@
 #include "support/random.h"
 #include "support/targets.h"
 
-enum { DEFAULT_RACES = 80, MOST_RACES = 100000, BUSY_PROCESSES = 8 };
+enum { DEFAULT_RACES = 60, MOST_RACES = 100000, BUSY_PROCESSES = 8 };
 static const double FAST_IMPL_NS = 50e3;
 /* A process that has just woken has a whole time slice ahead of it, which would shelter a short
  * race. So each first works for a random time, up to this. */

@@ -160,11 +160,21 @@ static void *run_rounds(void *is_second)
     return NULL;
 }
 
+/* Threads that take turns on one core show no cost of sharing, not even for a mutex. */
+static bool threads_overlapped(void)
+{
+    int way = 0;
+    while (ways[way].loop != by_locked_table)
+        way++;
+    return spread_of_ratios(call_ns[SHARING][way], call_ns[APART][way], ROUNDS).median > 1.2;
+}
+
 static void print_way(int way)
 {
     const double same_within = 1.05;
     const char *name = ways[way].name;
     const double *alone = call_ns[ALONE][way], *sharing = call_ns[SHARING][way];
+    char verdicts[64] = "";
     bool has_target = ways[way].target > 0;
     spread ns = spread_of(alone, ROUNDS);
     spread ratio = spread_of_ratios(alone, call_ns[ALONE][POINTER], ROUNDS);
@@ -173,19 +183,18 @@ static void print_way(int way)
                                has_target ? at_most(ways[way].target) : no_target(), "%s", name);
     printf("%-29s %8.2f %8.2fx %8.2f to %-8.2f", name, ns.median, ratio.median, ratio.low,
            ratio.high);
-    if (ways[way].on_two_threads) {
+    if (has_target)
+        snprintf(verdicts, sizeof verdicts, "  ratio at most %.1f: %s", ways[way].target, speed);
+    const char *flat = "";
+    if (ways[way].on_two_threads && threads_overlapped()) {
         spread over_one = spread_of_ratios(sharing, alone, ROUNDS);
         spread over_apart = spread_of_ratios(sharing, call_ns[APART][way], ROUNDS);
         figure(over_one, "x one thread", no_target(), "%s, two threads", name);
-        const char *flat =
-            figure(over_apart, "x two threads apart",
-                   has_target ? at_most(same_within) : no_target(), "%s, shared", name);
+        flat = figure(over_apart, "x two threads apart",
+                      has_target ? at_most(same_within) : no_target(), "%s, shared", name);
         printf(" %6.2fx %8.2fx", over_one.median, over_apart.median);
-        if (has_target)
-            printf("  ratio at most %.1f: %s; sharing costs nothing: %s", ways[way].target, speed,
-                   flat);
     }
-    printf("\n");
+    printf("%s%s%s\n", verdicts, *flat ? "; sharing costs nothing: " : "", flat);
 }
 
 static void print_watch_and_memory(void)
@@ -231,6 +240,8 @@ int main(void)
     for (int way = 0; way < WAYS; way++)
         if (is_present(&ways[way]))
             print_way(way);
+    if (!threads_overlapped())
+        skipped("two threads", "they never ran at once; it takes two free cores");
     print_watch_and_memory();
 
     peer_stop(&quadrants);
