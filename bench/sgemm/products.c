@@ -36,7 +36,7 @@ static void run_sgemm(void *user)
     bool transposed = job->form == TRANSPOSED;
     job->peer->sgemm(BLAS_ROW_MAJOR, BLAS_AS_STORED, transposed ? BLAS_TRANSPOSED : BLAS_AS_STORED,
                      m, n, k, 1, job->args.a, k, job->args.b, transposed ? k : n,
-                     job->form == ACCUMULATING, job->args.c, n);
+                     job->form == ACCUMULATING ? 1.0F : 0.0F, job->args.c, n);
 }
 
 static void run_sgemv(void *user)
@@ -46,8 +46,8 @@ static void run_sgemv(void *user)
     bool transposed = job->form == TRANSPOSED;
     int rows = transposed ? n : k, columns = transposed ? k : n;
     job->peer->sgemv(BLAS_ROW_MAJOR, transposed ? BLAS_AS_STORED : BLAS_TRANSPOSED, rows, columns,
-                     1, job->args.b, columns, job->args.a, 1, job->form == ACCUMULATING,
-                     job->args.c, 1);
+                     1, job->args.b, columns, job->args.a, 1,
+                     job->form == ACCUMULATING ? 1.0F : 0.0F, job->args.c, 1);
 }
 
 /* From the C library's allocator, and so aligned no better than most callers' arrays. */

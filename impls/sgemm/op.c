@@ -21,7 +21,9 @@ bool sgemm_accumulates(const kpick_sgemm_args *args)
 
 static const char *fault_of(const kpick_sgemm_args *args, const int64_t *shape, bool transposed)
 {
-    const char *fault = args && ends_before_flags(args) ? NULL : struct_fault(args, sizeof *args);
+    if (!args)
+        return "args is NULL";
+    const char *fault = ends_before_flags(args) ? NULL : struct_fault(args, sizeof *args);
     if (fault)
         return fault;
     if (flags_of(args) & ~KPICK_SGEMM_ACCUMULATE)

@@ -1,6 +1,6 @@
 /* sgemm and sgemm_nt for many rows, for the instruction set whose header came first. A block of B
- * is packed to stay in the L2 cache, and strips of register tiles sweep it. A strip's rows of A
- * stay in L1 and are read in order, so A needs no packing. */
+ * is packed to stay in the L2 cache, and strips of register tiles sweep it. A strip's rows of A are
+ * read in order, so packing or prefetching them costs more than it saves. */
 #ifndef KPICK_IMPLS_SGEMM_PACKED_H
 #define KPICK_IMPLS_SGEMM_PACKED_H
 
@@ -28,7 +28,6 @@ typedef struct {
     const float *a;
     float *c;
     size_t lda, ldc;
-    size_t rows_below;
     bool accumulate;
 } strip;
 
@@ -113,14 +112,9 @@ INLINE void multiply_tile(tile_form form, const block *from, const strip *in, si
 
 INLINE void multiply_strip(size_t rows, const block *from, const strip *in)
 {
-    /* Each tile prefetches its share of the next strip's rows of A. */
-    size_t j = 0, next = 0, share = (TILE_ROWS + BLOCK_TILES - 1) / BLOCK_TILES;
-    for (; j + TILE_COLUMNS <= from->columns; j += TILE_COLUMNS) {
-        for (size_t end = smaller(next + share, smaller(in->rows_below, TILE_ROWS)); next < end;
-             next++)
-            prefetch(TO_L1, in->a, (rows + next) * in->lda, from->depth);
+    size_t j = 0;
+    for (; j + TILE_COLUMNS <= from->columns; j += TILE_COLUMNS)
         multiply_tile(tile_whole(rows), from, in, j);
-    }
     for (; j < from->columns; j += VEC_LANES)
         multiply_tile(tile_edge(rows, smaller(from->columns - j, VEC_LANES)), from, in, j);
 }
@@ -159,7 +153,6 @@ static void multiply_block(const sgemm_problem *problem, size_t p, size_t j, blo
             .c = problem->c + i * problem->ldc + j,
             .lda = problem->lda,
             .ldc = problem->ldc,
-            .rows_below = problem->m - i - rows,
             .accumulate = p > 0 || problem->accumulate,
         };
         strip_of_height[rows](&from, &in);
@@ -201,13 +194,13 @@ static bool supports(const int64_t *shape, void *user)
 
 #define SGEMM_NT_PACKED_IMPL                                                                       \
     {                                                                                              \
-        .name = VEC_NAME "_packed", .version = "2", .isa = VEC_ISA, .run = run_transposed,         \
+        .name = VEC_NAME "_packed", .version = "3", .isa = VEC_ISA, .run = run_transposed,         \
         .supports = supports, .scratch_bytes = SCRATCH_BYTES                                       \
     }
 
 #define SGEMM_PACKED_IMPL                                                                          \
     {                                                                                              \
-        .name = VEC_NAME "_packed", .version = "3", .isa = VEC_ISA, .run = run,                    \
+        .name = VEC_NAME "_packed", .version = "4", .isa = VEC_ISA, .run = run,                    \
         .supports = supports, .scratch_bytes = SCRATCH_BYTES                                       \
     }
 
