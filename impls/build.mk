@@ -10,7 +10,9 @@ PORTABLE_OPS_SOURCES := $(filter-out $(AVX2_SOURCES) $(AVX512_SOURCES) $(GPU_OP_
 	$(NEON_SOURCES) $(OPS_SUITE_SOURCES) $(THREADED_SOURCES) impls/threaded/%,$(wildcard impls/*/*.c))
 OPS_SOURCES := $(PORTABLE_OPS_SOURCES) $(GPU_OP_SOURCES) $(OPS_SUITE_SOURCES) $(THREADED_SOURCES)
 
-$(BUILD)/obj/impls/%: LOCAL_FLAGS += -Iimpls -O3 $(STRICT_WARNINGS)
+# For builds that only check the kernels, and in which no loop need be vectorized.
+QUICK_KERNELS := -O1 -DWITH_ROLLED_LOOPS -Wno-pass-failed
+$(BUILD)/obj/impls/%: LOCAL_FLAGS += -Iimpls $(if $(SANITIZE),$(QUICK_KERNELS),-O3) $(STRICT_WARNINGS)
 
 made_from = $(foreach kind,o tidy analyzed,$(patsubst %.c,$(BUILD)/obj/%.$(kind),$(1)))
 

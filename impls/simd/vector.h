@@ -20,10 +20,15 @@
 #include "common/cpu.h"
 
 /* Together these turn an array of vecs, with bounds that the caller fixes, into registers. */
+#if defined(WITH_ROLLED_LOOPS) /* unrolled and instrumented, the kernels take minutes to compile   \
+                                */
+#define INLINE static inline
+#define UNROLL
+#elif defined(__clang__)
 #define INLINE static inline __attribute__((always_inline))
-#ifdef __clang__
 #define UNROLL _Pragma("clang loop unroll(full)")
 #else
+#define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 16")
 #endif
 

@@ -9,10 +9,11 @@ $(filter-out $(EMULATED_TEST),$(OPS_TESTS)): $(OPS_OBJECTS)
 $(BUILD)/tests/ops/test_ops_memory $(BUILD)/tests/ops/test_ops_threaded: TEST_LIBS += $(WRAP_ALLOCATIONS)
 
 # The library's own sources again, with no ISA flag and with emulation/immintrin.h for the
-# compiler's. The test stands in for cpu.c. -O1 keeps the unrolled emulation quick to compile.
+# compiler's. The test stands in for cpu.c.
 EMULATED_SOURCES := $(filter-out %/cpu.c,$(PORTABLE_OPS_SOURCES)) $(AVX512_SOURCES)
 
-$(BUILD)/obj/emulated/%: LOCAL_FLAGS += -Iimpls -Itests/ops/emulation -DWITH_AVX512 -O1 -g0 -Wno-psabi
+$(BUILD)/obj/emulated/%: LOCAL_FLAGS += -Iimpls -Itests/ops/emulation -DWITH_AVX512 $(QUICK_KERNELS) \
+	-g0 -Wno-psabi
 
 $(BUILD)/obj/emulated/%.o: %.c $(FLAGS_STAMP)
 	$(call say,CC) $(COMPILE) -c $< -o $@
