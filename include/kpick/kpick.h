@@ -639,6 +639,9 @@ typedef struct {
     bool racing;           /* trials are under way; an earlier winner may still stand */
     bool checked;          /* the winner is the reference, or has passed against it */
     const int64_t *bucket; /* of the same rank; the shape itself if the op has no buckets */
+    /* The shortest run that its race could rank; 0 with no race. See kpick_calibrate. */
+    double floor_ns;
+    bool below_floor; /* the winner and a rival were both that short, so their order is in doubt */
 } kpick_decision;
 
 /* The impl locked in for this shape, from any source, of any verdict; NULL until there is one. It

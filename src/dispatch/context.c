@@ -6,6 +6,7 @@
 
 #include "device/cpu_identity.h"
 #include "dispatch/op.h"
+#include "evidence/calibration_list.h"
 #include "support/error.h"
 #include "support/lock.h"
 #include "support/sized.h"
@@ -99,6 +100,7 @@ static void free_context(kpick_context *context)
 {
     cache_close(context->cache);
     shape_log_close(context->shape_log);
+    calibrations_free(context);
     force_free(&context->forced);
     free(context);
 }

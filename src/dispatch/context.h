@@ -22,6 +22,7 @@ struct kpick_context {
     _Atomic(cache *) cache;             /* may be NULL */
     const char *cpu; /* its identity when the cache was opened, whatever the affinity is now */
     char cache_tag[KPICK_MAX_NAME + 1];
+    _Atomic(struct known_calibration *) calibrations; /* of a clock of its own */
 
     pthread_mutex_t *lock; /* guards the rest */
     force_rules forced;

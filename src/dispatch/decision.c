@@ -5,6 +5,7 @@
 #include "dispatch/binding.h"
 #include "dispatch/bucket.h"
 #include "dispatch/lineup.h"
+#include "evidence/calibration_floor.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -106,6 +107,10 @@ static void explain(impl_entry *entry, const kpick_decision *made)
     bool both_measured = seen->estimate_ns > 0 && made->estimate_ns > 0;
     if (*entry->why && seen->state != KPICK_STATE_WINNER)
         snprintf(entry->reason, sizeof entry->reason, "%s: %s", reason, entry->why);
+    else if (seen->state == KPICK_STATE_WINNER && made->below_floor)
+        snprintf(entry->reason, sizeof entry->reason,
+                 "%s, but it and a rival are below the floor of %s, too short to rank", reason,
+                 duration_text(made->floor_ns).text);
     else if (seen->state == KPICK_STATE_FAILED)
         snprintf(entry->reason, sizeof entry->reason, "%s with code %d", reason,
                  seen->failure_code);
@@ -191,6 +196,7 @@ static void copy_winner(snapshot *copy, const candidate *winner)
     entry->evidence.state = KPICK_STATE_WINNER;
     entry->order = 0;
     copy->decision.checked = winner->record->op->check && !winner->is_unchecked;
+    copy->decision.below_floor = decision_is_below_floor(winner->record, &copy->decision.floor_ns);
     copy->decision.winner = entry->evidence.name;
     copy->decision.estimate_ns = winner->report.estimate_ns;
 
