@@ -290,7 +290,7 @@ KPICK_API int kpick_fail(kpick_fault fault, int code, const char *reason);
 /* ---- How an op races ----------------------------------------------------------------------- */
 
 /* A period for kpick_policy.watch_every at which the watch costs under 1 ns a call. */
-#define KPICK_WATCH_PERIOD 8192U
+#define KPICK_WATCH_PERIOD 32768U
 
 typedef enum {
     KPICK_CLOCK_DEFAULT = 0, /* device events, unless the device has none or a host impl races */

@@ -10,17 +10,25 @@ enum { MAX_NEIGHBOURS = 1024 };
 
 struct neighbour {
     const shape_record *record;
-    float place[KPICK_MAX_RANK];
+    float place[]; /* just the op's rank, so that they all stay in the L1 cache */
 };
 
-static struct neighbour locate(const shape_record *record)
+static size_t neighbour_size(const kpick_op *op)
 {
-    struct neighbour located = {.record = record};
+    return sizeof(struct neighbour) + (op->rank + op->rank % 2) * sizeof(float);
+}
+
+static struct neighbour *neighbour_at(const kpick_op *op, size_t index)
+{
+    return (void *)((char *)op->neighbours + index * neighbour_size(op));
+}
+
+static void locate(const shape_record *record, float *place)
+{
     for (size_t i = 0; i < record->op->rank; i++) {
         float value = (float)record->bucket->shape[i];
-        located.place[i] = copysignf(log2f(1 + fabsf(value)), value);
+        place[i] = copysignf(log2f(1 + fabsf(value)), value);
     }
-    return located;
 }
 
 void neighbours_add(shape_record *decided)
@@ -30,25 +38,31 @@ void neighbours_add(shape_record *decided)
     if (op->rank == 0)
         return;
     if (count < MAX_NEIGHBOURS && (count & (count - 1)) == 0) {
-        struct neighbour *grown = realloc(op->neighbours, (count ? 2 * count : 1) * sizeof *grown);
+        struct neighbour *grown =
+            realloc(op->neighbours, (count ? 2 * count : 1) * neighbour_size(op));
         if (!grown)
             return;
         op->neighbours = grown;
     }
-    op->neighbours[op->neighbours_added++ % MAX_NEIGHBOURS] = locate(decided);
+    struct neighbour *added = neighbour_at(op, op->neighbours_added++ % MAX_NEIGHBOURS);
+    added->record = decided;
+    locate(decided, added->place);
 }
 
 const impl *neighbours_guess(const shape_record *record)
 {
     const kpick_op *op = record->op;
-    struct neighbour here = locate(record);
+    float here[KPICK_MAX_RANK];
+    locate(record, here);
     const impl *guess = NULL;
     float nearest = INFINITY;
-    for (size_t n = 0; n < op->neighbours_added && n < MAX_NEIGHBOURS; n++) {
-        const struct neighbour *other = &op->neighbours[n];
+    /* Newest first: where shapes come in order, no other record need be read. */
+    size_t added = op->neighbours_added;
+    for (size_t age = 1; age <= added && age <= MAX_NEIGHBOURS; age++) {
+        const struct neighbour *other = neighbour_at(op, (added - age) % MAX_NEIGHBOURS);
         float distance = 0;
         for (size_t i = 0; i < op->rank; i++)
-            distance += fabsf(here.place[i] - other->place[i]);
+            distance += fabsf(here[i] - other->place[i]);
         if (distance < nearest && other->record->measured.winner) {
             nearest = distance;
             guess = other->record->measured.winner->impl;

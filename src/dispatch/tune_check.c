@@ -117,8 +117,9 @@ static bool is_outpaced(const checking *state)
 {
     sample taken = state->reference_run;
     double long_ns = taken.quality == SAMPLE_UNCHECKED ? 100e6 : 2e6;
+    double lead = sample_cost(taken) > 10 * long_ns ? 2 : 4;
     return state->fastest && sample_is_possible(taken) &&
-           sample_cost(taken) > 4 * state->fastest_ns && sample_cost(taken) > long_ns;
+           sample_cost(taken) > lead * state->fastest_ns && sample_cost(taken) > long_ns;
 }
 
 static void set_reference_aside(tuning *job, const checking *state)

@@ -112,6 +112,22 @@ TEST(a_slow_reference_runs_once)
     }
 }
 
+TEST(a_very_long_run_of_it_needs_only_to_be_twice_as_slow)
+{
+    static const struct {
+        double reference_ns, rival_ns;
+        bool runs_once;
+    } cases[] = {{3e7, 1e7, true}, {3e6, 1e6, false}, {3e7, 2e7, false}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        rig *world = three((rig_options){0}, (filler){0});
+        reference.cost_ns = cases[i].reference_ns;
+        suspect.cost_ns = good.cost_ns = cases[i].rival_ns;
+        assert_ok(kpick_tune(world->op, NULL, &out));
+        assert_int_equal(reference.runs == 1, cases[i].runs_once);
+        rig_close(world);
+    }
+}
+
 static void stall_first_run(long runs)
 {
     if (runs == 0)
@@ -327,6 +343,7 @@ int main(void)
         cmocka_unit_test(tolerances_are_absolute_and_relative_for_a_dtype_and_an_arch),
         cmocka_unit_test(only_the_reference_and_impls_that_passed_serve_calls),
         cmocka_unit_test(a_slow_reference_runs_once),
+        cmocka_unit_test(a_very_long_run_of_it_needs_only_to_be_twice_as_slow),
         cmocka_unit_test(a_stall_in_that_run_does_not_put_a_fast_reference_out),
         cmocka_unit_test(the_cache_keeps_rejections_and_is_no_way_round_the_check),
         cmocka_unit_test(an_impl_that_changes_the_inputs_gets_no_sound_one_rejected),
