@@ -1,6 +1,10 @@
 /* Plain C. Every check waits for it, so its loops are in forms that compilers vectorise well. */
 #include "sgemm/sgemm.h"
 
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed" /* a sanitizer keeps loops from vectorising */
+#endif
+
 enum { ROWS = 3, DEPTH = 4, PARTIAL_SUMS = 16 };
 
 /* Adds `depth` rows of B, from row p, to `rows` rows of C, from row i. */
