@@ -10,7 +10,8 @@ PACKAGES := gcc libc6-dev binutils pkg-config uthash-dev libjansson-dev \
 	libcmocka-dev libsimde-dev vulkan-validationlayers g++ libopenmpi-dev openmpi-bin
 PACKAGES_PEERS := libopenblas0-serial libblis4-serial libfftw3-dev libstarpu-dev
 PACKAGES_CI := $(PACKAGES) clang-format clang-tidy libclang-rt-14-dev libomp-14-dev libamdhip64-dev \
-	$(PACKAGES_PEERS) gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+	$(PACKAGES_PEERS) gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user \
+	groff-base
 # From PyPI, into virtual environments under $(BUILD).
 PYTHON_PEERS := quadrants==1.3.3
 PYTHON_LINTERS := ruff==0.17.8 mypy==2.5.0
@@ -42,6 +43,7 @@ PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 OBJCOPY ?= objcopy
@@ -137,7 +139,7 @@ help:
 	@echo 'make bench     speed and selection figures beside their targets; BENCHES="name ..." picks'
 	@echo 'make deps-bench install the peers that the benchmarks compare with, which are optional'
 	@echo 'make gpu-check build $(BUILD)/gpu-check, a folder to copy to a GPU machine, and run it'
-	@echo 'make install   PREFIX, DESTDIR, BINDIR, LIBDIR and INCLUDEDIR say where'
+	@echo 'make install   PREFIX, DESTDIR, BINDIR, LIBDIR, INCLUDEDIR and DATADIR say where'
 	@echo 'make lint      clang-format, clang-tidy, ruff and mypy; make analyze; make format'
 	@echo 'Options: CC, CFLAGS, BUILD=folder, SANITIZE=address,undefined|thread, OPENMP=no, WERROR=1, V=1'
 

@@ -23,6 +23,26 @@ $(CLI): $(CLI_OBJECTS)
 all: $(CLI)
 PROGRAMS += $(CLI)
 
+# The command prints these from its option tables. A cross build that cannot run it goes on without
+# them, unless EMULATOR names something that can, such as qemu-aarch64.
+MAN_PAGE := man/man1/kpick.1
+COMPLETION := bash-completion/completions/kpick
+HELP_FILES := $(addprefix $(BUILD)/share/,$(MAN_PAGE) $(COMPLETION))
+
+$(BUILD)/share/$(MAN_PAGE): HELP_FORM := --man
+$(BUILD)/share/$(COMPLETION): HELP_FORM := --bash-completion
+$(HELP_FILES): $(CLI)
+	$(call say,HELP) if $(EMULATOR) $< --version >/dev/null 2>&1; \
+	then $(EMULATOR) $< help $(HELP_FORM) >$@; \
+	else rm -f $@; echo '$@ is left out: $< does not run here; set EMULATOR.'; fi
+
+.PHONY: install-help
+all: $(HELP_FILES)
+install: install-help
+install-help: $(HELP_FILES)
+	set -e; for file in $(MAN_PAGE) $(COMPLETION); do [ ! -e $(BUILD)/share/$$file ] || \
+		install -D -m 644 $(BUILD)/share/$$file '$(DESTDIR)$(DATADIR)'/$$file; done
+
 # A folder to copy to a GPU machine. Debug information would name paths in the checkout. Jansson
 # goes beside the command, unless it was linked statically, and OpenMP is left out.
 GPU_CHECK := $(BUILD)/gpu-check

@@ -7,6 +7,7 @@
 #include "cli/base/output.h"
 #include "cli/base/values.h"
 #include "cli/commands.h"
+#include "cli/help/help.h"
 
 static const command *const commands[] = {&devices_command, &stress_command,   &record_command,
                                           &tune_command,    &check_command,    &verify_command,
@@ -21,6 +22,7 @@ static void print_overview(FILE *stream)
     fputs("\nOptions:\n"
           "  --help     this text; after a command, that command's options\n"
           "  --version  the version of kpick\n"
+          "\n`kpick help --man` prints the man page, and `kpick help --bash-completion` a script.\n"
           "\nExample:\n"
           "  kpick stress --arch cpu --workers 4 --runs 1000\n"
           "\nExit status: 0 holds, 1 a check failed, 2 wrong usage, unreadable input or\n"
@@ -50,6 +52,14 @@ static exit_status show_help(const char *topic)
         print_overview(stdout);
         return EXIT_HOLDS;
     }
+    if (strcmp(topic, "--man") == 0) {
+        print_man_page(commands, COMMAND_COUNT);
+        return EXIT_HOLDS;
+    }
+    if (strcmp(topic, "--bash-completion") == 0) {
+        print_bash_completion(commands, COMMAND_COUNT);
+        return EXIT_HOLDS;
+    }
     const command *found = find_command(topic);
     if (found)
         command_print_help(found);
@@ -70,10 +80,7 @@ static exit_status dispatch(char **arguments)
     if (!found)
         return EXIT_USAGE;
     output_name_command(found->name);
-    for (char **argument = arguments + 1; *argument; argument++)
-        if (asks_for_help(*argument))
-            return show_help(found->name);
-    return found->run(arguments + 1);
+    return any_asks_for_help(arguments + 1) ? show_help(found->name) : found->run(arguments + 1);
 }
 
 int main(int argc, char **argv)

@@ -31,6 +31,14 @@ static bool is_control(uint32_t character)
     return character < 0x20 || (character >= 0x7F && character < 0xA0);
 }
 
+/* Allowed in names, but they would reorder or break the line that shows them. */
+static bool steers_layout(uint32_t character)
+{
+    return character == 0x061C || character == 0x200E || character == 0x200F ||
+           (character >= 0x2028 && character <= 0x202E) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
 const char *text_label_fault(const char *text)
 {
     _Static_assert(KPICK_MAX_NAME == 255, "the message states the limit");
@@ -73,7 +81,7 @@ void text_make_printable(char *text)
     while (*text) {
         uint32_t character;
         size_t length = decode(text, &character);
-        if (length == 0 || is_control(character))
+        if (length == 0 || is_control(character) || steers_layout(character))
             *text++ = '?';
         else
             text += length;

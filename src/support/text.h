@@ -10,7 +10,8 @@ const char *text_label_fault(const char *text);
 /* The same for the name of an op or impl, which KPICK_FORCE must be able to spell. */
 const char *text_name_fault(const char *name);
 
-/* Replaces control codes and broken UTF-8 with '?', so that a message is one harmless line. */
+/* Replaces each byte of control codes, bidi controls, line separators and broken UTF-8 with '?', so
+ * that a message is one harmless line. */
 void text_make_printable(char *text);
 
 /* These return their text by value, for use as `shape_text(shape, rank).text` in a message. */

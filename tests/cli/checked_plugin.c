@@ -98,13 +98,18 @@ static kpick_status add_impls(kpick_op *op, kpick_device *gpu)
     return status || has_fault("no check") ? status : kpick_op_set_check(op, &check);
 }
 
+static const char *op_name(void)
+{
+    const char *chosen = getenv("KPICK_TEST_OP");
+    return chosen ? chosen : has_fault("markup") ? "<b>&\"\uFFFF" : "fill";
+}
+
 kpick_status kpick_plugin_init(kpick_context *context, kpick_device *device, kpick_suite *suite)
 {
     static const int64_t sizes[] = {1, 2, 3, 3, 4};
     bool on_host = kpick_device_describe(device)->arch == KPICK_ARCH_CPU;
     kpick_op *op;
-    kpick_op_desc desc = {sizeof desc, has_fault("markup") ? "<b>&\"\uFFFF" : "fill", .rank = 1,
-                          .device = device};
+    kpick_op_desc desc = {sizeof desc, op_name(), .rank = 1, .device = device};
     kpick_status status = kpick_op_create(context, &desc, &op);
     status = status ? status : add_impls(op, on_host ? NULL : device);
     kpick_suite_op listed = {sizeof listed, op, .make_args = make_args, .free_args = free_args};

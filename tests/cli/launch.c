@@ -141,6 +141,23 @@ int run_kpick(const char *arguments)
     return finish_kpick(start_kpick(arguments, -1));
 }
 
+int run_kpick_on_terminal(const char *arguments)
+{
+    int master = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    assert_true(master >= 0 && unlockpt(master) == 0);
+    int terminal = open(ptsname(master), O_WRONLY | O_NOCTTY | O_CLOEXEC);
+    pid_t command = start_kpick(arguments, terminal);
+    close(terminal);
+
+    static char text[sizeof printed];
+    FILE *screen = fdopen(master, "r");
+    text[fread(text, 1, sizeof text - 1, screen)] = '\0';
+    int status = finish_kpick(command);
+    fclose(screen);
+    memcpy(printed, text, sizeof printed);
+    return status;
+}
+
 json_t *printed_json(void)
 {
     json_error_t error;

@@ -31,6 +31,7 @@ pid_t start_kpick(const char *arguments, int output);
 /* Each gives the exit status, or minus the signal that ended the command. */
 int finish_kpick(pid_t command);
 int run_kpick(const char *arguments);
+int run_kpick_on_terminal(const char *arguments);
 
 /* What the latest command printed, parsed. It lives until the next call, or the test's end. */
 json_t *printed_json(void);

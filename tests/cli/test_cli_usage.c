@@ -136,19 +136,9 @@ TEST(lost_output_is_an_error)
 
 static bool is_coloured_on_a_terminal(void)
 {
-    int master = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
-    assert_true(master >= 0 && unlockpt(master) == 0);
-    int terminal = open(ptsname(master), O_WRONLY | O_NOCTTY | O_CLOEXEC);
-    pid_t command = start_kpick(REPLAY, terminal);
-    close(terminal);
-
-    char text[8192];
-    FILE *screen = fdopen(master, "r");
-    text[fread(text, 1, sizeof text - 1, screen)] = '\0';
-    assert_int_equal(finish_kpick(command), 0);
-    fclose(screen);
-    assert_contains(text, "holds: ");
-    return strchr(text, '\033') != NULL;
+    assert_int_equal(run_kpick_on_terminal(REPLAY), 0);
+    assert_contains(printed, "holds: ");
+    return strchr(printed, '\033') != NULL;
 }
 
 TEST(colour_needs_a_terminal_and_no_refusal)

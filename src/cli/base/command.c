@@ -75,11 +75,23 @@ bool asks_for_help(const char *argument)
     return strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0;
 }
 
+bool any_asks_for_help(char *const *arguments)
+{
+    for (; *arguments && strcmp(*arguments, "--") != 0; arguments++)
+        if (asks_for_help(*arguments))
+            return true;
+    return false;
+}
+
 static void print_option(const char *name, const char *value, const char *help)
 {
-    char usage[64];
-    snprintf(usage, sizeof usage, "%s %s", name, value ? value : "");
-    printf("  %-20s %s\n", usage, help);
+    enum { HELP_COLUMN = 24 };
+    int used = printf("  %s%s%s", name, value ? " " : "", value ? value : "");
+    if (used + 2 > HELP_COLUMN) {
+        putchar('\n');
+        used = 0;
+    }
+    printf("%*s%s\n", HELP_COLUMN - used, "", help);
 }
 
 void command_print_help(const command *self)

@@ -24,6 +24,7 @@ struct option_spec {
     size_t offset; /* of the field in the command's settings */
     option_reader *read;
     uint64_t least, most; /* for readers of counts and durations */
+    const char *choices;  /* words for the shell to complete, between spaces; a FILE needs none */
 };
 
 typedef struct {
@@ -41,6 +42,8 @@ typedef struct {
  * Leaves just the operands in `arguments`: whatever is no option, and all that follows "--". */
 bool command_read_options(const command *self, char **arguments, void *settings);
 
+/* Whether --help or -h comes before any "--". */
+bool any_asks_for_help(char *const *arguments);
 bool asks_for_help(const char *argument);
 
 void command_print_help(const command *self);

@@ -1,8 +1,10 @@
 #include "cli/base/table.h"
 
+#include <locale.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
 #include "cli/base/output.h"
 #include "support/text.h"
@@ -24,11 +26,23 @@ void table_add(text_table *table, const char *format, ...)
     va_end(values);
 }
 
-static int count_characters(const char *text)
+/* Terminal columns: two for a wide character and none for a combining one. The text is UTF-8,
+ * whatever the user's locale. On a system without C.UTF-8, each character counts as one. */
+static int count_columns(const char *text)
 {
+    static locale_t utf8;
+    if (!utf8)
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    locale_t before = uselocale(utf8);
     int count = 0;
-    for (; *text; text++)
-        count += ((unsigned char)*text & 0xC0) != 0x80;
+    for (; *text; text++) {
+        if (((unsigned char)*text & 0xC0) == 0x80)
+            continue;
+        wchar_t character = 0;
+        int width = mbtowc(&character, text, strnlen(text, 4)) > 0 ? wcwidth(character) : -1;
+        count += width < 0 ? 1 : width;
+    }
+    uselocale(before);
     return count;
 }
 
@@ -41,7 +55,7 @@ static bool print_row(const text_table *table, size_t first, const int *widths)
         return false;
     for (size_t column = 0; table->alignment[column] && first + column < table->count; column++) {
         const char *cell = table->cells[first + column];
-        int padding = widths[column] - count_characters(cell);
+        int padding = widths[column] - count_columns(cell);
         int before = table->alignment[column] == 'r' ? padding : 0;
         fprintf(stream, "%*s%s%*s", before + 2, "", cell, padding - before, "");
     }
@@ -60,7 +74,7 @@ void table_finish(text_table *table)
     int *widths = calloc(columns, sizeof *widths);
     bool whole = widths && !table->starved;
     for (size_t i = 0; whole && i < table->count; i++) {
-        int width = count_characters(table->cells[i]);
+        int width = count_columns(table->cells[i]);
         if (width > widths[i % columns])
             widths[i % columns] = width;
     }

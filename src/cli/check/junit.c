@@ -5,19 +5,23 @@
 #include <string.h>
 
 #include "support/error.h"
+#include "support/text.h"
 
-/* The text is valid UTF-8. XML has no way to spell control codes, U+FFFE or U+FFFF. */
-static void put_attribute(FILE *file, const char *name, const char *text)
+/* XML has no way to spell control codes, U+FFFE or U+FFFF, and its viewers obey bidi controls. */
+static void put_attribute(FILE *file, const char *name, const char *value)
 {
+    char printable[8192];
+    snprintf(printable, sizeof printable, "%s", value ? value : "");
+    text_make_printable(printable);
     fprintf(file, " %s=\"", name);
-    for (; text && *text; text++) {
+    for (const char *text = printable; *text; text++) {
         if (strncmp(text, "\xEF\xBF\xBE", 3) == 0 || strncmp(text, "\xEF\xBF\xBF", 3) == 0) {
             fputc('?', file);
             text += 2;
         } else if (strchr("<>&\"'", *text)) {
             fprintf(file, "&#%d;", *text);
         } else {
-            fputc((unsigned char)*text < ' ' ? '?' : *text, file);
+            fputc(*text, file);
         }
     }
     fputc('"', file);

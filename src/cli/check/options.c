@@ -87,7 +87,7 @@ static kpick_status read_exclusion(const option_spec *option, const char *text, 
 
 const option_spec check_options[] = {
     {"--arch", "ARCH", "cpu, vulkan, cuda, hip, or a device such as cuda:1 (default: all present)",
-     FIELD(arch), read_text, 0, 0},
+     FIELD(arch), read_text, .choices = "cpu vulkan cuda hip"},
     {"--op", "NAME", "check only this op; repeatable", FIELD(ops), read_another, 0, 0},
     {"--plugin", "FILE", "a library that exports kpick_plugin_init (default: the bundled ops)",
      FIELD(plugin), read_text, 0, 0},
@@ -99,7 +99,7 @@ const option_spec check_options[] = {
     {"--junit", "FILE", "write JUnit XML", FIELD(junit), read_output, 0, 0},
     {"--jobs", "J", "worker processes (default 1)", FIELD(jobs), read_count, 1, MAX_JOBS},
     {"--serial", "ARCH", "give this arch one worker at most; repeatable", FIELD(is_serial),
-     read_serial, 0, 0},
+     read_serial, .choices = "cpu vulkan cuda hip"},
     {"--threads", "N", "set OMP_NUM_THREADS and its kin; the bundled references use one thread",
      FIELD(threads), read_count, 1, 4096},
     {"--timeout", "TIME", "each case's deadline (default 60s)", FIELD(timeout_ns), read_duration,

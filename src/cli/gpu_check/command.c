@@ -18,9 +18,9 @@ static const uint64_t TIME_LIMIT_NS = 280 * SECOND_NS;
 
 static const option_spec options[] = {
     {"--arch", "ARCH", "all present (default), vulkan, cuda, hip, cuda:1 or auto", FIELD(arch),
-     read_arch, KPICK_ARCH_VULKAN},
+     read_arch, KPICK_ARCH_VULKAN, .choices = "vulkan cuda hip all auto"},
     {"--only", "CHECK", "kernels, capture, clocks, overhead or stress", FIELD(only),
-     read_check_name},
+     read_check_name, .choices = "kernels capture clocks overhead stress"},
     {"--runs", "N", "of each stress setting, as far as time allows (default 1000)", FIELD(runs),
      read_count, 1, 1000000},
     {"--output", "FILE", "the result file (default gpu-check.json)", FIELD(output), read_text},

@@ -15,6 +15,7 @@ typedef struct {
 
 /* "busy:4,memory". Adds to a load_mix, so the option can be repeated. */
 option_reader read_load;
+#define LOAD_CHOICES "busy bursty memory"
 #define LOAD_HELP "extra load: busy, bursty or memory, such as busy:4,memory"
 
 size_t load_size(const load_mix *mix);

@@ -24,7 +24,7 @@ static const option_spec options[] = {
      10 * MILLISECOND_NS, 600 * SECOND_NS},
     {"--output", "FILE", "the CSV file to write (default kpick-trace.csv)", FIELD(output),
      read_text},
-    {"--load", "KIND[:N],...", LOAD_HELP, FIELD(load), read_load},
+    {"--load", "KIND[:N],...", LOAD_HELP, FIELD(load), read_load, .choices = LOAD_CHOICES},
     {"--json", NULL, "print the summary as JSON", FIELD(json)},
     {0},
 };

@@ -59,7 +59,7 @@ static const option_spec options[] = {
     {"--shapes", "FILE", "the same for each line of a shape log or CSV file; repeatable",
      FIELD(shapes), read_shapes, 0, 0},
     {"--arch", "ARCH", "cpu (default), vulkan, cuda, hip, auto, or a device such as cuda:1",
-     FIELD(arch), read_text, 0, 0},
+     FIELD(arch), read_text, .choices = "cpu vulkan cuda hip auto"},
     {"--budget", "TIME", "start no trial after this long, such as 2s (default: no limit)",
      FIELD(budget_ns), read_duration, 1, DAY_NS},
     {"--cache", "FILE", "default: $KPICK_CACHE, else kpick/cache.jsonl in the XDG cache folder",
