@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "dispatch/bucket.h"
+#include "dispatch/story.h"
 #include "support/text.h"
 
 typedef struct {
@@ -98,7 +99,7 @@ shape_decision cached_apply(shape_record *record, const cached_ranking *found)
         if (stored->state == KPICK_STATE_WINNER)
             made.winner = each;
     }
-    record->history_count = 0;
+    story_forget(record);
     return made;
 }
 

@@ -219,3 +219,21 @@ kpick_status kpick_op_find_on(kpick_context *context, const kpick_device *device
                 : error_set(KPICK_ERROR_NOT_FOUND, "the context has no op \"%.300s\" on %s", name,
                             device_is_gpu(device) ? "that device" : "the CPU");
 }
+
+kpick_status context_visit_ops(kpick_context *context,
+                               kpick_status (*visit)(kpick_op *op, void *user), void *user)
+{
+    pthread_mutex_lock(context->lock);
+    size_t count = 0;
+    kpick_op **ops = calloc(HASH_COUNT(context->ops) + 1, sizeof *ops);
+    for (kpick_op *op = context->ops; ops && op; op = op->hh.next)
+        ops[count++] = op;
+    pthread_mutex_unlock(context->lock);
+    if (!ops)
+        return error_no_memory("listing the ops");
+    kpick_status status = KPICK_OK;
+    for (size_t i = 0; i < count && status == KPICK_OK; i++)
+        status = visit(ops[i], user);
+    free(ops);
+    return status;
+}

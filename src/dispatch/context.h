@@ -34,4 +34,8 @@ kpick_status context_add_op(kpick_context *context, kpick_op *op);
 
 void context_remove_op(kpick_context *context, kpick_op *op);
 
+/* In the order of their making, until one fails. It holds no lock during a visit. */
+kpick_status context_visit_ops(kpick_context *context,
+                               kpick_status (*visit)(kpick_op *op, void *user), void *user);
+
 #endif

@@ -5,26 +5,10 @@
 #include "dispatch/binding.h"
 #include "dispatch/bucket.h"
 #include "dispatch/lineup.h"
+#include "dispatch/snapshot.h"
 #include "evidence/calibration_floor.h"
 #include "support/error.h"
 #include "support/text.h"
-
-typedef struct {
-    kpick_impl_evidence evidence;
-    uint64_t order;
-    char why[KPICK_MAX_NAME + 1];
-    char reason[KPICK_MAX_NAME + 80];
-} impl_entry;
-
-/* One allocation: this, the impls, the samples, and then the names. */
-typedef struct {
-    kpick_decision decision;
-    impl_entry *impls;
-    kpick_sample *samples;
-    int64_t shape[KPICK_MAX_RANK];
-    int64_t bucket[KPICK_MAX_RANK];
-    char op[KPICK_MAX_NAME + 1];
-} snapshot;
 
 /* Returns with the op's lock held on KPICK_OK. */
 static kpick_status lock_known_shape(const char *function, kpick_op *op, const int64_t *shape,
@@ -142,6 +126,7 @@ static void copy_impls(snapshot *copy, const shape_record *record, char *names)
             .evidence = {.name = memcpy(names, each->desc.name, size),
                          .state = KPICK_STATE_UNSUPPORTED},
             .order = UINT64_MAX - KPICK_MAX_IMPLS + each->index,
+            .index = each->index,
         };
         names += size;
     }
@@ -168,23 +153,31 @@ static void copy_impls(snapshot *copy, const shape_record *record, char *names)
     }
 }
 
-static void copy_samples(snapshot *copy, const lineup *field, const race_entry *history)
+static size_t count_samples(const race_entry *history, uint32_t count)
 {
-    static const kpick_sample_quality qualities[] = {
-        [SAMPLE_UNCHECKED] = KPICK_SAMPLE_UNCHECKED,
-        [SAMPLE_CLEAN] = KPICK_SAMPLE_CLEAN,
-        [SAMPLE_STALLED] = KPICK_SAMPLE_STALLED,
-        [SAMPLE_IMPOSSIBLE] = KPICK_SAMPLE_IMPOSSIBLE,
-    };
-    for (size_t i = 0; i < copy->decision.sample_count; i++) {
+    size_t samples = 0;
+    for (uint32_t i = 0; i < count; i++)
+        samples += history[i].news == TOLD_SAMPLE;
+    return samples;
+}
+
+/* The history is the live race's if there is one, else the story's. */
+static void copy_samples(snapshot *copy, const shape_record *record, const race_entry *history,
+                         uint32_t count)
+{
+    kpick_sample *next = copy->samples;
+    for (uint32_t i = 0; i < count; i++) {
         const race_entry *entry = &history[i];
-        uint32_t index = field ? field->entrants[entry->entrant]->impl->index : entry->entrant;
-        copy->samples[i] = (kpick_sample){
+        if (entry->news != TOLD_SAMPLE)
+            continue;
+        uint32_t index = record->live ? record->live->entrants[entry->entrant]->impl->index
+                                      : record->story->entrants[entry->entrant].impl;
+        *next++ = (kpick_sample){
             .impl = copy->impls[index].evidence.name,
             .elapsed_ns = entry->taken.elapsed_ns,
             .stalled_ns = entry->taken.stalled_ns,
             .runs = entry->taken.runs,
-            .quality = qualities[entry->taken.quality],
+            .quality = (kpick_sample_quality)entry->taken.quality,
             .warmup = entry->warmup,
         };
     }
@@ -213,9 +206,11 @@ static void copy_winner(snapshot *copy, const candidate *winner)
 static snapshot *take_snapshot(const shape_record *record, const int64_t *shape)
 {
     const kpick_op *op = record->op;
-    uint32_t sample_count = record->history_count;
-    const race_entry *history =
-        record->live ? race_history(record->live->race, &sample_count) : record->history;
+    uint32_t entries = record->story ? record->story->row_count : 0;
+    const race_entry *history = record->live    ? race_history(record->live->race, &entries)
+                                : record->story ? story_rows(record->story)
+                                                : NULL;
+    size_t sample_count = count_samples(history, entries);
     size_t impl_count = op->impl_count, name_bytes = 0;
     for (const impl *each = op->impls; each; each = each->next)
         name_bytes += strlen(each->desc.name) + 1;
@@ -243,10 +238,13 @@ static snapshot *take_snapshot(const shape_record *record, const int64_t *shape)
     for (size_t i = 0; i < op->rank; i++)
         copy->shape[i] = shape[i];
     copy_impls(copy, record, (char *)(copy->samples + sample_count));
-    copy_samples(copy, record->live, history);
+    copy_samples(copy, record, history, entries);
     if (now.winner)
         copy_winner(copy, now.winner);
-    return copy;
+    if (snapshot_note_race(copy, record))
+        return copy;
+    free(copy);
+    return NULL;
 }
 
 static int compare_order(const void *a, const void *b)
@@ -255,13 +253,15 @@ static int compare_order(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-kpick_status kpick_decision_get(kpick_op *op, const int64_t *shape, kpick_decision **out)
+kpick_status snapshot_get(const char *function, const kpick_case *which, kpick_decision **out)
 {
+    kpick_op *op = which->op;
+    const int64_t *shape = which->shape;
     if (!out)
-        return error_null(__func__, "out");
+        return error_null(function, "out");
     *out = NULL;
     shape_record *record = NULL;
-    kpick_status status = lock_known_shape(__func__, op, shape, &record);
+    kpick_status status = lock_known_shape(function, op, shape, &record);
     if (status == KPICK_ERROR_NOT_FOUND)
         return error_set(status, "%s %s: the op has not met this shape", op->name,
                          shape_text(shape, op->rank).text);
@@ -277,12 +277,20 @@ kpick_status kpick_decision_get(kpick_op *op, const int64_t *shape, kpick_decisi
         explain(&copy->impls[i], &copy->decision);
         copy->impls[i].evidence.reason = copy->impls[i].reason;
     }
+    snapshot_assess(copy, which, bucket_scale(record, shape));
     *out = &copy->decision;
     return KPICK_OK;
 }
 
+kpick_status kpick_decision_get(kpick_op *op, const int64_t *shape, kpick_decision **out)
+{
+    return snapshot_get(__func__, &(kpick_case){.op = op, .shape = shape}, out);
+}
+
 void kpick_decision_destroy(kpick_decision *decision)
 {
+    if (decision)
+        free(((snapshot *)decision)->story);
     free(decision);
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "dispatch/cached.h"
+#include "dispatch/story.h"
 #include "support/random.h"
 #include "support/text.h"
 
@@ -151,14 +152,6 @@ static kpick_impl_state impl_state_for(entrant_state state)
     return states[state];
 }
 
-static void keep_history(shape_record *record, lineup *field)
-{
-    free(record->history);
-    record->history = race_take_history(field->race, &record->history_count);
-    for (uint32_t i = 0; i < record->history_count; i++)
-        record->history[i].entrant = field->entrants[record->history[i].entrant]->impl->index;
-}
-
 bool lineup_conclude(shape_record *record, lineup *field, uint64_t now_ns)
 {
     static const kpick_verdict verdicts[] = {
@@ -181,7 +174,7 @@ bool lineup_conclude(shape_record *record, lineup *field, uint64_t now_ns)
         each->state = each->failure_code ? KPICK_STATE_FAILED : impl_state_for(each->report.state);
         candidate_set_preference(each, each->report.estimate_ns);
     }
-    keep_history(record, field);
+    story_keep(record, field);
     record->races++;
     record->retries += field == record->live && record_will_retry(record);
     shape_decision made = {field->entrants[leader], verdict, KPICK_SOURCE_RACED};

@@ -9,6 +9,7 @@
 #include "dispatch/lineup.h"
 #include "dispatch/neighbours.h"
 #include "dispatch/prepare.h"
+#include "dispatch/story.h"
 #include "support/lock.h"
 
 shape_record *record_create(kpick_op *op, bucket *home, const int64_t *example)
@@ -48,7 +49,7 @@ void record_destroy(shape_record *record)
 {
     free_candidates(record->candidates);
     lineup_destroy(record->live);
-    free(record->history);
+    story_forget(record);
     free(record);
 }
 

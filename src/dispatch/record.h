@@ -50,7 +50,8 @@ struct candidate {
     double release_ns;
     double surcharge_ns; /* what the watch found its rare spikes to add */
     bool was_stalled;
-    bool has_run; /* to its end, as a trial */
+    bool has_run;       /* to its end, as a trial */
+    float first_run_ns; /* 0: unknown */
     struct watched *watched;
 };
 
@@ -94,9 +95,9 @@ struct shape_record {
     lineup *live;     /* the race that calls are running */
     uint32_t tuners;  /* threads in kpick_tune, for which calls hold back their own trials */
     unsigned fork_generation;
-    race_entry *history; /* of the latest race, with impls' indexes as entrants */
-    uint32_t history_count;
-    int64_t example[]; /* one of its exact shapes, to ask `supports` about */
+    struct race_story *story;           /* of the latest finished race; may be NULL */
+    struct race_conditions *conditions; /* under which kpick_tune ran it; may be NULL */
+    int64_t example[];                  /* one of its exact shapes, to ask `supports` about */
 };
 
 /* The bucket's; NULL at rank 0. */

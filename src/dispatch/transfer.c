@@ -28,27 +28,13 @@ static kpick_status open_cache(kpick_context *context)
     return KPICK_OK;
 }
 
-static kpick_status visit_ops(kpick_context *context, void (*visit)(kpick_op *op))
+static kpick_status store_decisions(kpick_op *op, void *unused)
 {
-    pthread_mutex_lock(context->lock);
-    size_t count = 0;
-    kpick_op **ops = calloc(HASH_COUNT(context->ops) + 1, sizeof *ops);
-    for (kpick_op *op = context->ops; ops && op; op = op->hh.next)
-        ops[count++] = op;
-    pthread_mutex_unlock(context->lock);
-    if (!ops)
-        return error_no_memory("listing the ops");
-    for (size_t i = 0; i < count; i++)
-        visit(ops[i]);
-    free(ops);
-    return KPICK_OK;
-}
-
-static void store_decisions(kpick_op *op)
-{
+    (void)unused;
     for (const bucket *each = op->newest_bucket; each; each = each->older)
         for (shape_record *record = each->records; record; record = record->older)
             cached_store(record);
+    return KPICK_OK;
 }
 
 kpick_status kpick_cache_export(kpick_context *context, char **text, size_t *size)
@@ -60,7 +46,7 @@ kpick_status kpick_cache_export(kpick_context *context, char **text, size_t *siz
         return error_null(__func__, context ? "size" : "context");
     kpick_status status = open_cache(context);
     if (status == KPICK_OK && context->has_unstored_decisions)
-        status = visit_ops(context, store_decisions);
+        status = context_visit_ops(context, store_decisions, NULL);
     if (status != KPICK_OK)
         return status;
     context->has_unstored_decisions = false;
@@ -68,14 +54,16 @@ kpick_status kpick_cache_export(kpick_context *context, char **text, size_t *siz
 }
 
 /* Not a collective op, whose other ranks may have imported nothing. */
-static void look_again(kpick_op *op)
+static kpick_status look_again(kpick_op *op, void *unused)
 {
+    (void)unused;
     if (op->is_collective)
-        return;
+        return KPICK_OK;
     pthread_mutex_lock(op->lock);
     records_mark_stale(op);
     pthread_mutex_unlock(op->lock);
     bindings_refresh_held(op);
+    return KPICK_OK;
 }
 
 kpick_status kpick_cache_import(kpick_context *context, const char *text, size_t size)
@@ -88,5 +76,5 @@ kpick_status kpick_cache_import(kpick_context *context, const char *text, size_t
     if (status != KPICK_OK)
         return status;
     context->imports++;
-    return visit_ops(context, look_again);
+    return context_visit_ops(context, look_again, NULL);
 }

@@ -70,6 +70,8 @@ void trial_report(const assignment *task, const trial_outcome *outcome)
     /* The trial must be answered even if there is no memory to bring the record up to date. */
     if (record_lock(record) != KPICK_OK)
         pthread_mutex_lock(record->op->lock);
+    if (result->measured && !runner->has_run && sample_is_possible(result->taken))
+        runner->first_run_ns = (float)(sample_cost(result->taken) * task->scale);
     runner->has_run |= result->measured;
     runner->was_stalled |= result->taken.quality == SAMPLE_STALLED;
     lineup *field = record->opening == task->opening ? record->live : NULL;

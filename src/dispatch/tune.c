@@ -144,11 +144,17 @@ static candidate *best_so_far(const lineup *field)
     if (leader != RACE_NOBODY && race_report(field->race, leader).samples > 1)
         return field->entrants[leader];
     const race_entry *history = race_history(field->race, &count), *best = NULL;
-    for (const race_entry *each = history; count > 1 && each < history + count; each++)
+    uint32_t samples = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const race_entry *each = &history[i];
+        if (each->news != TOLD_SAMPLE)
+            continue;
+        samples++;
         if (sample_is_possible(each->taken) &&
             (!best || sample_cost(each->taken) < sample_cost(best->taken)))
             best = each;
-    return best ? field->entrants[best->entrant] : NULL;
+    }
+    return best && samples > 1 ? field->entrants[best->entrant] : NULL;
 }
 
 /* Needs the lock. Live calls take the race over where their samples will be of the same kind. */

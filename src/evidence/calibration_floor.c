@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "dispatch/story.h"
 #include "evidence/calibration_list.h"
 #include "race/steps.h"
 
@@ -98,9 +99,11 @@ static double step_in_history(const shape_record *record, const candidate *who, 
     clock_steps steps = {0};
     uint64_t latest_ns = 0;
     bool has_latest = false;
-    for (uint32_t i = 0; i < record->history_count; i++) {
-        const race_entry *entry = &record->history[i];
-        if (entry->entrant != who->impl->index || entry->warmup ||
+    const race_story *story = record->story;
+    for (uint32_t i = 0; story && i < story->row_count; i++) {
+        const race_entry *entry = &story_rows(story)[i];
+        if (entry->news != TOLD_SAMPLE ||
+            story->entrants[entry->entrant].impl != who->impl->index || entry->warmup ||
             !sample_is_possible(entry->taken))
             continue;
         *runs = fmax(1, entry->taken.runs);

@@ -78,6 +78,11 @@ void race_destroy(race *contest)
 
 void race_set_surcharge(race *contest, uint32_t entrant_index, double surcharge_ns)
 {
+    if (surcharge_ns != contest->entrants[entrant_index].surcharge_ns &&
+        contest->verdict == RACE_UNDECIDED)
+        history_add(contest, (race_entry){.taken.elapsed_ns = surcharge_ns,
+                                          .news = TOLD_SURCHARGE,
+                                          .entrant = entrant_index & RACE_MAX_ENTRANT});
     contest->entrants[entrant_index].surcharge_ns = surcharge_ns;
 }
 
@@ -163,32 +168,28 @@ static void advance(race *contest, bool overlap_rounds)
     }
 }
 
-static bool reserve_history(race *contest)
-{
-    if (contest->history_count + contest->out < contest->history_capacity)
-        return true;
-    uint32_t held = contest->history_capacity, capacity = held == 0 ? 2 : held < 8 ? 16 : 2 * held;
-    race_entry *history = realloc(contest->history, capacity * sizeof *history);
-    if (!history)
-        return false;
-    contest->history = history;
-    contest->history_capacity = capacity;
-    return true;
-}
-
-race_step race_next(race *contest, race_trial *trial)
+void race_go_on(race *contest)
 {
     advance(contest, true);
+}
+
+static bool must_wait(const race *contest)
+{
+    return is_out_of_trials(contest) ||
+           (!contest->rules.active_trials &&
+            contest->entrants[contest->field[contest->position]].out >= MAX_TRIALS_OUT);
+}
+
+static race_step hand_out(race *contest, race_trial *trial)
+{
     if (contest->verdict != RACE_UNDECIDED)
         return RACE_OVER;
-    if (is_out_of_trials(contest))
+    if (must_wait(contest))
         return RACE_WAIT;
 
     uint32_t index = contest->field[contest->position];
     entrant *who = &contest->entrants[index];
-    if (!contest->rules.active_trials && who->out >= MAX_TRIALS_OUT)
-        return RACE_WAIT;
-    if (!reserve_history(contest) ||
+    if (!history_reserve(contest) ||
         !tally_reserve(&who->samples, who->samples.rounds + who->out + 1))
         return RACE_NO_MEMORY;
 
@@ -201,11 +202,29 @@ race_step race_next(race *contest, race_trial *trial)
     return RACE_RUN;
 }
 
-void race_void(race *contest, race_trial trial)
+race_step race_next(race *contest, race_trial *trial)
+{
+    if (contest->verdict != RACE_UNDECIDED)
+        return RACE_OVER;
+    uint32_t rounds = contest->rounds;
+    race_go_on(contest);
+    race_step step = hand_out(contest, trial);
+    if (step == RACE_OVER || (step != RACE_RUN && contest->rounds != rounds))
+        history_add(contest, (race_entry){.news = TOLD_TO_GO_ON});
+    return step;
+}
+
+static void take_back(race *contest, race_trial trial)
 {
     contest->entrants[trial.entrant].out--;
     contest->out--;
     advance(contest, false);
+}
+
+void race_void(race *contest, race_trial trial)
+{
+    history_add_answer(contest, trial, (race_entry){.news = TOLD_VOID});
+    take_back(contest, trial);
 }
 
 static void count_sample(race *contest, entrant *who, sample taken, uint32_t round)
@@ -241,11 +260,11 @@ bool race_record(race *contest, race_trial trial, sample taken)
         } else if (!warmup) {
             count_sample(contest, who, taken, trial.round);
         }
-        contest->history[contest->history_count++] = (race_entry){taken, trial.entrant, warmup};
+        history_add_answer(contest, trial, (race_entry){taken, .warmup = warmup});
         who->runs++;
         who->declines_in_a_row = 0;
     }
-    race_void(contest, trial);
+    take_back(contest, trial);
     return warmup;
 }
 
@@ -275,16 +294,21 @@ static void leave(race *contest, uint32_t index, entrant_state why)
 void race_decline(race *contest, race_trial trial)
 {
     entrant *who = &contest->entrants[trial.entrant];
+    history_add_answer(contest, trial, (race_entry){.news = TOLD_DECLINE});
     who->report.declines++;
     uint32_t all_trials = contest->rules.warmup_trials + contest->rules.active_trials;
     bool declined_all = contest->rules.active_trials && who->report.declines == all_trials;
     if (++who->declines_in_a_row >= DECLINES_TO_LEAVE || declined_all)
         leave(contest, trial.entrant, ENTRANT_DECLINED);
-    race_void(contest, trial);
+    take_back(contest, trial);
 }
 
 void race_withdraw(race *contest, uint32_t entrant_index)
 {
+    if (!is_racing(&contest->entrants[entrant_index]))
+        return;
+    history_add(contest,
+                (race_entry){.news = TOLD_WITHDRAWAL, .entrant = entrant_index & RACE_MAX_ENTRANT});
     leave(contest, entrant_index, ENTRANT_WITHDRAWN);
     advance(contest, false);
 }
@@ -311,20 +335,4 @@ entrant_report race_report(const race *contest, uint32_t entrant_index)
     report.estimate_ns =
         (who->changed ? tally_summary(&who->samples, contest->doubts) : who->summary).estimate;
     return report;
-}
-
-const race_entry *race_history(const race *contest, uint32_t *count)
-{
-    *count = contest->history_count;
-    return contest->history;
-}
-
-race_entry *race_take_history(race *contest, uint32_t *count)
-{
-    *count = contest->history_count;
-    race_entry *history = realloc(contest->history, (*count + 1) * sizeof *history);
-    history = history ? history : contest->history;
-    contest->history = NULL;
-    contest->history_count = contest->history_capacity = 0;
-    return history;
 }

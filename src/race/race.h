@@ -61,10 +61,29 @@ typedef struct {
     uint32_t declines;
 } entrant_report;
 
+typedef enum {
+    TOLD_SAMPLE,
+    TOLD_DECLINE,
+    TOLD_VOID,
+    TOLD_WITHDRAWAL,
+    TOLD_SURCHARGE, /* of taken.elapsed_ns */
+    TOLD_TO_GO_ON,  /* race_next gave no trial, but began a round or ended the race */
+} race_news;
+
+enum {
+    RACE_MAX_ENTRANT = (1 << 13) - 1,
+    RACE_MAX_STARTED = (1 << 19) - 1,
+    RACE_MAX_BEHIND = (1 << 24) - 1
+};
+
+/* One thing that a race was told. With its rules, these are enough to run it again. */
 typedef struct {
     sample taken;
-    uint32_t entrant;
-    bool warmup;
+    unsigned entrant : 13;
+    unsigned started : 19; /* trials handed out since the entry before */
+    unsigned behind : 24;  /* the entrant's trials handed out after this one */
+    unsigned news : 7;     /* a race_news */
+    unsigned warmup : 1;
 } race_entry;
 
 /* NULL for lack of memory. */
@@ -97,10 +116,10 @@ uint32_t race_reviews(const race *contest);
 
 entrant_report race_report(const race *contest, uint32_t entrant);
 
-/* Every sample in the order taken. Valid until the race changes. */
+/* All that it was told until its verdict, in order. Valid until the race changes. */
 const race_entry *race_history(const race *contest, uint32_t *count);
 
-/* The same, from a race that is over, for the caller to free. */
-race_entry *race_take_history(race *contest, uint32_t *count);
+/* False if there was no memory for some entry. A sample always has its place. */
+bool race_history_is_complete(const race *contest);
 
 #endif

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* kpick_sample_quality and evidence files use the same values. */
 typedef enum {
     SAMPLE_UNCHECKED, /* no evidence either way */
     SAMPLE_CLEAN,

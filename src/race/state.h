@@ -43,6 +43,8 @@ struct race {
     race_entry *history;
     uint32_t history_count;
     uint32_t history_capacity;
+    uint32_t issued_at_last_entry;
+    bool lost_an_entry;
 
     entrant entrants[];
 };
@@ -51,6 +53,16 @@ static inline bool is_racing(const entrant *who)
 {
     return who->report.state == ENTRANT_RACING;
 }
+
+/* race_next, short of handing out a trial. */
+void race_go_on(race *contest);
+
+/* Makes room for one entry more than the answers to the trials that are out. */
+bool history_reserve(race *contest);
+
+/* An answer has its room already, and is dropped if it comes after the verdict. */
+void history_add_answer(race *contest, race_trial trial, race_entry entry);
+void history_add(race *contest, race_entry entry);
 
 /* Ranks the entrants, and sets the field to those that need more trials: none if all is settled. */
 void race_review(race *contest, bool is_last);

@@ -27,8 +27,23 @@ typedef struct {
     bool warmup;
 } evidence_sample;
 
-/* What a race was told and what it made of it; only a replay needs this. */
-typedef struct evidence_race evidence_race;
+typedef struct {
+    uint32_t impl; /* an index into the decision's impls */
+    entrant_state state;
+    double estimate_ns;
+} evidence_entrant;
+
+/* What a race was told and what it made of it; only a replay needs this. A row's time may be NaN.
+ */
+typedef struct {
+    race_rules rules;
+    const evidence_entrant *entrants; /* rules.entrants of them */
+    const race_entry *rows;
+    uint32_t row_count;
+    race_verdict verdict;
+    bool is_complete;
+    uint64_t digest; /* of the rows as they were written */
+} evidence_race;
 
 typedef struct {
     const char *op;
@@ -44,8 +59,8 @@ typedef struct {
     uint32_t winner;     /* an index into impls, or EVIDENCE_NO_IMPL */
     kpick_verdict verdict;
     kpick_source source;
-    double estimate_ns, margin; /* as in kpick_decision; 0: unknown */
-    double flops, bytes, calls; /* 0: unknown */
+    double estimate_ns, margin;       /* as in kpick_decision; 0: unknown */
+    double flops, bytes, calls;       /* 0: unknown */
     const kpick_impl_evidence *impls; /* best first */
     size_t impl_count;
     const evidence_sample *samples; /* in the order taken */
@@ -58,8 +73,8 @@ typedef struct {
 
 typedef struct {
     const char *op;
-    double time_ns; /* its cases' calls times their winners' estimates */
-    double share;   /* of all ops' time, from 0 to 1 */
+    double time_ns;               /* its cases' calls times their winners' estimates */
+    double share;                 /* of all ops' time, from 0 to 1 */
     double gain_if_twice_as_fast; /* of the whole suite */
     double gain_limit;            /* the same if it took no time; 0: there is no limit */
 } evidence_share;

@@ -7,6 +7,7 @@
 #include "cli/base/output.h"
 #include "cli/base/values.h"
 #include "cli/commands.h"
+#include "cli/tune/insights.h"
 #include "cli/tune/report.h"
 #include "cli/tune/shape_list.h"
 #include "cli/tune/supervise.h"
@@ -50,6 +51,13 @@ static kpick_status read_cache(const option_spec *option, const char *text, void
                                           : read_text(option, text, field);
 }
 
+static kpick_status read_evidence(const option_spec *option, const char *text, void *field)
+{
+    int obstacle = obstacle_to_writing(text);
+    return obstacle ? error_set(KPICK_ERROR_INVALID, "%s", strerror(obstacle))
+                    : read_text(option, text, field);
+}
+
 static const option_spec options[] = {
     {"--plugin", "FILE", "a library that exports kpick_plugin_init (default: the bundled ops)",
      FIELD(plugin), read_text, 0, 0},
@@ -64,6 +72,8 @@ static const option_spec options[] = {
      FIELD(budget_ns), read_duration, 1, DAY_NS},
     {"--cache", "FILE", "default: $KPICK_CACHE, else kpick/cache.jsonl in the XDG cache folder",
      FIELD(cache), read_cache, 0, 0},
+    {"--evidence", "FILE", "write every sample there, for kpick explain, replay and report",
+     FIELD(evidence), read_evidence, 0, 0},
     {"--tag", "TEXT", "the application's cache_tag", FIELD(tag), read_tag, 0, 0},
     {"--timeout", "TIME", "a trial's deadline (default 10s); a first run has 12 times as long",
      FIELD(timeout_ns), read_duration, MILLISECOND_NS, DAY_NS},
@@ -84,9 +94,15 @@ static exit_status tune(tune_request *request, tune_outcome *outcome)
 
     exit_status status = supervise_tuning(request, outcome);
     bool has_report = status != EXIT_USAGE && json_object_size(outcome->cases) > 0;
+    bool lost_evidence = has_report && request->evidence && !request->dry_run &&
+                         insights_save(request, outcome) != KPICK_OK;
+    if (lost_evidence)
+        complain("%s", kpick_last_error());
     bool holds = has_report && report_outcome(request, outcome);
     if (status != EXIT_HOLDS)
         complain("%s", outcome->failure);
+    if (status == EXIT_HOLDS && holds && lost_evidence)
+        return EXIT_USAGE;
     return status == EXIT_HOLDS && !holds ? EXIT_FAILED : status;
 }
 
@@ -114,7 +130,7 @@ const command tune_command = {
         "Checks and races each case's impls, and stores the decisions in the cache that the\n"
         "library reads. Impls run in a worker process: one that crashes or hangs is named, and\n"
         "the rest still race. Exit status 1 means that an impl misbehaved or a case failed.\n",
-    .examples = "  kpick tune --budget 2s\n"
+    .examples = "  kpick tune --budget 2s --evidence run.json\n"
                 "  kpick tune --op sgemm --shape 64,3072,768 --arch cuda\n"
                 "  kpick tune --plugin libmine.so --shapes shapes.csv\n",
     .options = options,

@@ -1,9 +1,13 @@
 #include "cli/tune/outcome.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/base/output.h"
+#include "dispatch/snapshot.h"
+#include "evidence/decision_json.h"
+#include "support/json.h"
 
 case_key case_key_for(const char *op, const int64_t *shape, size_t rank)
 {
@@ -36,8 +40,8 @@ const char *text_in(const json_t *object, const char *field)
 
 static json_t *no_decision(void)
 {
-    return json_pack("{s:n, s:n, s:n, s:n, s:b}", "winner", "verdict", "source", "time_ns",
-                     "checked", false);
+    return json_pack("{s:n, s:n, s:n, s:n, s:b, s:n, s:[]}", "winner", "verdict", "source",
+                     "time_ns", "checked", false, "validity", "warnings");
 }
 
 json_t *entry_create(const char *op, const int64_t *shape, size_t rank, double calls)
@@ -61,34 +65,53 @@ void entry_take_decision(json_t *entry, const kpick_decision *decision)
     /* The default only stands in, where the budget ran out before the checks did. */
     if (!decision->winner || decision->source == KPICK_SOURCE_DEFAULT)
         return;
-    json_t *time = decision->estimate_ns > 0 ? json_real(decision->estimate_ns) : json_null();
+    json_t *time = decision->estimate_ns > 0 ? json_real(snapshot_call_ns(decision)) : json_null();
     json_object_update_new(entry, json_pack("{s:s, s:s, s:s, s:o, s:b}", "winner", decision->winner,
                                             "verdict", kpick_verdict_name(decision->verdict),
                                             "source", kpick_source_name(decision->source),
                                             "time_ns", time, "checked", decision->checked));
+    json_object_set_new(entry, "validity", validity_json(kpick_decision_validity(decision)));
+    json_object_set_new(entry, "warnings", warnings_json(decision));
+}
+
+/* As text, which takes a tenth of the memory of Jansson's tree. */
+bool entry_take_evidence(json_t *entry, const kpick_decision *decision)
+{
+    json_t *whole = decision_json(decision);
+    char *line = whole ? print_json_line(whole) : NULL;
+    bool taken = line && json_object_set_new(entry, "evidence", json_string(line)) == 0;
+    free(line);
+    json_decref(whole);
+    return taken;
+}
+
+static void forget_decision(json_t *entry)
+{
+    json_object_update_new(entry, no_decision());
+    json_object_del(entry, "evidence");
 }
 
 void entry_fail(json_t *entry, const char *cause)
 {
-    json_object_update_new(entry, no_decision());
+    forget_decision(entry);
     json_object_set_new(entry, "failure", json_from_text(cause));
 }
 
-void entry_add_fault(json_t *entry, const char *impl, const char *fault, const char *cause)
+void entry_add_fault(json_t *entry, const char *impl_name, const char *fault, const char *cause)
 {
     json_array_append_new(json_object_get(entry, "faults"),
-                          json_pack("{s:o, s:s, s:o}", "impl", json_from_text(impl), "fault", fault,
-                                    "cause", json_from_text(cause)));
+                          json_pack("{s:o, s:s, s:o}", "impl", json_from_text(impl_name), "fault",
+                                    fault, "cause", json_from_text(cause)));
     const char *winner = text_in(entry, "winner");
-    if (winner && strcmp(winner, impl) == 0)
-        json_object_update_new(entry, no_decision());
+    if (winner && strcmp(winner, impl_name) == 0)
+        forget_decision(entry);
 }
 
-bool entry_blames(const json_t *entry, const char *impl)
+bool entry_blames(const json_t *entry, const char *impl_name)
 {
     const json_t *faults = json_object_get(entry, "faults");
     for (size_t i = 0; i < json_array_size(faults); i++)
-        if (strcmp(text_in(json_array_get(faults, i), "impl"), impl) == 0)
+        if (strcmp(text_in(json_array_get(faults, i), "impl"), impl_name) == 0)
             return true;
     return false;
 }

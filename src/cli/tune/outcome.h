@@ -1,6 +1,7 @@
 /* What became of each case. An entry is the JSON object that --json prints, which is also how a
- * worker sends it: {op, shape, calls, winner, verdict, source, time_ns, checked, failure, faults}.
- */
+ * worker sends it: {op, shape, calls, winner, verdict, source, time_ns, checked, validity,
+ * warnings, failure, faults}. Until the evidence file is written, it may also hold its line of that
+ * as "evidence". */
 #ifndef KPICK_CLI_TUNE_OUTCOME_H
 #define KPICK_CLI_TUNE_OUTCOME_H
 
@@ -35,11 +36,14 @@ json_t *entry_create(const char *op, const int64_t *shape, size_t rank, double c
 /* Copies the winner, if there is one, and adds the impls that were rejected or failed. */
 void entry_take_decision(json_t *entry, const kpick_decision *decision);
 
+/* After that. False for lack of memory. */
+bool entry_take_evidence(json_t *entry, const kpick_decision *decision);
+
 void entry_fail(json_t *entry, const char *cause);
 
 /* `fault` is a word or two, such as "crashed". A winner does not survive its fault. */
-void entry_add_fault(json_t *entry, const char *impl, const char *fault, const char *cause);
-bool entry_blames(const json_t *entry, const char *impl);
+void entry_add_fault(json_t *entry, const char *impl_name, const char *fault, const char *cause);
+bool entry_blames(const json_t *entry, const char *impl_name);
 
 bool entry_is_provisional(const json_t *entry);
 

@@ -5,6 +5,7 @@
 
 #include "cli/base/output.h"
 #include "cli/base/table.h"
+#include "cli/tune/insights.h"
 #include "support/monotonic.h"
 
 typedef struct {
@@ -49,10 +50,11 @@ static void print_as_json(const tune_request *request, const tune_outcome *outco
                   "unfinished", (json_int_t)sum.unfinished, "failed", (json_int_t)sum.failed,
                   "faults", (json_int_t)sum.faults, "trials", (json_int_t)outcome->trials,
                   "elapsed_ns", (json_int_t)sum.elapsed_ns);
-    print_json(json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "arch",
+    print_json(json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "arch",
                          json_from_text(request->arch), "device", json_from_text(outcome->device),
                          "cache", json_from_text(request->cache), "tag",
-                         json_from_text(request->tag), "cases", list, "summary", summary, "failure",
+                         json_from_text(request->tag), "cases", list, "summary", summary, "shares",
+                         insights_shares(outcome->cases), "failure",
                          json_from_text(*outcome->failure ? outcome->failure : NULL)));
 }
 
@@ -129,6 +131,7 @@ static void print_troubles(json_t *cases)
 static void print_as_text(const tune_request *request, const tune_outcome *outcome, totals sum)
 {
     print_decisions(outcome->cases);
+    insights_print(outcome->cases);
     if (sum.faults + sum.failed > 0)
         print_line(COLOUR_NONE, "%s", "");
     print_troubles(outcome->cases);

@@ -13,8 +13,9 @@ typedef struct {
     const char *arch;
     const char *cache; /* NULL: nothing is stored */
     const char *tag;
-    uint64_t start_ns;  /* on monotonic_ns() */
-    uint64_t budget_ns; /* 0: none */
+    const char *evidence; /* NULL: none is written */
+    uint64_t start_ns;    /* on monotonic_ns() */
+    uint64_t budget_ns;   /* 0: none */
     uint64_t timeout_ns;
     uint64_t threads; /* of the bundled ops' threaded impls; 0: none */
     bool no_isolate;

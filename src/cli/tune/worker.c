@@ -9,6 +9,7 @@
 #include "cli/tune/cases.h"
 #include "cli/tune/watched_ops.h"
 #include "cli/tune/workshop.h"
+#include "dispatch/snapshot.h"
 #include "support/error.h"
 
 static const char BETWEEN_CASES[] = "looking up a case or preparing its winner";
@@ -78,8 +79,12 @@ static void end_turn(worker *self, const kpick_progress *news)
         entry_add_fault(entry, self->last_impl, hung ? "hung" : "lost the device", cause);
     kpick_decision *decision = NULL;
     if (!self->device_is_spoilt && !job->state->needs_successor &&
-        kpick_decision_get(news->current->op, news->current->shape, &decision) == KPICK_OK)
+        snapshot_get(__func__, news->current, &decision) == KPICK_OK)
         entry_take_decision(entry, decision);
+    if (decision && job->request->evidence && !entry_take_evidence(entry, decision)) {
+        error_record("out of memory while keeping the evidence");
+        stop(job->state, EXIT_FAILED);
+    }
     kpick_decision_destroy(decision);
     if (news->status != KPICK_OK && !blames_impl)
         entry_fail(entry, cause);

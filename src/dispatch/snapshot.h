@@ -1,0 +1,49 @@
+/* What lies behind a kpick_decision. It needs nothing of its op once it is made. */
+#ifndef KPICK_DISPATCH_SNAPSHOT_H
+#define KPICK_DISPATCH_SNAPSHOT_H
+
+#include "dispatch/story.h"
+#include "evidence/validity.h"
+
+typedef struct {
+    kpick_impl_evidence evidence;
+    uint64_t order;
+    uint32_t index; /* in the op */
+    char why[KPICK_MAX_NAME + 1];
+    char reason[KPICK_MAX_NAME + 80];
+} impl_entry;
+
+/* One allocation but for the story: this, the impls, the samples, and then the names. */
+typedef struct {
+    kpick_decision decision;
+    impl_entry *impls;
+    kpick_sample *samples;
+    int64_t shape[KPICK_MAX_RANK];
+    int64_t bucket[KPICK_MAX_RANK];
+    char op[KPICK_MAX_NAME + 1];
+
+    kpick_arch arch;
+    char device[KPICK_MAX_NAME + 1]; /* a GPU's identity, else "" */
+    double flops, bytes, calls;      /* 0: unknown */
+    double call_ns;
+    /* The race that decided, else the one under way, else NULL. Once the snapshot is whole, its
+     * entrants' `impl` are places in `impls`. */
+    race_story *story;
+    assessment assessed;
+} snapshot;
+
+/* The winner's estimate for the exact shape, and not its bucket; 0 if unknown. */
+static inline double snapshot_call_ns(const kpick_decision *decision)
+{
+    return ((const snapshot *)decision)->call_ns;
+}
+
+/* kpick_decision_get, for a case whose cost may be known. */
+kpick_status snapshot_get(const char *function, const kpick_case *which, kpick_decision **out);
+
+/* Its two steps beyond the public fields. The first needs the op's lock and the impls in the op's
+ * order, and gives false for lack of memory. `scale` is the shape's bucket_scale. */
+bool snapshot_note_race(snapshot *copy, const shape_record *record);
+void snapshot_assess(snapshot *copy, const kpick_case *which, double scale);
+
+#endif

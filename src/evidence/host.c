@@ -1,0 +1,111 @@
+#include "evidence/host.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+bool read_system_file(char *text, size_t size, const char *path_format, ...)
+{
+    char path[1024];
+    va_list values;
+    va_start(values, path_format);
+    bool fits = (size_t)vsnprintf(path, sizeof path, path_format, values) < sizeof path;
+    va_end(values);
+    int file = fits ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    ssize_t length = file < 0 ? 0 : read(file, text, size - 1);
+    if (file >= 0)
+        close(file);
+    text[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
+double leading_number(const char *text)
+{
+    if (!isdigit((unsigned char)*text))
+        return KPICK_UNKNOWN;
+    double number = 0, scale = 1;
+    for (; isdigit((unsigned char)*text); text++)
+        number = 10 * number + (*text - '0');
+    for (text += *text == '.'; isdigit((unsigned char)*text); text++) {
+        number = 10 * number + (*text - '0');
+        scale *= 10;
+    }
+    return number / scale;
+}
+
+double host_cpus(void)
+{
+    static _Atomic long online;
+    if (online < 1)
+        online = sysconf(_SC_NPROCESSORS_ONLN);
+    return online < 1 ? 1 : (double)online;
+}
+
+double host_load(const char *root)
+{
+    char text[32];
+    read_system_file(text, sizeof text, "%s/proc/loadavg", root);
+    return leading_number(text);
+}
+
+void host_governor(const char *root, int cpu, char governor[MAX_GOVERNOR])
+{
+    read_system_file(governor, MAX_GOVERNOR,
+                     "%s/sys/devices/system/cpu/cpu%d/cpufreq/scaling_governor", root, cpu);
+    governor[strspn(governor, "abcdefghijklmnopqrstuvwxyz0123456789_-")] = '\0';
+}
+
+static double throttled_in(const char *stat)
+{
+    static const char V2[] = "throttled_usec ", V1[] = "throttled_time ";
+    const char *v2 = strstr(stat, V2), *v1 = strstr(stat, V1);
+    return v2   ? 1000 * leading_number(v2 + strlen(V2))
+           : v1 ? leading_number(v1 + strlen(V1))
+                : KPICK_UNKNOWN;
+}
+
+/* A quota may be set at any level, and a container may see only the last levels' files, at the
+ * top of its mount. Cuts `group` short as it goes. */
+static double throttled_up_from(const char *root, const char *mount, char *group)
+{
+    double total_ns = KPICK_UNKNOWN;
+    if (strcmp(group, "/") == 0)
+        *group = '\0';
+    for (;;) {
+        char stat[1024];
+        read_system_file(stat, sizeof stat, "%s/sys/fs/cgroup%s%s/cpu.stat", root, mount, group);
+        double level_ns = throttled_in(stat);
+        if (level_ns >= 0)
+            total_ns = level_ns + (total_ns > 0 ? total_ns : 0);
+        char *slash = strrchr(group, '/');
+        if (!slash)
+            return total_ns;
+        *slash = '\0';
+    }
+}
+
+static bool lists_cpu(const char *controllers)
+{
+    char padded[256];
+    snprintf(padded, sizeof padded, ",%.250s,", controllers);
+    return strstr(padded, ",cpu,") != NULL;
+}
+
+double host_throttled_ns(const char *root)
+{
+    char groups[4096], *rest = groups, *unified = NULL;
+    read_system_file(groups, sizeof groups, "%s/proc/self/cgroup", root);
+    /* Each line is "id:controllers:path", and v2's has no controllers. */
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        strsep(&line, ":");
+        const char *controllers = strsep(&line, ":");
+        if (line && lists_cpu(controllers))
+            return throttled_up_from(root, "/cpu", line);
+        if (line && !*controllers)
+            unified = line;
+    }
+    return unified ? throttled_up_from(root, "", unified) : KPICK_UNKNOWN;
+}

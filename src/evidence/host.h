@@ -1,0 +1,26 @@
+/* Reads the host's state from /proc and /sys. `root` goes before each path: "" but in tests. Each
+ * number is KPICK_UNKNOWN where it cannot be read. Nothing here allocates. */
+#ifndef KPICK_EVIDENCE_HOST_H
+#define KPICK_EVIDENCE_HOST_H
+
+#include "evidence/conditions.h"
+
+/* Online when first asked; at least 1. */
+double host_cpus(void);
+
+double host_load(const char *root);
+
+/* Of one CPU; "" if unknown. */
+void host_governor(const char *root, int cpu, char governor[MAX_GOVERNOR]);
+
+/* The running total for the process's cgroup, v1 or v2, and those above it. */
+double host_throttled_ns(const char *root);
+
+/* The start of a file, with a NUL. False if there is none. */
+bool read_system_file(char *text, size_t size, const char *path_format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* The digits at the start of the text, with any fraction, whatever the locale. */
+double leading_number(const char *text);
+
+#endif
