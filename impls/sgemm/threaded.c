@@ -12,7 +12,7 @@ typedef struct {
     size_t down, across; /* parts */
 } grid;
 
-/* As many parts as there are threads or the shape allows, which together read the least of A and B. */
+/* As many parts as the threads and the shape allow, cut so as to read the least of A and B. */
 static grid choose_grid(const threaded_impl *impl, const sgemm_problem *problem)
 {
     grid best = {impl, problem, 1, 1};
