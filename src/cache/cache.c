@@ -102,6 +102,11 @@ kpick_status cache_open(const char *path, const logger *log, cache **out)
     return KPICK_OK;
 }
 
+const char *cache_file_path(const cache *store)
+{
+    return store && !store->memory_only ? store->path : NULL;
+}
+
 void cache_close(cache *store)
 {
     if (!store)

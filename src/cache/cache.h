@@ -48,6 +48,9 @@ kpick_status cache_add_shipped(cache *store, const char *path);
 kpick_status cache_import(cache *store, const char *text, size_t size);
 kpick_status cache_export(cache *store, char **text, size_t *size);
 
+/* The writable file; NULL if there is none, or the path is no cache. Accepts NULL. */
+const char *cache_file_path(const cache *store);
+
 /* Accepts NULL. */
 void cache_close(cache *store);
 

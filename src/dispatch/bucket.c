@@ -60,6 +60,15 @@ static int64_t round_up(int64_t value, int64_t step)
     return value;
 }
 
+void bucket_round(const kpick_op *op, const int64_t *shape, int64_t *rounded)
+{
+    const struct bucket_rule *rule = op->buckets;
+    for (size_t i = 0; i < op->rank; i++)
+        rounded[i] = rule ? round_up(shape[i], rule->steps[i]) : shape[i];
+    if (rule && rule->desc.bucket_of)
+        rule->desc.bucket_of(shape, rounded, rule->desc.user);
+}
+
 double bucket_scale(const shape_record *record, const int64_t *shape)
 {
     const kpick_op *op = record->op;
@@ -161,10 +170,7 @@ kpick_status bucket_find_record(kpick_op *op, const int64_t *shape, bool past_li
 {
     struct bucket_rule *rule = op->buckets;
     wanted_record wanted = {.shape = shape};
-    for (size_t i = 0; i < op->rank; i++)
-        wanted.rounded[i] = round_up(shape[i], rule->steps[i]);
-    if (rule->desc.bucket_of)
-        rule->desc.bucket_of(shape, wanted.rounded, rule->desc.user);
+    bucket_round(op, shape, wanted.rounded);
 
     *out = NULL;
     for (shape_record *searched = NULL;;) {

@@ -22,6 +22,9 @@ shape_record *bucket_of_one(kpick_op *op, const int64_t *shape);
 kpick_status bucket_find_record(kpick_op *op, const int64_t *shape, bool past_limit,
                                 shape_record **out, uint32_t *impls_seen);
 
+/* The shape itself, if the op has no buckets. Hold no lock. */
+void bucket_round(const kpick_op *op, const int64_t *shape, int64_t *rounded);
+
 /* What a sample on this exact shape is multiplied by, to stand for the record's bucket. */
 double bucket_scale(const shape_record *record, const int64_t *shape);
 

@@ -67,6 +67,7 @@ static kpick_status open_files(kpick_context *context, const kpick_context_optio
         status = cache_open(writable, &context->log, &opened);
         context->cache = opened;
         context->cpu = cpu_identity();
+        calibrations_load(context);
     }
     if (status == KPICK_OK && shipped)
         status = cache_add_shipped(context->cache, shipped);

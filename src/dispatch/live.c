@@ -5,6 +5,7 @@
 #include "dispatch/lineup.h"
 #include "dispatch/pending.h"
 #include "dispatch/watched.h"
+#include "evidence/calibration_list.h"
 
 typedef struct {
     assignment task; /* with no runner: look at the record again */
@@ -18,7 +19,7 @@ static next_run choose(shape_record *record, bool may_time, double resolution_ns
     next_run next = {.task.runner = record_fallback(record)};
     may_time &= record->tuners == 0;
     if (may_time && !record->live)
-        record->live = lineup_create(record, 0, resolution_ns);
+        record->live = lineup_create(record, 0, calibrated_resolution_ns(record, resolution_ns));
     lineup *field = record->live;
     if (!field)
         return next;

@@ -113,7 +113,7 @@ const char *timing_clock_name(timing method)
                                              : "synchronised wall";
 }
 
-static timing timing_for(const kpick_op *op, const kpick_policy *policy, bool has_host_impl)
+timing timing_for(const kpick_op *op, const kpick_policy *policy, bool has_host_impl)
 {
     if (!op->device)
         return (timing){TIMED_ON_HOST, false};

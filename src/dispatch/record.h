@@ -27,6 +27,8 @@ typedef struct {
 /* "wall", "events" or "synchronised wall". */
 const char *timing_clock_name(timing method);
 
+timing timing_for(const kpick_op *op, const kpick_policy *policy, bool has_host_impl);
+
 /* For an impl that is out without having returned a code in this process. */
 enum { NO_FAILURE_CODE = -1 };
 

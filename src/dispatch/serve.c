@@ -160,6 +160,13 @@ static kpick_status report_failure(const kpick_op *op, const int64_t *shape, con
     return bad_arguments ? KPICK_ERROR_INVALID : KPICK_ERROR_IMPL_FAILED;
 }
 
+kpick_status serve_describe_failure(const kpick_op *op, const int64_t *shape, const impl *failed,
+                                    run_result result)
+{
+    impl_failure failure = failure_in(result);
+    return report_failure(op, shape, failed, result, &failure);
+}
+
 /* An impl that was not chosen by a race has none to leave, and its next call may succeed. A
  * collective one leaves only when the ranks agree. */
 static bool has_race_to_leave(const candidate *who)

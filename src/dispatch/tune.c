@@ -5,6 +5,7 @@
 #include "dispatch/collective.h"
 #include "dispatch/lineup.h"
 #include "dispatch/tuning.h"
+#include "evidence/calibration_list.h"
 
 typedef struct {
     lineup *field;
@@ -202,8 +203,10 @@ static lineup *create_lineup(const tuning *job)
     /* Batches make up for a clock's steps, where there can be batches. */
     bool by_single_events =
         record->method.clock == TIMED_BY_EVENTS && (op->reset || record->method.flushes);
-    return lineup_create(record, most_ns > 0 && most_ns < budget_ns ? most_ns : budget_ns,
-                         by_single_events ? op->device->info.event_resolution_ns : 0);
+    return lineup_create(
+        record, most_ns > 0 && most_ns < budget_ns ? most_ns : budget_ns,
+        by_single_events ? calibrated_resolution_ns(record, op->device->info.event_resolution_ns)
+                         : 0);
 }
 
 /* Needs the lock, and releases it. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "dispatch/lineup.h"
+#include "evidence/calibration_list.h"
 
 struct bench_slot {
     batch_size size;
@@ -16,6 +17,7 @@ workbench workbench_start(call *work)
                        .trials = batcher_start(&work->op->context->clock, work->args)};
     bench.trials.reset = work->op->reset;
     bench.trials.reset_user = work->op->user;
+    bench.trials.blur_ns = calibrated_blur_ns(work->op);
     return bench;
 }
 
@@ -46,6 +48,7 @@ static run_result run_on_device(const workbench *bench, const assignment *how,
 {
     trial_label label;
     device_run run = trial_on_device(bench->work, how, target, &label);
+    run.blur_ns = bench->trials.blur_ns;
     return how->method.clock == TIMED_BY_EVENTS
                ? device_run_by_events(&run, size ? &size->runs : NULL)
                : device_run_by_wall(&run, bench->trials.clock);

@@ -18,7 +18,7 @@ enum {
 static const double LEAST_LAUNCH_NS = 1000;
 static const double LEAST_WALL_LAUNCH_NS = 4000;
 
-static int do_nothing(void *args, const kpick_launch *launch)
+int run_nothing(void *args, const kpick_launch *launch)
 {
     (void)args;
     (void)launch;
@@ -27,7 +27,7 @@ static int do_nothing(void *args, const kpick_launch *launch)
 
 static double time_empty_calls(const host_clock *clock, int calls)
 {
-    static int (*volatile const run)(void *, const kpick_launch *) = do_nothing;
+    static int (*volatile const run)(void *, const kpick_launch *) = run_nothing;
     double least_ns = INFINITY;
     for (int round = 0; round < 4; round++) {
         uint64_t start_ns = host_clock_now(clock);
@@ -55,33 +55,36 @@ static clock_limits system_limits(void)
                           .launch_ns = call_ns};
 }
 
-static clock_limits quick_limits(const kpick_op *op, timing method)
+clock_limits quick_clock_limits(const kpick_op *op, timing method)
 {
     if (method.clock == TIMED_BY_EVENTS)
         return (clock_limits){.resolution_ns = op->device->info.event_resolution_ns,
-                              .launch_ns = LEAST_LAUNCH_NS};
+                              .launch_ns = LEAST_LAUNCH_NS,
+                              .on_device = true};
     if (op->device)
-        return (clock_limits){.launch_ns = LEAST_WALL_LAUNCH_NS};
+        return (clock_limits){.launch_ns = LEAST_WALL_LAUNCH_NS, .on_device = true};
     const host_clock *clock = &op->context->clock;
     return clock->now_ns ? (clock_limits){.read_ns = fmax(0, (double)clock->read_cost_ns)}
                          : system_limits();
 }
 
-clock_limits clock_limits_of(const kpick_op *op, timing method)
+clock_limits clock_limits_from(const kpick_calibration *known, bool on_device)
+{
+    return (clock_limits){.resolution_ns = known->resolution_ns,
+                          .jitter_ns = known->jitter_ns,
+                          .read_ns = on_device ? 0 : known->clock_cost_ns,
+                          .launch_ns = known->launch_ns,
+                          .on_device = on_device};
+}
+
+static clock_limits clock_limits_of(const kpick_op *op, timing method)
 {
     const kpick_calibration *known = calibration_find(op->context, op->device);
-    clock_limits limits;
     if (!known)
-        limits = quick_limits(op, method);
-    else if (method.clock == TIMED_BY_SYNCHRONISED_WALL)
-        limits = (clock_limits){.launch_ns = known->wall_launch_ns};
-    else
-        limits = (clock_limits){.resolution_ns = known->resolution_ns,
-                                .jitter_ns = known->jitter_ns,
-                                .read_ns = op->device ? 0 : known->clock_cost_ns,
-                                .launch_ns = known->launch_ns};
-    limits.on_device = op->device != NULL;
-    return limits;
+        return quick_clock_limits(op, method);
+    return method.clock == TIMED_BY_SYNCHRONISED_WALL
+               ? (clock_limits){.launch_ns = known->wall_launch_ns, .on_device = true}
+               : clock_limits_from(known, op->device != NULL);
 }
 
 double clock_floor_ns(clock_limits limits, double runs)

@@ -2,6 +2,8 @@
 #ifndef KPICK_EVIDENCE_CALIBRATION_FLOOR_H
 #define KPICK_EVIDENCE_CALIBRATION_FLOOR_H
 
+#include <kpick/measure.h>
+
 #include "dispatch/record.h"
 
 typedef struct {
@@ -12,11 +14,16 @@ typedef struct {
     bool on_device;
 } clock_limits;
 
-/* From the device's calibration, else from quick estimates. Reads no clock of the application's. */
-clock_limits clock_limits_of(const kpick_op *op, timing method);
+/* What is known with no calibration. Reads no clock of the application's. */
+clock_limits quick_clock_limits(const kpick_op *op, timing method);
+
+clock_limits clock_limits_from(const kpick_calibration *known, bool on_device);
 
 /* For runs that are timed this many at a time. */
 double clock_floor_ns(clock_limits limits, double runs);
+
+/* An empty impl. */
+int run_nothing(void *args, const kpick_launch *launch);
 
 /* What a call through a pointer takes, from a few thousand empty ones. */
 double empty_call_ns(const host_clock *clock);

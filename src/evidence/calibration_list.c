@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "cache/calibration_file.h"
 #include "device/cpu_identity.h"
-#include "dispatch/op.h"
 
 struct known_calibration {
     struct known_calibration *older;
@@ -67,15 +67,29 @@ void calibrations_free(kpick_context *context)
     }
 }
 
+static void take_stored(const char *identity, const kpick_calibration *found, void *context)
+{
+    if (!calibration_named(context, identity))
+        calibration_add(context, identity, found);
+}
+
+void calibrations_load(kpick_context *context)
+{
+    const char *path = cache_file_path(context->cache);
+    if (path && !context_has_own_clock(context) && !context->frozen)
+        calibration_file_load(path, take_stored, context);
+}
+
 static const kpick_calibration *for_races(const kpick_op *op)
 {
     return op->is_collective ? NULL : calibration_find(op->context, op->device);
 }
 
-double calibrated_resolution_ns(const kpick_op *op)
+double calibrated_resolution_ns(const shape_record *record, double stated_ns)
 {
-    const kpick_calibration *known = for_races(op);
-    return known ? known->resolution_ns : 0;
+    const kpick_calibration *known =
+        record->method.clock == TIMED_BY_SYNCHRONISED_WALL ? NULL : for_races(record->op);
+    return known ? fmax(stated_ns, known->resolution_ns) : stated_ns;
 }
 
 double calibrated_blur_ns(const kpick_op *op)

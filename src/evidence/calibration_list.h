@@ -5,6 +5,8 @@
 
 #include <kpick/measure.h>
 
+#include "dispatch/record.h"
+
 bool context_has_own_clock(const kpick_context *context);
 
 /* `device` is NULL for the CPU. */
@@ -20,11 +22,15 @@ bool calibration_add(kpick_context *context, const char *identity, const kpick_c
 /* For a context that is ending. */
 void calibrations_free(kpick_context *context);
 
-/* These two give 0 where the op's device has no calibration. So they do for a collective op, whose
- * ranks must race by the same rules. */
-double calibrated_resolution_ns(const kpick_op *op);
+/* Takes in what is stored beside the context's cache, for devices that have no calibration yet. */
+void calibrations_load(kpick_context *context);
 
-/* The error of one interval, which batches are to make small. */
+/* The rest feed races, but not a collective op's, whose ranks must race by the same rules. */
+
+/* The step that margins must allow for where runs are timed alone. Needs the op's lock. */
+double calibrated_resolution_ns(const shape_record *record, double stated_ns);
+
+/* The error of one interval, which batches are to make small; 0 without a calibration. */
 double calibrated_blur_ns(const kpick_op *op);
 
 #endif

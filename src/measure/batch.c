@@ -1,5 +1,7 @@
 #include "measure/batch.h"
 
+#include <math.h>
+
 #include "support/monotonic.h"
 #include "support/random.h"
 
@@ -93,7 +95,7 @@ static double interval_needed_ns(batcher *trials, const batch_size *size)
     bool lone_run_will_do = size->runs == 1 && trials->clock->now_ns;
     double for_reads = (lone_run_will_do ? READS_IN_LONE_RUN : READS_IN_BATCH) *
                        host_clock_read_cost(trials->clock);
-    double for_ticks = TICKS_IN_BATCH * trials->tick_ns;
+    double for_ticks = TICKS_IN_BATCH * fmax(trials->tick_ns, trials->blur_ns);
     return for_reads > for_ticks ? for_reads : for_ticks;
 }
 

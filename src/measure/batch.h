@@ -14,6 +14,7 @@ typedef struct {
     void (*reset)(void *args, const int64_t *shape, void *user); /* may be NULL */
     void *reset_user;
     double tick_ns; /* the clock's step, as far as is known */
+    double blur_ns; /* the error of an interval, from a calibration; 0 without one */
     clock_steps steps;
     uint64_t shortest_ns; /* of the intervals so far */
     uint64_t random;

@@ -1,5 +1,7 @@
 #include "measure/device_run.h"
 
+#include <math.h>
+
 #include "support/error.h"
 #include "support/text.h"
 
@@ -176,14 +178,14 @@ static run_result run_and_read_timer(const device_run *run)
 
 run_result device_run_by_events(const device_run *run, uint32_t *runs)
 {
-    enum { STEPS_IN_BATCH = 100, MAX_RUNS = 64 };
+    enum { STEPS_IN_BATCH = 100 };
     device_run batch = *run;
     batch.runs = runs && *runs ? *runs : 1;
-    double needed_ns = STEPS_IN_BATCH * run->device->info.event_resolution_ns;
+    double needed_ns = STEPS_IN_BATCH * fmax(run->device->info.event_resolution_ns, run->blur_ns);
     for (;;) {
         run_result result = run_and_read_timer(&batch);
         bool too_short = result.taken.elapsed_ns * batch.runs < needed_ns;
-        if (!runs || !result.measured || !too_short || batch.runs == MAX_RUNS)
+        if (!runs || !result.measured || !too_short || batch.runs == DEVICE_MAX_BATCH)
             return result;
         *runs = batch.runs *= 2;
     }

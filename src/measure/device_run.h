@@ -17,7 +17,10 @@ typedef struct {
     const char *label; /* for profilers; NULL: none */
     uint64_t timeout_ns;
     uint64_t earlier_work_timeout_ns;
+    double blur_ns; /* of an interval between events, if that is known to be over their step */
 } device_run;
+
+enum { DEVICE_MAX_BATCH = 64 };
 
 typedef struct {
     int code;            /* the impl's; 0 if it never ran */

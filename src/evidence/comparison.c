@@ -1,0 +1,306 @@
+/* kpick_compare: when to look at the pairs, and what they say of the claim. */
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <kpick/measure.h>
+
+#include "evidence/calibration_floor.h"
+#include "evidence/comparison_pairs.h"
+#include "support/sized.h"
+#include "support/text.h"
+
+/* Each look may be the one that errs, so their risks add up. On each side, the last has 0.7% and
+ * the early ones, ten at most, 0.02% each: under the 1% allowed for a false "holds". */
+static const double LAST_LOOK_Z = 2.46;
+static const double EARLY_LOOK_Z = 3.54;
+
+/* For what no count of pairs averages out, such as the timing code's own trace in the caches. */
+static const double LEAST_BLUR = 0.002;
+
+static const double USUAL_BUDGET_NS = 600e6;
+static const double LONGEST_BUDGET_NS = 10e9;
+static const double FIRST_LOOK_NS = 20e6;
+enum { PAIRS_OF_LONG_IMPLS = 64, PAIRS_IN_ANY_CASE = 8, PAIRS_TO_SEE_SPIKES = 32, MOST_LOST = 16 };
+
+typedef struct {
+    kpick_claim claim;
+    pair_bench bench;
+    pair_run run;
+    clock_limits limits;
+    kpick_comparison result;
+} comparison;
+
+const char *kpick_answer_name(kpick_answer answer)
+{
+    return answer == KPICK_HOLDS ? "holds" : answer == KPICK_FAILS ? "fails" : "inconclusive";
+}
+
+__attribute__((format(printf, 2, 3))) static void add_to_summary(kpick_comparison *result,
+                                                                 const char *format, ...)
+{
+    size_t used = strlen(result->summary);
+    va_list values;
+    va_start(values, format);
+    vsnprintf(result->summary + used, sizeof result->summary - used, format, values);
+    va_end(values);
+    text_make_printable(result->summary);
+}
+
+static kpick_answer answer_for(const kpick_claim *claim, double low, double high)
+{
+    double least = claim->within > 0 ? 1 / (1 + claim->within) : claim->at_least;
+    double most = claim->within > 0 ? 1 + claim->within : (double)INFINITY;
+    if (low >= least && high <= most)
+        return KPICK_HOLDS;
+    return high < least || low > most ? KPICK_FAILS : KPICK_INCONCLUSIVE;
+}
+
+/* The share of a run's time that the clock may have got wrong in every trial alike. */
+static double blur_of(const comparison *self, size_t side, double run_ns)
+{
+    double blur_ns = self->limits.resolution_ns / self->run.runs_in_trial[side];
+    /* Between resets each run is timed by itself, and keeps the cost of a reading. */
+    if (self->bench.work.op->reset)
+        blur_ns += self->limits.read_ns;
+    return blur_ns / run_ns;
+}
+
+/* Gives whether more pairs would be of no use. */
+static bool look(comparison *self, double z)
+{
+    pair_run *run = &self->run;
+    kpick_comparison *result = &self->result;
+    const double runs[] = {run->trials[0] * run->runs_in_trial[0],
+                           run->trials[1] * run->runs_in_trial[1]};
+    ratio_estimate found = estimate_ratio(run->pairs, run->count, runs, z, run->scratch);
+    self->limits.resolution_ns = fmax(self->limits.resolution_ns, self->bench.bench.trials.tick_ns);
+    double blur = 1 + LEAST_BLUR + blur_of(self, 0, found.ns[0]) + blur_of(self, 1, found.ns[1]);
+    result->a_ns = found.ns[0];
+    result->b_ns = found.ns[1];
+    result->ratio = found.ns[0] / found.ns[1];
+    result->low = found.low / blur;
+    result->high = found.high * blur;
+
+    double floors_ns[] = {clock_floor_ns(self->limits, run->runs_in_trial[0]),
+                          clock_floor_ns(self->limits, run->runs_in_trial[1])};
+    result->floor_ns = fmax(floors_ns[0], floors_ns[1]);
+    result->below_floor = found.ns[0] < floors_ns[0] && found.ns[1] < floors_ns[1];
+    result->answer = result->below_floor ? KPICK_INCONCLUSIVE
+                                         : answer_for(&self->claim, result->low, result->high);
+    return result->below_floor || (result->answer != KPICK_INCONCLUSIVE && !found.spikes_in_doubt);
+}
+
+static bool is_early_look(size_t pairs, double elapsed_ns)
+{
+    bool has_doubled = (pairs & (pairs - 1)) == 0;
+    return has_doubled && (pairs >= PAIRS_TO_SEE_SPIKES
+                               ? elapsed_ns >= FIRST_LOOK_NS
+                               : pairs >= PAIRS_IN_ANY_CASE && elapsed_ns >= USUAL_BUDGET_NS);
+}
+
+static kpick_status take_pairs(comparison *self)
+{
+    pair_run *run = &self->run;
+    bool has_budget = self->claim.budget_ns > 0;
+    double budget_ns = has_budget ? (double)self->claim.budget_ns : USUAL_BUDGET_NS;
+    kpick_status status = pairs_warm_up(run, budget_ns);
+    if (!has_budget)
+        budget_ns = fmax(budget_ns, fmin(PAIRS_OF_LONG_IMPLS * run->pair_ns, LONGEST_BUDGET_NS));
+
+    size_t looked_at = 0;
+    while (status == KPICK_OK && run->count < MOST_PAIRS && run->lost < MOST_LOST + run->count) {
+        double elapsed_ns = pairs_elapsed_ns(run);
+        if (elapsed_ns >= budget_ns && (has_budget || run->count >= PAIRS_IN_ANY_CASE))
+            break;
+        if (run->count != looked_at && is_early_look(run->count, elapsed_ns)) {
+            looked_at = run->count;
+            if (look(self, EARLY_LOOK_Z))
+                return KPICK_OK;
+        }
+        status = pairs_take(run);
+    }
+    if (status == KPICK_OK && run->count >= LEAST_PAIRS && run->lost <= run->count)
+        look(self, LAST_LOOK_Z);
+    else
+        self->result = (kpick_comparison){.high = (double)INFINITY};
+    return status;
+}
+
+static void summarise(comparison *self, const char *const names[2])
+{
+    const kpick_claim *claim = &self->claim;
+    kpick_comparison *result = &self->result;
+    add_to_summary(result, "%s: ", kpick_answer_name((kpick_answer)result->answer));
+    if (result->ratio > 0)
+        add_to_summary(result, "\"%.40s\" is %.4g times as fast as \"%.40s\" (%.4g to %.4g)",
+                       names[1], result->ratio, names[0], result->low, result->high);
+    else if (self->run.lost > self->run.count)
+        add_to_summary(result, "the clock does not show these runs");
+    else
+        add_to_summary(result, "the budget allowed only %u pairs", result->pairs);
+    if (claim->within > 0)
+        add_to_summary(result, "; claimed: within %g%%", 100 * claim->within);
+    else
+        add_to_summary(result, "; claimed: at least %g", claim->at_least);
+    if (result->below_floor)
+        add_to_summary(result, "; both are below the floor of %s",
+                       duration_text(result->floor_ns).text);
+    if (!result->verified)
+        add_to_summary(result, "; unverified");
+}
+
+static kpick_status run_comparison(comparison *self)
+{
+    pair_bench *bench = &self->bench;
+    pair_run *run = &self->run;
+    kpick_comparison *result = &self->result;
+    run->bench = bench;
+    double launch_ns = 0;
+    kpick_status status = bench->reference ? pair_bench_check(bench) : KPICK_OK;
+    status = status ? status : pair_bench_launch_ns(bench, &launch_ns);
+    if (status != KPICK_OK)
+        return status;
+    /* Its own measurements, so that no answer hangs on whether there is a calibration. */
+    host_clock_read_cost(&bench->work.op->context->clock);
+    self->limits = quick_clock_limits(bench->work.op, bench->record->method);
+    self->limits.launch_ns = fmax(self->limits.launch_ns, launch_ns);
+
+    status = take_pairs(self);
+    result->pairs = (uint32_t)run->count;
+    result->elapsed_ns = (uint64_t)pairs_elapsed_ns(run);
+    result->verified = status == KPICK_OK && bench->reference;
+    result->flushed = bench->record->method.flushes;
+    result->stall_evidence = run->checked > run->count;
+    if (run->count > 0)
+        result->disturbed = result->stall_evidence
+                                ? (double)run->stalled / (double)(2 * run->count)
+                                : share_of_slow_samples(run->pairs, run->count, run->scratch);
+    return status;
+}
+
+static kpick_status read_claim(const kpick_claim *given, kpick_claim *claim)
+{
+    kpick_status status = SIZED_READ(kpick_claim, given, within, claim);
+    if (status != KPICK_OK)
+        return status;
+    if (!(claim->at_least >= 0 && claim->within >= 0 && isfinite(claim->at_least + claim->within)))
+        return error_set(KPICK_ERROR_INVALID,
+                         "a claim's at_least and within must be finite and not negative");
+    if (claim->at_least > 0 && claim->within > 0)
+        return error_set(KPICK_ERROR_INVALID, "a claim sets at_least or within, but not both");
+    claim->at_least = claim->at_least > 0 ? claim->at_least : 1;
+    return KPICK_OK;
+}
+
+static kpick_status compare(call work, const char *const names[2], const kpick_claim *claim,
+                            kpick_comparison *result)
+{
+    if (!names[0] || !names[1])
+        return error_null("kpick_compare", names[0] ? "b" : "a");
+    if (work.op->is_collective)
+        return op_refuse_collective(work.op, "comparison");
+    if (work.op->context->frozen)
+        return error_set(KPICK_ERROR_INVALID,
+                         "a frozen context reads no clock, and so cannot compare");
+    comparison *self = calloc(1, sizeof *self);
+    if (!self)
+        return error_no_memory("comparing");
+    kpick_status status = read_claim(claim, &self->claim);
+    work.stream = self->claim.stream;
+    status = status ? status : pair_bench_open(&self->bench, work, names);
+    if (status == KPICK_OK) {
+        status = run_comparison(self);
+        if (status == KPICK_OK) {
+            summarise(self, names);
+            *result = self->result;
+        }
+        result->clock = timing_clock_name(self->bench.record->method);
+        if (self->bench.is_at_fault) {
+            result->answer = KPICK_FAILS;
+            add_to_summary(result, "fails: %s", kpick_last_error());
+        }
+        pair_bench_close(&self->bench, status);
+        status = self->bench.is_at_fault ? KPICK_OK : status;
+    }
+    free(self);
+    return status;
+}
+
+static kpick_status deliver(kpick_status status, kpick_comparison *result, kpick_comparison *out)
+{
+    if (status != KPICK_OK)
+        add_to_summary(result, "%s", kpick_last_error());
+    kpick_status written = SIZED_WRITE(kpick_comparison, out, high, result);
+    return status ? status : written;
+}
+
+kpick_status kpick_compare(kpick_op *op, const int64_t *shape, void *args, const char *a,
+                           const char *b, const kpick_claim *claim, kpick_comparison *out)
+{
+    if (!out)
+        return error_null(__func__, "out");
+    kpick_comparison result = {.high = (double)INFINITY, .clock = ""};
+    kpick_status status = deliver(KPICK_OK, &result, out);
+    if (status != KPICK_OK)
+        return status;
+    status = op_check_shape(__func__, op, shape);
+    if (status == KPICK_OK) {
+        call work = {.op = op, .shape = op->rank ? shape : NULL, .args = args, .may_block = true};
+        status = compare(work, (const char *const[]){a, b}, claim, &result);
+    }
+    return deliver(status, &result, out);
+}
+
+typedef struct {
+    void (*run)(void *args);
+} plain_function;
+
+static int run_function(void *args, const kpick_launch *launch)
+{
+    ((const plain_function *)launch->user)->run(args);
+    return 0;
+}
+
+/* The environment must not steer it, and the caller's context must not gain an op. */
+static kpick_status create_own_context(const kpick_context *like, kpick_context **out)
+{
+    kpick_context_options options = {.struct_size = sizeof options,
+                                     .cache_path = "",
+                                     .force = "",
+                                     .shipped_cache_path = "",
+                                     .shape_log_path = ""};
+    if (like) {
+        options.seed = like->seed;
+        options.now_ns = like->clock.now_ns;
+        options.stalled_ns = like->clock.stalled_ns;
+        options.clock_user = like->clock.user;
+        options.flags = like->frozen ? KPICK_CONTEXT_FROZEN : 0;
+    }
+    return kpick_context_create(&options, out);
+}
+
+kpick_status kpick_compare_functions(kpick_context *context, void (*a)(void *args),
+                                     void (*b)(void *args), void *args, const kpick_claim *claim,
+                                     kpick_comparison *out)
+{
+    if (!out)
+        return error_null(__func__, "out");
+    plain_function functions[] = {{a}, {b}};
+    const kpick_op_desc desc = {sizeof desc, .name = "functions"};
+    const kpick_impl_desc first = {sizeof first, "A", .run = run_function, .user = &functions[0]};
+    const kpick_impl_desc second = {sizeof second, "B", .run = run_function, .user = &functions[1]};
+    kpick_context *own = NULL;
+    kpick_op *op = NULL;
+    kpick_status status =
+        a && b ? create_own_context(context, &own) : error_null(__func__, a ? "b" : "a");
+    status = status ? status : kpick_op_create(own, &desc, &op);
+    status = status ? status : kpick_op_add(op, &first);
+    status = status ? status : kpick_op_add(op, &second);
+    status = status
+                 ? deliver(status, &(kpick_comparison){.high = (double)INFINITY, .clock = ""}, out)
+                 : kpick_compare(op, NULL, args, "A", "B", claim, out);
+    kpick_context_destroy(own);
+    return status;
+}

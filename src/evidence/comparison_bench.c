@@ -1,0 +1,180 @@
+#include "evidence/comparison_bench.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "dispatch/bucket.h"
+#include "evidence/calibration_floor.h"
+#include "support/text.h"
+
+static kpick_status refuse_name(const kpick_op *op, const char *name)
+{
+    char known[600] = "";
+    for (const impl *each = op->impls; each; each = each->next) {
+        size_t used = strlen(known);
+        snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", each->desc.name);
+    }
+    return error_set(KPICK_ERROR_NOT_FOUND, "the op \"%s\" has no impl \"%.100s\"; choose from %s",
+                     op->name, name, known);
+}
+
+static kpick_status enter_impl(pair_bench *self, const char *name, candidate **out)
+{
+    const kpick_op *op = self->work.op;
+    const impl *named = op_impl_named(op, name);
+    if (!named)
+        return refuse_name(op, name);
+    if (!impl_supports(op, named, self->work.shape))
+        return error_set(KPICK_ERROR_UNSUPPORTED, "%s %s: impl \"%s\" does not support this shape",
+                         op->name, shape_text(self->work.shape, op->rank).text, name);
+    *out = record_candidate_for(self->record, named);
+    if (*out)
+        return KPICK_OK;
+    *out = &self->entrants[self->record->candidate_count++];
+    /* The workbench releases the states of those that have lost. */
+    **out = (candidate){.record = self->record,
+                        .impl = named,
+                        .next = self->record->candidates,
+                        .is_prepared = !named->desc.prepare,
+                        .state = KPICK_STATE_SLOWER};
+    self->record->candidates = *out;
+    return KPICK_OK;
+}
+
+static kpick_status set_up(pair_bench *self, const char *const names[2])
+{
+    kpick_op *op = self->work.op;
+    shape_record *record = self->record;
+    record->op = op;
+    record->bucket = calloc(1, sizeof(bucket) + op->rank * sizeof(int64_t));
+    if (!record->bucket)
+        return error_no_memory("comparing");
+    bucket_round(op, self->work.shape, record->bucket->shape);
+
+    for (size_t side = 0; side < 2; side++) {
+        kpick_status status = enter_impl(self, names[side], &self->sides[side]);
+        if (status != KPICK_OK)
+            return status;
+        record->has_host_impl |= self->sides[side]->impl->desc.arch == KPICK_ARCH_CPU;
+    }
+    pthread_mutex_lock(op->lock);
+    record->method = timing_for(op, &op->policy, record->has_host_impl);
+    self->isolates = op->policy.flags & KPICK_POLICY_ISOLATE;
+    pthread_mutex_unlock(op->lock);
+
+    kpick_status status =
+        op->check ? enter_impl(self, op->check->reference->desc.name, &self->reference) : KPICK_OK;
+    status = status ? status : call_enter(&self->work);
+    if (status != KPICK_OK || call_stream_kind(&self->work) == STREAM_LIVE)
+        return status;
+    call_leave(&self->work);
+    return error_set(KPICK_ERROR_INVALID,
+                     "cannot compare on a stream that is being captured or recorded");
+}
+
+static void free_record(shape_record *record)
+{
+    free(record->bucket);
+    free(record);
+}
+
+kpick_status pair_bench_open(pair_bench *self, call work, const char *const names[2])
+{
+    *self = (pair_bench){.work = work, .record = calloc(1, sizeof(shape_record))};
+    if (!self->record)
+        return error_no_memory("comparing");
+    kpick_status status = set_up(self, names);
+    if (status == KPICK_OK)
+        self->bench = workbench_start(&self->work);
+    else
+        free_record(self->record);
+    return status;
+}
+
+void pair_bench_close(pair_bench *self, kpick_status status)
+{
+    const kpick_op *op = self->work.op;
+    isolation_end(&self->apart);
+    /* A reset would queue behind work that may never end. */
+    if (self->bench.ran && op->reset && status != KPICK_ERROR_TIMEOUT &&
+        status != KPICK_ERROR_DEVICE_LOST)
+        op->reset(self->work.args, self->work.shape, op->user);
+    workbench_end(&self->bench, self->record);
+    call_leave(&self->work);
+    free_record(self->record);
+}
+
+static assignment assign(candidate *runner)
+{
+    pthread_mutex_lock(runner->record->op->lock);
+    assignment how = trial_assign(runner);
+    pthread_mutex_unlock(runner->record->op->lock);
+    return how;
+}
+
+static kpick_status run(pair_bench *self, bench_task task, candidate *runner, bench_reply *reply)
+{
+    bench_request request = {task, assign(runner)};
+    *reply = self->isolates ? isolation_run(&self->apart, &self->bench, &request)
+                            : workbench_run(&self->bench, &request);
+    const run_result *result = &reply->result;
+    runner->has_run |= result->measured;
+    if (result->status == KPICK_OK && result->code == 0 && !*reply->mismatch)
+        return KPICK_OK;
+
+    const kpick_op *op = self->work.op;
+    shape_string shape = shape_text(self->work.shape, op->rank);
+    const char *name = runner->impl->desc.name;
+    kpick_status status;
+    if (*reply->mismatch)
+        status = error_set(KPICK_ERROR_IMPL_FAILED, "%s %s: impl \"%s\" is rejected: %s", op->name,
+                           shape.text, name, reply->mismatch);
+    else if (result->code == KPICK_DECLINE && result->status == KPICK_OK && !result->in_prepare)
+        status = error_set(KPICK_ERROR_IMPL_FAILED, "%s %s: impl \"%s\" declined", op->name,
+                           shape.text, name);
+    else
+        status = serve_describe_failure(op, self->work.shape, runner->impl, *result);
+    self->is_at_fault = status == KPICK_ERROR_IMPL_FAILED;
+    return status;
+}
+
+kpick_status pair_bench_check(pair_bench *self)
+{
+    if (self->sides[0] == self->reference && self->sides[1] == self->reference)
+        return KPICK_OK;
+    bench_reply reply;
+    kpick_status status = run(self, BENCH_RUN_REFERENCE, self->reference, &reply);
+    for (size_t side = 0; side < 2 && status == KPICK_OK; side++)
+        if (self->sides[side] != self->reference)
+            status = run(self, BENCH_CHECK, self->sides[side], &reply);
+    return status;
+}
+
+kpick_status pair_bench_measure(pair_bench *self, size_t side, bench_reply *reply)
+{
+    return run(self, BENCH_MEASURE, self->sides[side], reply);
+}
+
+kpick_status pair_bench_launch_ns(pair_bench *self, double *launch_ns)
+{
+    enum { RUNS = 8 };
+    host_clock *clock = &self->work.op->context->clock;
+    if (!self->work.op->device) {
+        *launch_ns = empty_call_ns(clock);
+        return KPICK_OK;
+    }
+    const kpick_target empty = {.run = run_nothing};
+    device_run launch = call_on_device(&self->work, self->sides[0]->impl, &empty);
+    launch.on_host = false;
+    *launch_ns = INFINITY;
+    for (int i = 0; i < RUNS; i++) {
+        run_result result = self->record->method.clock == TIMED_BY_EVENTS
+                                ? device_run_by_events(&launch, NULL)
+                                : device_run_by_wall(&launch, clock);
+        if (result.status != KPICK_OK)
+            return result.status;
+        *launch_ns = fmin(*launch_ns, fmax(0, result.taken.elapsed_ns));
+    }
+    return KPICK_OK;
+}

@@ -1,0 +1,37 @@
+/* The statistics of calibration and comparison. Pure: no clock, lock, file or allocation. */
+#ifndef KPICK_EVIDENCE_STATISTICS_H
+#define KPICK_EVIDENCE_STATISTICS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+void sort_values(double *values, size_t count);
+
+/* Of at least one value, ascending. */
+double sorted_quantile(const double *sorted, size_t count, double share);
+
+/* Student's t with the tail that `z` has in the normal; to about 1% from 5 degrees of freedom. */
+double student_t(double z, size_t degrees);
+
+/* One sample of each of two impls, taken back to back: the time of a run. */
+typedef struct {
+    double ns[2];
+} sample_pair;
+
+typedef struct {
+    double ns[2];
+    double low, high;     /* of ns[0] / ns[1] */
+    bool spikes_in_doubt; /* one impl's slow samples may be its own; more pairs would tell */
+} ratio_estimate;
+
+enum { LEAST_PAIRS = 6 };
+
+/* Needs LEAST_PAIRS of positive times, in the order taken, and as many doubles of scratch. `runs`
+ * are in each impl's samples. The interval reaches `z` standard deviations each way. */
+ratio_estimate estimate_ratio(const sample_pair *pairs, size_t count, const double runs[2],
+                              double z, double *scratch);
+
+/* The share of samples that took a quarter longer than their impl's lower quartile. */
+double share_of_slow_samples(const sample_pair *pairs, size_t count, double *scratch);
+
+#endif
