@@ -11,7 +11,7 @@ PACKAGES := gcc libc6-dev binutils pkg-config uthash-dev libjansson-dev \
 PACKAGES_PEERS := libopenblas0-serial libblis4-serial libfftw3-dev libstarpu-dev
 PACKAGES_CI := $(PACKAGES) clang-format clang-tidy libclang-rt-14-dev libomp-14-dev libamdhip64-dev \
 	$(PACKAGES_PEERS) gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user \
-	groff-base
+	groff-base cmake abigail-tools
 # From PyPI, into virtual environments under $(BUILD).
 PYTHON_PEERS := quadrants==1.3.3
 PYTHON_LINTERS := ruff==0.17.8 mypy==2.5.0
@@ -39,11 +39,6 @@ after-deps: $(filter $(DEPS_GOALS),$(MAKECMDGOALS))
 
 else
 
-PREFIX ?= /usr/local
-BINDIR ?= $(PREFIX)/bin
-LIBDIR ?= $(PREFIX)/lib
-INCLUDEDIR ?= $(PREFIX)/include
-DATADIR ?= $(PREFIX)/share
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 OBJCOPY ?= objcopy
@@ -87,6 +82,8 @@ $(FLAGS_STAMP): FORCE
 $(BUILD)/obj/%.o: %.c $(FLAGS_STAMP)
 	$(call say,CC) $(COMPILE) -c $< -o $@
 
+VERSION_SCRIPT := src/package/exports.map
+
 # $(call library,NAME,OBJECTS,LINK FLAGS) defines the static and shared libNAME. The archive holds
 # one object with its private names made local, so that none can collide with a program's.
 define library
@@ -94,37 +91,21 @@ $(BUILD)/lib/lib$(1).a: $(2)
 	$$(call say,AR) $$(LD) -r $(2) -o $(BUILD)/obj/$(1).o && \
 	$$(OBJCOPY) --localize-hidden $(BUILD)/obj/$(1).o && \
 	rm -f $$@ && $$(AR) rcs $$@ $(BUILD)/obj/$(1).o
-$(BUILD)/lib/lib$(1).so.$(VERSION): $(2)
-	$$(call say,LINK) $$(LINK) -shared -Wl,-soname,lib$(1).so.$(MAJOR) $(2) $(3) -o $$@
+$(BUILD)/lib/lib$(1).so.$(VERSION): $(2) $(VERSION_SCRIPT)
+	$$(call say,LINK) $$(LINK) -shared -Wl,-soname,lib$(1).so.$(MAJOR) \
+	-Wl,--version-script=$(VERSION_SCRIPT) $(2) $(3) -o $$@
 $(BUILD)/lib/lib$(1).so: $(BUILD)/lib/lib$(1).so.$(VERSION)
 	@ln -sf $$(<F) $$@.$(MAJOR) && ln -sf $$(<F) $$@
 LIBRARIES += $(1)
 all: $(BUILD)/lib/lib$(1).a $(BUILD)/lib/lib$(1).so
 endef
 
-include $(wildcard $(addsuffix /build.mk,src impls src/cli examples tests bench))
+include $(wildcard $(addsuffix /build.mk,src impls src/cli examples src/package tests bench))
 include .ci/lint.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 
-.PHONY: all install clean help FORCE
+.PHONY: all clean help FORCE
 .SECONDARY:
-
-install: all
-	install -d '$(DESTDIR)$(INCLUDEDIR)/kpick' '$(DESTDIR)$(LIBDIR)/pkgconfig'
-	install -m 644 $(filter-out $(NOT_INSTALLED),$(wildcard include/kpick/*.h)) \
-		'$(DESTDIR)$(INCLUDEDIR)/kpick'
-	$(if $(PROGRAMS),install -D -t '$(DESTDIR)$(BINDIR)' $(PROGRAMS))
-	set -e; for name in $(LIBRARIES); do \
-		install -m 644 $(BUILD)/lib/lib$$name.a $(BUILD)/lib/lib$$name.so.$(VERSION) \
-			'$(DESTDIR)$(LIBDIR)'; \
-		ln -sf lib$$name.so.$(VERSION) '$(DESTDIR)$(LIBDIR)'/lib$$name.so.$(MAJOR); \
-		ln -sf lib$$name.so.$(VERSION) '$(DESTDIR)$(LIBDIR)'/lib$$name.so; \
-	done
-	set -e; for template in $(PKG_CONFIG_TEMPLATES); do \
-		{ printf 'prefix=%s\nlibdir=%s\nincludedir=%s\nversion=%s\n\n' \
-			'$(PREFIX)' '$(LIBDIR)' '$(INCLUDEDIR)' $(VERSION) | sed 's/ /\\ /g'; \
-		cat $$template; } >'$(DESTDIR)$(LIBDIR)'/pkgconfig/$$(basename $$template .in); \
-	done
 
 clean:
 	rm -rf $(BUILD)
@@ -140,6 +121,10 @@ help:
 	@echo 'make deps-bench install the peers that the benchmarks compare with, which are optional'
 	@echo 'make gpu-check build $(BUILD)/gpu-check, a folder to copy to a GPU machine, and run it'
 	@echo 'make install   PREFIX, DESTDIR, BINDIR, LIBDIR, INCLUDEDIR and DATADIR say where'
+	@echo 'make uninstall with the same variables'
+	@echo 'make dist      $(BUILD)/kpick-$(VERSION).tar.gz'
+	@echo 'make abi-check compare the libraries with the released ABI; abi-baseline records one'
+	@echo 'make coverage  run the tests, and count the lines of src/ that they reach'
 	@echo 'make lint      clang-format, clang-tidy, ruff and mypy; make analyze; make format'
 	@echo 'Options: CC, CFLAGS, BUILD=folder, SANITIZE=address,undefined|thread, OPENMP=no, WERROR=1, V=1'
 

@@ -3,7 +3,7 @@
 # object.
 
 C_FILES := $(sort $(shell find include src impls examples tests bench -name '*.[ch]' \
-	-o -name '*.cu' -o -name '*.cuh'))
+	-o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh'))
 LINTED := $(filter-out $(NOT_BUILT_HERE),$(filter %.c,$(C_FILES)))
 HEADERS := $(filter %.h,$(C_FILES))
 TIDY = clang-tidy --quiet $(1) $< -- $(BASE_CPPFLAGS) $(CPPFLAGS) $(LOCAL_FLAGS) >$@.log 2>&1 || \

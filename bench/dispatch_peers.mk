@@ -4,7 +4,7 @@ PEERS := $(BUILD)/bench/peers
 PEER_WORK := $(call objects,src/cli/load/loop.c)
 PEER_PROCESSES := $(PEERS)/quadrants_peer.py $(PEERS)/libwork.so
 
-ifeq ($(shell $(PKG_CONFIG) --exists starpu-1.3 && echo yes),yes)
+ifeq ($(shell $(PKG_CONFIG) --exists starpu-1.3 2>/dev/null && echo yes),yes)
 PEER_PROCESSES += $(PEERS)/starpu
 $(BUILD)/obj/bench/peers/starpu.%: LOCAL_FLAGS += \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags starpu-1.3))
@@ -12,7 +12,7 @@ else
 NOT_BUILT_HERE += bench/peers/starpu.c
 endif
 
-ifeq ($(shell $(PKG_CONFIG) --exists fftw3 && echo yes),yes)
+ifeq ($(shell $(PKG_CONFIG) --exists fftw3 2>/dev/null && echo yes),yes)
 $(BUILD)/obj/bench/peers/fftw.%: LOCAL_FLAGS += $(shell $(PKG_CONFIG) --cflags fftw3) -fno-plt
 $(BUILD)/bench/dispatch: $(call objects,bench/peers/fftw.c)
 $(BUILD)/bench/dispatch: BENCH_LIBS += $(shell $(PKG_CONFIG) --libs fftw3)

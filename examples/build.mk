@@ -1,13 +1,24 @@
 # Each examples/NAME.c is one program, built as a user would: public headers, shared libraries.
 
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(filter-out %/plugin.c,$(sort $(wildcard examples/*.c))))
+EXAMPLES += $(BUILD)/examples/first
 EXAMPLE_PLUGIN := $(BUILD)/examples/libplugin.so
 include examples/vulkan.mk examples/mpi.mk
 
 $(BUILD)/obj/examples/%: LOCAL_FLAGS += $(STRICT_WARNINGS)
 
+# They are installed two folders below the libraries.
+WHEN_INSTALLED = -Wl,-rpath,'$$ORIGIN/../..'
+
+# The README's program, from the README itself.
+$(BUILD)/examples/first.c: README.md
+	@mkdir -p $(@D); awk '/^```$$/ && inside { exit } inside; /^```c$$/ { inside = 1 }' $< >$@
+$(BUILD)/obj/examples/first.o: $(BUILD)/examples/first.c $(FLAGS_STAMP)
+	$(call say,CC) $(COMPILE) -c $< -o $@
+
 $(EXAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/lib/libkpick-ops.so $(BUILD)/lib/libkpick.so
-	$(call say,LINK) $(LINK) $< $(USE_SHARED) -lkpick-ops -lkpick $(EXAMPLE_LIBS) -lm -o $@
+	$(call say,LINK) $(LINK) $< $(USE_SHARED) $(WHEN_INSTALLED) -lkpick-ops -lkpick \
+	$(EXAMPLE_LIBS) -lm -o $@
 
 $(BUILD)/examples/blas_portfolio: private EXAMPLE_LIBS += -ldl
 
@@ -17,7 +28,8 @@ $(EXAMPLE_PLUGIN): $(BUILD)/obj/examples/plugin.o $(BUILD)/lib/libkpick.so
 
 .PHONY: examples run
 all: examples
-examples: $(EXAMPLES) $(EXAMPLE_PLUGIN)
+EXAMPLE_PROGRAMS = $(EXAMPLES) $(EXAMPLE_PLUGIN)
+examples: $(EXAMPLE_PROGRAMS)
 
 run: $(BUILD)/examples/startup
 	@rm -f $<.cache.jsonl

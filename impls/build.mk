@@ -12,7 +12,7 @@ OPS_SOURCES := $(PORTABLE_OPS_SOURCES) $(GPU_OP_SOURCES) $(OPS_SUITE_SOURCES) $(
 
 # For builds that only check the kernels, and in which no loop need be vectorized.
 QUICK_KERNELS := -O1 -DWITH_ROLLED_LOOPS -Wno-pass-failed
-$(BUILD)/obj/impls/%: LOCAL_FLAGS += -Iimpls $(if $(SANITIZE),$(QUICK_KERNELS),-O3) $(STRICT_WARNINGS)
+$(BUILD)/obj/impls/%: LOCAL_FLAGS += -Iimpls $(if $(SANITIZE)$(QUICK),$(QUICK_KERNELS),-O3) $(STRICT_WARNINGS)
 
 made_from = $(foreach kind,o tidy analyzed,$(patsubst %.c,$(BUILD)/obj/%.$(kind),$(1)))
 
@@ -64,9 +64,6 @@ $(BUILD)/lib/libkpick-ops.so.$(VERSION): $(BUILD)/lib/libkpick.so
 CORE_LIBS += $(OPENMP_LIBS)
 
 # Rewritten only when OpenMP comes or goes, which relinks whatever holds either team.
-OPS_TEMPLATE := $(BUILD)/kpick-ops.pc.in
-$(OPS_TEMPLATE): impls/kpick-ops.pc.in FORCE
-	@mkdir -p $(@D); sed 's/@OPENMP_LIBS@/$(OPENMP_LIBS)/' $< >$@.new; \
-	if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
-$(call objects,impls/threaded/add.c): $(OPS_TEMPLATE)
-PKG_CONFIG_TEMPLATES += $(OPS_TEMPLATE)
+$(BUILD)/openmp: FORCE
+	@mkdir -p $(@D); [ "$$(cat $@ 2>/dev/null)" = 'is $(OPENMP)' ] || echo 'is $(OPENMP)' >$@
+$(call objects,impls/threaded/add.c): $(BUILD)/openmp

@@ -11,6 +11,5 @@ include $(wildcard src/device/*/build.mk)
 # nodelete: thread-exit handlers point into the library.
 CORE_LINK_FLAGS := -Wl,-z,nodelete $(CORE_LIBS)
 $(eval $(call library,kpick,$(CORE_OBJECTS),$$(CORE_LINK_FLAGS)))
-PKG_CONFIG_TEMPLATES += src/kpick.pc.in
 
 include src/mpi/build.mk

@@ -26,3 +26,11 @@ CHOSEN_TESTS := $(if $(TESTS),$(foreach name,$(TESTS),$(filter %/test_$(name),$(
 .PHONY: test
 test: $(CHOSEN_TESTS)
 	@KPICK_TEST_BUILD=$(BUILD) sh tests/run $(CHOSEN_TESTS)
+
+.PHONY: coverage
+coverage:
+	@find $(BUILD)/coverage -name '*.gcda' -delete 2>/dev/null || true
+	@$(MAKE) BUILD=$(BUILD)/coverage CC=gcc CFLAGS='-O0 -g --coverage -fprofile-update=atomic' \
+		QUICK=1 test
+	@gcov -n $$(find $(BUILD)/coverage/obj/src -name '*.gcno') 2>/dev/null | \
+		awk -f tests/coverage.awk

@@ -15,13 +15,16 @@ CLI := $(BUILD)/bin/kpick
 
 # A plugin must use the command's copy of the library. With the library's soname, the command also
 # stands in for a libkpick.so that the plugin was linked against.
-CLI_EXPORTS := -Wl,--export-dynamic,-soname,libkpick.so.$(MAJOR)
+CLI_EXPORTS := -Wl,--export-dynamic,-soname,libkpick.so.$(MAJOR),--version-script=$(BUILD)/cli.map
 
-$(CLI): $(CLI_OBJECTS)
-	$(call say,LINK) $(LINK) $(CLI_EXPORTS) $^ $(CORE_LIBS) -o $@
+# It hides nothing, since a plugin may need a sanitizer's symbols too.
+$(BUILD)/cli.map: $(VERSION_SCRIPT)
+	@mkdir -p $(@D); grep -v 'local:' $< >$@
+
+$(CLI): $(CLI_OBJECTS) $(BUILD)/cli.map
+	$(call say,LINK) $(LINK) $(CLI_EXPORTS) $(filter %.o,$^) $(CORE_LIBS) -o $@
 
 all: $(CLI)
-PROGRAMS += $(CLI)
 
 # The command prints these from its option tables. A cross build that cannot run it goes on without
 # them, unless EMULATOR names something that can, such as qemu-aarch64.
@@ -36,12 +39,7 @@ $(HELP_FILES): $(CLI)
 	then $(EMULATOR) $< help $(HELP_FORM) >$@; \
 	else rm -f $@; echo '$@ is left out: $< does not run here; set EMULATOR.'; fi
 
-.PHONY: install-help
 all: $(HELP_FILES)
-install: install-help
-install-help: $(HELP_FILES)
-	set -e; for file in $(MAN_PAGE) $(COMPLETION); do [ ! -e $(BUILD)/share/$$file ] || \
-		install -D -m 644 $(BUILD)/share/$$file '$(DESTDIR)$(DATADIR)'/$$file; done
 
 # A folder to copy to a GPU machine. Debug information would name paths in the checkout. Jansson
 # goes beside the command, unless it was linked statically, and OpenMP is left out.

@@ -13,11 +13,6 @@ $(BUILD)/obj/src/mpi/%: LOCAL_FLAGS += $(MPI_CFLAGS)
 MPI_LINK_FLAGS = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN' -lkpick $(MPI_LIBS)
 $(eval $(call library,kpick-mpi,$(MPI_OBJECTS),$$(MPI_LINK_FLAGS)))
 $(BUILD)/lib/libkpick-mpi.so.$(VERSION): $(BUILD)/lib/libkpick.so
-
-PKG_CONFIG_TEMPLATES += $(BUILD)/obj/kpick-mpi.pc.in
-install: $(BUILD)/obj/kpick-mpi.pc.in
-$(BUILD)/obj/kpick-mpi.pc.in: src/mpi/kpick-mpi.pc.in FORCE
-	@mkdir -p $(@D); sed 's/@MPI_PACKAGE@/$(MPI_PACKAGE)/' $< >$@
 else
 NOT_BUILT_HERE += $(MPI_SOURCES)
 NOT_INSTALLED += include/kpick/mpi.h
