@@ -11,7 +11,7 @@ PACKAGES := gcc libc6-dev binutils pkg-config uthash-dev libjansson-dev \
 PACKAGES_PEERS := libopenblas0-serial libblis4-serial libfftw3-dev libstarpu-dev
 PACKAGES_CI := $(PACKAGES) clang-format clang-tidy libclang-rt-14-dev libomp-14-dev libamdhip64-dev \
 	$(PACKAGES_PEERS) gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user \
-	groff-base cmake abigail-tools
+	groff-base chromium cmake abigail-tools
 # From PyPI, into virtual environments under $(BUILD).
 PYTHON_PEERS := quadrants==1.3.3
 PYTHON_LINTERS := ruff==0.17.8 mypy==2.5.0
@@ -116,6 +116,7 @@ help:
 	@echo 'make run       tune the bundled ops on the layers of GPT-2 small'
 	@echo 'make test      the test suite; TESTS="name ..." picks programs'
 	@echo 'make test-neon cross-compile the NEON impls, and check them under qemu-user'
+	@echo 'make test-page check the page of kpick report in headless Chromium'
 	@echo 'make fuzz      fuzz the readers of caches and KPICK_FORCE; FUZZ_RUNS and FUZZ_SEED vary it'
 	@echo 'make bench     speed and selection figures beside their targets; BENCHES="name ..." picks'
 	@echo 'make deps-bench install the peers that the benchmarks compare with, which are optional'

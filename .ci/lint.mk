@@ -4,6 +4,7 @@
 
 C_FILES := $(sort $(shell find include src impls examples tests bench -name '*.[ch]' \
 	-o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh'))
+FORMATTED := $(C_FILES) $(wildcard src/cli/report/page/*.js)
 LINTED := $(filter-out $(NOT_BUILT_HERE),$(filter %.c,$(C_FILES)))
 HEADERS := $(filter %.h,$(C_FILES))
 TIDY = clang-tidy --quiet $(1) $< -- $(BASE_CPPFLAGS) $(CPPFLAGS) $(LOCAL_FLAGS) >$@.log 2>&1 || \
@@ -25,11 +26,11 @@ python-linters:
 		{ echo 'ruff and mypy are missing: run `make deps-ci`.' >&2; exit 1; }
 
 format: python-linters
-	clang-format -i $(C_FILES)
+	clang-format -i $(FORMATTED)
 	$(call RUFF,format)
 
 format-check:
-	@clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(FORMATTED)
 
 lint-python: python-linters
 	@$(call RUFF,format --diff)

@@ -10,7 +10,18 @@ CLI_SOURCES := $(filter-out $(CLI_VULKAN_SOURCE),$(CLI_SOURCES))
 NOT_BUILT_HERE += $(CLI_VULKAN_SOURCE)
 endif
 
-CLI_OBJECTS := $(call objects,$(CLI_SOURCES)) $(OPS_OBJECTS) $(CORE_OBJECTS) $(SIMULATE_OBJECTS)
+# The report's page, style and scripts. The scripts are joined in this order, and share one scope.
+REPORT_SCRIPTS := dom format marks model table plot winners size shapes race summary main
+REPORT_PAGE := $(addprefix src/cli/report/page/,page.html page.css $(REPORT_SCRIPTS:=.js))
+REPORT_TEMPLATE := $(BUILD)/obj/src/cli/report/template
+
+$(REPORT_TEMPLATE).c: src/cli/report/embed $(REPORT_PAGE)
+	$(call say,EMBED) sh $^ >$@
+$(REPORT_TEMPLATE).o: $(REPORT_TEMPLATE).c $(FLAGS_STAMP)
+	$(call say,CC) $(COMPILE) -c $< -o $@
+
+CLI_OBJECTS := $(call objects,$(CLI_SOURCES)) $(REPORT_TEMPLATE).o \
+	$(OPS_OBJECTS) $(CORE_OBJECTS) $(SIMULATE_OBJECTS)
 CLI := $(BUILD)/bin/kpick
 
 # A plugin must use the command's copy of the library. With the library's soname, the command also

@@ -12,5 +12,6 @@ extern const command check_command;
 extern const command verify_command;
 extern const command cache_command;
 extern const command gpu_check_command;
+extern const command report_command;
 
 #endif

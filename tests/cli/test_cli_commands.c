@@ -30,6 +30,7 @@ static const command_row rows[] = {
     {"verify", "check" PLUGIN " --log log", "verify log", .readers = {"verify"}},
     {"cache", TUNE, "cache list --cache cache.jsonl", true, {"cache --cache new merge"}},
     {"gpu-check", .quick = "gpu-check --arch cuda"},
+    {"report", .quick = "report traces/../cli/two-races.json", .readers = {"report"}},
 };
 
 typedef struct {

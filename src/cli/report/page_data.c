@@ -1,0 +1,153 @@
+#include "cli/report/page_data.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "cli/base/output.h"
+#include "cli/report/quality.h"
+
+static json_t *word(json_t *words, const char *text)
+{
+    if (!json_object_get(words, text))
+        json_object_set_new(words, text, json_integer((json_int_t)json_object_size(words)));
+    return json_incref(json_object_get(words, text));
+}
+
+json_t *page_word_list(json_t *words)
+{
+    json_t *list = json_array();
+    for (void *at = json_object_iter(words); at; at = json_object_iter_next(words, at))
+        json_list_add(&list, json_string(json_object_iter_key(at)));
+    return list;
+}
+
+/* Whole where six digits would show no fraction, which is shorter, and quicker to print. */
+static json_t *number(double value)
+{
+    if (value == 0 || !isfinite(value))
+        return json_integer(0);
+    return value >= 1e5 && value < 1e15 ? json_integer(llround(value)) : json_real(value);
+}
+
+static json_t *shape_as_strings(const evidence_decision *decision)
+{
+    json_t *shape = json_array();
+    for (size_t i = 0; i < decision->rank; i++)
+        json_list_add(&shape, json_sprintf("%" PRId64, decision->shape[i]));
+    return shape;
+}
+
+json_t *page_index_entry(const chosen_decision *chosen, json_t *words)
+{
+    const evidence_decision *decision = chosen->decision;
+    json_t *impls = json_array(), *kinds = json_array();
+    for (size_t i = 0; i < decision->impl_count; i++) {
+        json_list_add(&impls, word(words, decision->impls[i].name));
+        json_list_add(&impls, word(words, kpick_impl_state_name(decision->impls[i].state)));
+        json_list_add(&impls, number(decision->impls[i].estimate_ns));
+    }
+    for (size_t i = 0; i < decision->warning_count; i++)
+        json_list_add(&kinds, json_string(decision->warnings[i].kind));
+    const char *winner =
+        decision->winner == EVIDENCE_NO_IMPL ? NULL : decision->impls[decision->winner].name;
+    return json_pack(
+        "{sI ss so so ss? ss? ss sb sb so so sf so so}", "file", (json_int_t)chosen->file, "op",
+        decision->op, "device", word(words, decision->device), "shape", shape_as_strings(decision),
+        "label", decision->label, "winner", winner, "verdict",
+        kpick_verdict_name(decision->verdict), "wrong_pick", decision->wrong_pick, "failed",
+        decision->failure != NULL, "estimate_ns", number(decision->estimate_ns), "margin",
+        number(decision->margin), "flops", decision->flops, "warnings", kinds, "impls", impls);
+}
+
+static json_t *sample_row(const evidence_sample *taken, json_t *words)
+{
+    return json_pack("[i o o o I o i]", (int)taken->impl, number(taken->at_ns),
+                     number(taken->elapsed_ns), number(taken->stalled_ns), (json_int_t)taken->runs,
+                     word(words, sample_quality_word(taken->quality)), taken->warmup);
+}
+
+/* What is unknown is left out. */
+static json_t *validity_json(const kpick_validity *validity)
+{
+#define NAMED(field)                                                                               \
+    {                                                                                              \
+#field, validity->field                                                                    \
+    }
+    const struct {
+        const char *name;
+        double value;
+    } numbers[] = {
+        NAMED(disturbed_share),  NAMED(winner_drift),      NAMED(first_call_ns),
+        NAMED(reference_drift),  NAMED(throttled_ns),      NAMED(load),
+        NAMED(gpu_clock_mhz),    NAMED(gpu_temperature_c), NAMED(gpu_power_w),
+        NAMED(flops_per_s),      NAMED(most_flops_per_s),  NAMED(bytes_per_s),
+        NAMED(most_bytes_per_s),
+    };
+#undef NAMED
+    json_t *out =
+        json_pack("{sb sb ss* ss*}", "verified", validity->verified, "flushed", validity->flushed,
+                  "governor", validity->governor, "gpu_throttle", validity->gpu_throttle);
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        if (numbers[i].value >= 0 &&
+            json_object_set_new(out, numbers[i].name, number(numbers[i].value)) != 0) {
+            json_decref(out);
+            return NULL;
+        }
+    }
+    return out;
+}
+
+json_t *page_detail(const evidence_decision *decision, json_t *words)
+{
+    json_t *impls = json_array(), *samples = json_array(), *warnings = json_array();
+    for (size_t i = 0; i < decision->impl_count; i++)
+        json_list_add(&impls, json_pack("[I s]", (json_int_t)decision->impls[i].samples,
+                                        decision->impls[i].reason));
+    for (size_t i = 0; i < decision->sample_count; i++)
+        json_list_add(&samples, sample_row(&decision->samples[i], words));
+    for (size_t i = 0; i < decision->warning_count; i++)
+        json_list_add(&warnings, json_string(decision->warnings[i].text));
+    return json_pack("{ss ss ss? so so so so}", "source", kpick_source_name(decision->source),
+                     "clock", decision->clock, "failure", decision->failure, "validity",
+                     validity_json(&decision->validity), "warnings", warnings, "impls", impls,
+                     "samples", samples);
+}
+
+static json_t *facts_json(const evidence_fact *facts, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_list_add(&list, json_pack("[s s]", facts[i].name, facts[i].value));
+    return list;
+}
+
+static json_t *share_json(const evidence_share *share)
+{
+    return json_pack("{ss sf sf sf sf}", "op", share->op, "time_ns", share->time_ns, "share",
+                     share->share, "gain_if_twice_as_fast", share->gain_if_twice_as_fast,
+                     "gain_limit", share->gain_limit);
+}
+
+static json_t *stress_json(const evidence_stress *arch)
+{
+    return json_pack("{ss ss? ss? sb sI sI sI sI sI sI sI sI}", "arch", arch->arch, "device",
+                     arch->device, "failure", arch->failure, "holds", arch->holds, "runs",
+                     (json_int_t)arch->runs, "wrong", (json_int_t)arch->wrong, "model_wrong",
+                     (json_int_t)arch->model_wrong, "clear", (json_int_t)arch->clear, "tie",
+                     (json_int_t)arch->tie, "provisional", (json_int_t)arch->provisional,
+                     "checked_trials", (json_int_t)arch->checked_trials, "stalled_trials",
+                     (json_int_t)arch->stalled_trials);
+}
+
+json_t *page_file(const evidence_file *file, const char *path)
+{
+    json_t *shares = json_array(), *stress = json_array();
+    for (size_t i = 0; i < file->share_count; i++)
+        json_list_add(&shares, share_json(&file->shares[i]));
+    for (size_t i = 0; i < file->stress_count; i++)
+        json_list_add(&stress, stress_json(&file->stress[i]));
+    return json_pack("{so ss so so so so}", "path", json_from_text(path), "version", file->version,
+                     "environment", facts_json(file->environment, file->environment_count),
+                     "shares", shares, "stress", stress, "stress_settings",
+                     facts_json(file->stress_settings, file->stress_setting_count));
+}
