@@ -112,9 +112,10 @@ KPICK_API kpick_status kpick_attention_op_on(kpick_context *context, kpick_devic
 #define KPICK_OPS_SUITE_MAX_FLOATS (INT64_C(1) << 28) /* in one array, and for each size */
 #define KPICK_OPS_SUITE_MAX_FLOPS (INT64_C(1) << 40)  /* of one call */
 
-/* As kpick_plugin_init: creates the four ops on a device (NULL or a cpu device: the CPU), and
- * lists them with the layer shapes of GPT-2 small, but attention with none. Add a case for any
- * other shape. Get the ops from kpick_op_find_on, and call them with your own arguments.
+/* As kpick_plugin_init: creates the ops on a device (NULL or a cpu device: the CPU), and
+ * lists them with the layer shapes of GPT-2 small, but attention and sgemm_nt (CPU only) with none.
+ * Add a case for any other shape. Get the ops from kpick_op_find_on, and call them with your own
+ * arguments.
  *
  * Checking is on, so a shape that is neither tuned nor cached runs "reference", and calls never
  * race it. On the CPU, kpick_tune takes arguments of your own too; their inputs must hold no NaN.

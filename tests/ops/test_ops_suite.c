@@ -26,7 +26,7 @@ static bundled_suite open_empty(void)
 
 static size_t count_ops(kpick_context *context)
 {
-    static const char *const names[] = {"sgemm", "rmsnorm", "saxpy", "attention"};
+    static const char *const names[] = {"sgemm", "rmsnorm", "saxpy", "attention", "sgemm_nt"};
     size_t count = 0;
     kpick_op *op;
     for (size_t i = 0; i < COUNT_OF(names); i++)

@@ -81,6 +81,13 @@ static kpick_status add_named_row(choice *from, const json_t *row)
     return add_case(from, op, shape, calls_of(row));
 }
 
+/* Three bare integers mean sgemm, not its transposed form. */
+static bool must_be_named(const choice *from, const kpick_op *op)
+{
+    return !names_ops(from) && strcmp(kpick_op_name(op), "sgemm_nt") == 0 &&
+           op_named(from->offered, "sgemm");
+}
+
 static kpick_status add_bare_row(choice *from, const json_t *row)
 {
     const char *where = text_in(row, "where");
@@ -94,7 +101,7 @@ static kpick_status add_bare_row(choice *from, const json_t *row)
     word_list matching = {0}, ranks = {0};
     const kpick_op *op;
     for (size_t i = 0; (op = kpick_suite_op_at(from->offered, i)); i++) {
-        if (!is_wanted(from, op))
+        if (!is_wanted(from, op) || must_be_named(from, op))
             continue;
         char text[KPICK_MAX_NAME + 32];
         snprintf(text, sizeof text, "%s takes %zu", kpick_op_name(op), kpick_op_rank(op));

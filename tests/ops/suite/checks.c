@@ -76,7 +76,7 @@ typedef enum { HONEST, BAD_ELEMENT, UNWRITTEN_ROW, FLAWS } flaw;
 /* A host impl that has unchecked ops do its work, so that it can go wrong on any arch. */
 typedef struct {
     const bundled_suite *helper;
-    const kpick_op *op; /* the helper's */
+    kpick_op *op; /* the helper's */
     flaw flaw;
 } imitation;
 
@@ -86,10 +86,10 @@ static int imitate(void *untyped, const kpick_launch *launch)
     const bundled_suite *helper = self->helper;
     int64_t rows = ROWS - (self->flaw == UNWRITTEN_ROW);
     kpick_saxpy_args nudge = {.struct_size = sizeof nudge, .n = 1, .alpha = 0.001F};
-    if (self->op == helper->sgemm) {
+    if (self->op == helper->sgemm || strcmp(kpick_op_name(self->op), "sgemm_nt") == 0) {
         kpick_sgemm_args args = *(kpick_sgemm_args *)untyped;
         args.m = rows;
-        assert_ok(kpick_call(helper->sgemm, (int64_t[]){rows, COLUMNS, DEPTH}, &args));
+        assert_ok(kpick_call(self->op, (int64_t[]){rows, COLUMNS, DEPTH}, &args));
         nudge.x = args.a;
         nudge.y = args.c;
     } else if (self->op == helper->rmsnorm) {
