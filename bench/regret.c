@@ -185,6 +185,7 @@ int main(void)
 {
     const workload workloads[] = {
         matrix_products("sgemm"),
+        matrix_products("sgemm_nt"),
         {"rmsnorm", 6, {{1, 384}, {1, 4096}, {7, 1000}, {32, 768}, {128, 2048}, {512, 4096}}},
         {"saxpy", 6, {{24}, {500}, {4096}, {50000}, {1000000}, {8000000}}},
         {"attention",

@@ -12,7 +12,7 @@
 #include "support/monotonic.h"
 #include "support/targets.h"
 
-enum { ROUNDS = 7, FFT_SIZES = 20, LARGEST_FFT = 65536 };
+enum { ROUNDS = 7, FFT_SIZES = 20, LARGEST_FFT = 8192 };
 
 /* The time that the example reports, from creating its context to the end of tuning. */
 static double example_ms(char *example, char *cache, const char *expected_start)

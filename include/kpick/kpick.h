@@ -289,7 +289,7 @@ KPICK_API int kpick_fail(kpick_fault fault, int code, const char *reason);
 
 /* ---- How an op races ----------------------------------------------------------------------- */
 
-/* A period for kpick_policy.watch_every at which the watch costs under 1 ns a call. */
+/* A period for kpick_policy.watch_every at which the watch costs about 1 ns a call. */
 #define KPICK_WATCH_PERIOD 32768U
 
 typedef enum {
