@@ -8,6 +8,8 @@ extern const command devices_command;
 extern const command stress_command;
 extern const command record_command;
 extern const command tune_command;
+extern const command calibrate_command;
+extern const command compare_command;
 extern const command check_command;
 extern const command verify_command;
 extern const command cache_command;

@@ -28,7 +28,7 @@ int run_nothing(void *args, const kpick_launch *launch)
 static double time_empty_calls(const host_clock *clock, int calls)
 {
     static int (*volatile const run)(void *, const kpick_launch *) = run_nothing;
-    double least_ns = INFINITY;
+    double least_ns = HUGE_VAL;
     for (int round = 0; round < 4; round++) {
         uint64_t start_ns = host_clock_now(clock);
         for (int i = 0; i < calls; i++)
@@ -127,7 +127,7 @@ bool decision_is_below_floor(const shape_record *record, double *floor_ns)
         return false;
 
     /* The cache does not say whether runs were batched, so it has the benefit of the doubt. */
-    double runs = INFINITY;
+    double runs = HUGE_VAL;
     clock_limits limits = clock_limits_of(record->op, record->method);
     if (now.source == KPICK_SOURCE_RACED)
         limits.resolution_ns =

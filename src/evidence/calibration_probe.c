@@ -208,7 +208,7 @@ kpick_status calibration_measure(host_clock *clock, const kpick_calibrate_option
 
     clock_limits limits = clock_limits_from(out, options->device != NULL);
     out->floor_ns = clock_floor_ns(limits, 1);
-    out->batched_floor_ns = clock_floor_ns(limits, !options->device ? (double)INFINITY
+    out->batched_floor_ns = clock_floor_ns(limits, !options->device ? HUGE_VAL
                                                    : by_events      ? DEVICE_MAX_BATCH
                                                                     : 1);
     return self.status;

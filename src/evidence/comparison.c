@@ -11,9 +11,9 @@
 #include "support/sized.h"
 #include "support/text.h"
 
-/* Each look may be the one that errs, so their risks add up. On each side, the last has 0.7% and
+/* Each look may be the one that errs, so their risks add up. On each side, the last has 0.4% and
  * the early ones, ten at most, 0.02% each: under the 1% allowed for a false "holds". */
-static const double LAST_LOOK_Z = 2.46;
+static const double LAST_LOOK_Z = 2.65;
 static const double EARLY_LOOK_Z = 3.54;
 
 /* For what no count of pairs averages out, such as the timing code's own trace in the caches. */
@@ -51,7 +51,7 @@ __attribute__((format(printf, 2, 3))) static void add_to_summary(kpick_compariso
 static kpick_answer answer_for(const kpick_claim *claim, double low, double high)
 {
     double least = claim->within > 0 ? 1 / (1 + claim->within) : claim->at_least;
-    double most = claim->within > 0 ? 1 + claim->within : (double)INFINITY;
+    double most = claim->within > 0 ? 1 + claim->within : HUGE_VAL;
     if (low >= least && high <= most)
         return KPICK_HOLDS;
     return high < least || low > most ? KPICK_FAILS : KPICK_INCONCLUSIVE;
@@ -124,7 +124,7 @@ static kpick_status take_pairs(comparison *self)
     if (status == KPICK_OK && run->count >= LEAST_PAIRS && run->lost <= run->count)
         look(self, LAST_LOOK_Z);
     else
-        self->result = (kpick_comparison){.high = (double)INFINITY};
+        self->result = (kpick_comparison){.high = HUGE_VAL};
     return status;
 }
 
@@ -241,7 +241,7 @@ kpick_status kpick_compare(kpick_op *op, const int64_t *shape, void *args, const
 {
     if (!out)
         return error_null(__func__, "out");
-    kpick_comparison result = {.high = (double)INFINITY, .clock = ""};
+    kpick_comparison result = {.high = HUGE_VAL, .clock = ""};
     kpick_status status = deliver(KPICK_OK, &result, out);
     if (status != KPICK_OK)
         return status;
@@ -298,9 +298,8 @@ kpick_status kpick_compare_functions(kpick_context *context, void (*a)(void *arg
     status = status ? status : kpick_op_create(own, &desc, &op);
     status = status ? status : kpick_op_add(op, &first);
     status = status ? status : kpick_op_add(op, &second);
-    status = status
-                 ? deliver(status, &(kpick_comparison){.high = (double)INFINITY, .clock = ""}, out)
-                 : kpick_compare(op, NULL, args, "A", "B", claim, out);
+    status = status ? deliver(status, &(kpick_comparison){.high = HUGE_VAL, .clock = ""}, out)
+                    : kpick_compare(op, NULL, args, "A", "B", claim, out);
     kpick_context_destroy(own);
     return status;
 }

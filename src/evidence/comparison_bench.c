@@ -167,7 +167,7 @@ kpick_status pair_bench_launch_ns(pair_bench *self, double *launch_ns)
     const kpick_target empty = {.run = run_nothing};
     device_run launch = call_on_device(&self->work, self->sides[0]->impl, &empty);
     launch.on_host = false;
-    *launch_ns = INFINITY;
+    *launch_ns = HUGE_VAL;
     for (int i = 0; i < RUNS; i++) {
         run_result result = self->record->method.clock == TIMED_BY_EVENTS
                                 ? device_run_by_events(&launch, NULL)

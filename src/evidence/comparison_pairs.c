@@ -47,8 +47,10 @@ static kpick_status warm_up_once(pair_run *self, size_t side, quickest *least, b
     kpick_status status = run_trial(self, side, &reply);
     *nested |= reply.nested;
     if (status == KPICK_OK && is_usable(&reply.result)) {
-        least->run_ns = fmin(least->run_ns, sample_cost(reply.result.taken));
-        least->wall_ns = fmin(least->wall_ns, pairs_elapsed_ns(self) - before_ns);
+        sample taken = reply.result.taken;
+        double wall_ns = pairs_elapsed_ns(self) - before_ns - taken.stalled_ns * taken.runs;
+        least->run_ns = fmin(least->run_ns, sample_cost(taken));
+        least->wall_ns = fmin(least->wall_ns, wall_ns);
     }
     return status;
 }
@@ -80,7 +82,7 @@ kpick_status pairs_warm_up(pair_run *self, double budget_ns)
     self->start_ns = now_ns(self);
     /* Pairs should not fall the same way in every comparison that a program makes. */
     self->random ^= random_next(&(uint64_t){self->start_ns});
-    quickest least[2] = {{INFINITY, INFINITY}, {INFINITY, INFINITY}};
+    quickest least[2] = {{HUGE_VAL, HUGE_VAL}, {HUGE_VAL, HUGE_VAL}};
     for (int round = 0; round < MOST_NESTED; round++) {
         /* An impl that calls other ops is slow until their races are over. */
         bool nested = false;

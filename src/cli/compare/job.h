@@ -1,0 +1,38 @@
+/* What `kpick compare` was asked, and what its child process found. */
+#ifndef KPICK_CLI_COMPARE_JOB_H
+#define KPICK_CLI_COMPARE_JOB_H
+
+#include <kpick/measure.h>
+
+#include "cli/tune/shape_line.h"
+#include "cli/tune/workshop.h"
+
+enum { MOST_COMPARE_WARNINGS = 12 };
+
+typedef struct {
+    char kind[32];
+    char text[320];
+} compare_warning;
+
+typedef struct {
+    tune_request request; /* for its plugin, arch and threads */
+    const char *op;
+    const char *given[2]; /* the impls, of which either may be "best" */
+    shape_line shape;
+    kpick_claim claim;
+    bool flush;
+
+    exit_status trouble; /* if the job fails */
+    char device[KPICK_MAX_NAME + 1];
+    char impls[2][KPICK_MAX_NAME + 1];
+    kpick_comparison result;
+    compare_warning warnings[MOST_COMPARE_WARNINGS];
+    size_t warning_count;
+} compare_job;
+
+/* For run_isolated. */
+kpick_status compare_job_run(void *job);
+
+void compare_job_print(const compare_job *job);
+
+#endif
