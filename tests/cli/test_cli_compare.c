@@ -1,0 +1,118 @@
+/* kpick compare and kpick calibrate. No assertion hangs on a real time. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/launch.h"
+
+#define FILL "compare fill --plugin plugin.so "
+
+static int run_plugin(const char *fault, const char *arguments)
+{
+    if (access("plugin.so", F_OK) != 0)
+        link_built("tests/cli/libfaulty_plugin.so", "plugin.so");
+    setenv("KPICK_TEST_FAULT", fault, 1);
+    return run_kpick(arguments);
+}
+
+static void use_simulated_drivers(void)
+{
+    link_built("tests/drivers/simulated", "drivers");
+    setenv("LD_LIBRARY_PATH", "drivers", 1);
+}
+
+TEST(the_answer_is_the_exit_status)
+{
+    use_simulated_drivers();
+    assert_int_equal(run_plugin("", FILL "slow best --shape 1 --arch cuda --at-least 8 --json"), 0);
+    const char *answer, *winner;
+    double low, high;
+    int verified;
+    assert_unpacks(printed_json(), "{s:s,s:{s:s},s:F,s:F,s:b}", "answer", &answer, "b", "impl",
+                   &winner, "low", &low, "high", &high, "verified", &verified);
+    assert_string_equal(answer, "holds");
+    assert_string_equal(winner, "fast");
+    assert_true(8 < low && low < high && high < 10 && !verified);
+
+    assert_int_equal(run_plugin("", FILL "slow fast --shape 1 --arch cuda --at-least 10x"), 1);
+    assert_contains(printed, "fails: \"fast\" is ");
+    assert_contains(printed, "unverified");
+    assert_int_equal(run_plugin("", FILL "slow slow --shape 1 --arch cuda --within 5% --flush"), 0);
+    assert_contains(printed, "flushed caches");
+    assert_int_equal(run_plugin("", FILL "slow fast --shape 1 --arch cuda --budget 1ns"), 3);
+    assert_contains(printed, "inconclusive");
+    assert_int_equal(run_plugin("", FILL "slow faulty --shape 2 --arch cuda"), 1);
+}
+
+TEST(a_misbehaving_impl_never_holds)
+{
+    assert_int_equal(run_plugin("impl:wrong", FILL "reference faulty --shape 2 --at-least 0.01"),
+                     1);
+    assert_contains(printed, "impl \"faulty\" is rejected");
+    assert_int_equal(run_plugin("later run:fail", FILL "reference faulty --shape 2"), 1);
+    assert_contains(printed, "no ?[31mluck");
+    assert_int_equal(run_plugin("impl:exit", FILL "reference faulty --shape 2"), 1);
+    assert_int_equal(run_plugin("impl:crash", FILL "reference faulty --shape 2"), 1);
+    assert_contains(complained, "comparing \"reference\" and \"faulty\": its process was killed");
+    assert_int_equal(run_plugin("impl:hang", FILL "reference faulty --shape 2 --timeout 100ms"), 1);
+    assert_contains(complained, "had not finished");
+}
+
+TEST(wrong_usage_names_the_argument_and_the_choices)
+{
+    static const char *const cases[][2] = {
+        {"compare sgemm reference", "name an op and two impls"},
+        {"compare sgemm a b c", "unexpected argument \"c\""},
+        {"compare gemm a b", "no op \"gemm\"; choose from sgemm, "},
+        {"compare sgemm reference best", "--shape: 0 integers, where sgemm takes 3"},
+        {"compare sgemm reference \033x --shape 1,2,3", "\"?x\"; choose from best, "},
+        {"compare sgemm best best --shape big", "--shape \"big\""},
+        {"compare sgemm best best --shape 1,-2,3", "--shape"},
+        {"compare sgemm a b --at-least 0", "--at-least \"0\""},
+        {"compare sgemm a b --within 0.05", "such as 5%"},
+        {"compare sgemm a b --within 5% --at-least 2", "choose one of"},
+        {"compare sgemm a b --arch metal", "--arch metal"},
+        {"compare sgemm a b --plugin missing.so", "cannot load the plugin"},
+        {"calibrate cpu", "unexpected argument \"cpu\""},
+        {"calibrate --arch metal", "--arch metal"},
+        {"calibrate --cache traces/idle.csv/cache", "Not a directory"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_int_equal(run_kpick(cases[i][0]), 2);
+        assert_contains(complained, cases[i][1]);
+    }
+    assert_int_equal(run_kpick("compare sgemm a b --arch vulkan"), 77);
+    assert_int_equal(run_kpick("calibrate --arch vulkan --cache c"), 77);
+}
+
+static bool calibration_was_cached(const char *arguments)
+{
+    assert_int_equal(run_kpick(arguments), 0);
+    assert_true(json_number_value(json_object_get(printed_json(), "floor_ns")) > 0);
+    return json_is_true(json_object_get(printed_json(), "cached"));
+}
+
+TEST(a_calibration_is_stored_beside_the_cache)
+{
+    assert_false(calibration_was_cached("calibrate --cache new/c --json"));
+    assert_true(calibration_was_cached("calibrate --cache new/c --json"));
+    assert_false(calibration_was_cached("calibrate --cache new/c --json --again"));
+    assert_int_equal(access("new/c", F_OK), -1);
+
+    use_simulated_drivers();
+    assert_false(calibration_was_cached("calibrate --cache new/c --json --arch cuda"));
+    assert_int_equal(run_kpick("calibrate --cache new/c"), 0);
+    assert_contains(printed, "shortest run to rank");
+    assert_contains(printed, "From new/c.calibration");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cli_test(the_answer_is_the_exit_status),
+        cli_test(a_misbehaving_impl_never_holds),
+        cli_test(wrong_usage_names_the_argument_and_the_choices),
+        cli_test(a_calibration_is_stored_beside_the_cache),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
