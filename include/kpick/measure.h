@@ -93,7 +93,7 @@ typedef struct {
      * longer than their impl's lower quartile. */
     double disturbed;
     double floor_ns;     /* the shortest run that could be ranked */
-    uint64_t elapsed_ns; /* the whole comparison's */
+    uint64_t elapsed_ns; /* since each impl's first run ended; the budget counts from then too */
     const char *clock;   /* as in kpick_decision; static storage */
     bool verified;       /* both are the reference, or have just passed against it */
     bool below_floor;    /* both are, and so the answer is inconclusive */

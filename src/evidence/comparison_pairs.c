@@ -91,8 +91,13 @@ kpick_status pairs_warm_up(pair_run *self, double budget_ns)
             if (status != KPICK_OK)
                 return status;
         }
+        /* The first runs may prepare or compile, which is not to use up the budget. */
+        if (round == 0) {
+            self->start_ns = now_ns(self);
+            self->timed_ns = 0;
+        }
         double share = pairs_elapsed_ns(self) / budget_ns;
-        if (nested ? share > 1 : round + 1 >= WARMUPS || (round > 0 && share > 0.2))
+        if (nested ? share > 1 : round + 1 >= WARMUPS || share > 0.2)
             break;
     }
     size_samples(self, least);

@@ -22,4 +22,5 @@ $(CLI_TESTS)/test_cli_tune: | $(EXAMPLE_PLUGIN) $(BUILD)/tests/drivers/simulated
 $(CLI_TESTS)/test_cli_check $(CLI_TESTS)/test_cli_verify: | $(CHECK_PLUGIN)
 $(CLI_TESTS)/test_cli_check: | $(TUNE_PLUGINS) $(BUILD)/tests/drivers/simulated/libcuda.so.1
 $(CLI_TESTS)/test_cli_commands: | $(CHECK_PLUGIN) $(HELP_FILES)
-$(CLI_TESTS)/test_cli_compare: | $(TUNE_PLUGINS) $(BUILD)/tests/drivers/simulated/libcuda.so.1
+$(CLI_TESTS)/test_cli_compare: | $(TUNE_PLUGINS) $(CLI_TESTS)/kpick-simulated \
+	$(addprefix $(BUILD)/tests/drivers/simulated/,libcuda.so.1 libamdhip64.so.6)

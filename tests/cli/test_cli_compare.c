@@ -99,11 +99,27 @@ TEST(a_calibration_is_stored_beside_the_cache)
     assert_false(calibration_was_cached("calibrate --cache new/c --json --again"));
     assert_int_equal(access("new/c", F_OK), -1);
 
-    use_simulated_drivers();
-    assert_false(calibration_was_cached("calibrate --cache new/c --json --arch cuda"));
     assert_int_equal(run_kpick("calibrate --cache new/c"), 0);
     assert_contains(printed, "shortest run to rank");
     assert_contains(printed, "From new/c.calibration");
+}
+
+TEST(simulated_gpus_are_calibrated_with_a_kernel)
+{
+    link_built("tests/cli/kpick-simulated", "kpick-simulated");
+    use_program("./kpick-simulated");
+    use_simulated_drivers();
+    static const char *const commands[] = {"calibrate --cache c --json --arch cuda",
+                                           "calibrate --cache c --json --arch hip"};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        assert_false(calibration_was_cached(commands[i]));
+        assert_string_equal(text_of(printed_json(), "stall_evidence"), "absent");
+        json_t *longest = json_array_get(json_object_get(printed_json(), "noise"), 3);
+        if (strstr(complained, "flushes stand in"))
+            skip();
+        assert_in_range(json_number_value(json_object_get(longest, "at_ns")), 800000, 1200000);
+    }
+    assert_true(calibration_was_cached(commands[0]));
 }
 
 int main(void)
@@ -113,6 +129,7 @@ int main(void)
         cli_test(a_misbehaving_impl_never_holds),
         cli_test(wrong_usage_names_the_argument_and_the_choices),
         cli_test(a_calibration_is_stored_beside_the_cache),
+        cli_test(simulated_gpus_are_calibrated_with_a_kernel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
