@@ -1,6 +1,6 @@
 /* Whether a comparison's interval covers a known truth, and how often it reaches an answer: on
- * replayed traces, then live. With "replay" or "live" it runs only that part; further arguments are
- * traces that replace the project's own. */
+ * replayed traces, then live. An argument picks one part; traces after "replay" replace the
+ * project's own. */
 #include <math.h>
 #include <sched.h>
 #include <stdio.h>
@@ -152,18 +152,26 @@ static void replay_all(char **paths, size_t path_count)
     free(traces);
 }
 
+static bool is_chosen(const char *chosen, const char *part)
+{
+    return !chosen || strcmp(chosen, part) == 0;
+}
+
 int main(int argc, char **argv)
 {
-    bool only_replay = argc > 1 && strcmp(argv[1], "replay") == 0;
-    bool only_live = argc > 1 && strcmp(argv[1], "live") == 0;
-    int first_path = 1 + (only_replay || only_live);
+    const char *chosen = argv[1];
+    if (!is_chosen(chosen, "replay") && !is_chosen(chosen, "idle") &&
+        !is_chosen(chosen, "loaded")) {
+        fputs("Usage: compare [replay [TRACE]... | idle | loaded]\n", stderr);
+        return 2;
+    }
     printf("Paired comparison. Targets: covered at least 93%%, wrong at most 1%%. The rest of the\n"
            "answers are inconclusive.\n");
-    if (!only_live)
-        replay_all(argv + first_path, (size_t)(argc - first_path));
-    if (!only_replay) {
+    if (is_chosen(chosen, "replay"))
+        replay_all(argv + (chosen ? 2 : 1), chosen ? (size_t)argc - 2 : 0);
+    if (is_chosen(chosen, "idle"))
         run_live("live, idle", NULL);
+    if (is_chosen(chosen, "loaded"))
         run_live_under_load();
-    }
     return finish_benchmark("compare");
 }

@@ -76,7 +76,9 @@ TEST(wrong_usage_names_the_argument_and_the_choices)
         {"calibrate cpu", "unexpected argument \"cpu\""},
         {"calibrate --arch metal", "--arch metal"},
         {"calibrate --cache traces/idle.csv/cache", "Not a directory"},
+        {"calibrate --cache notes", "notes is no kpick cache"},
     };
+    write_file("notes", "some notes\n", 11);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_int_equal(run_kpick(cases[i][0]), 2);
         assert_contains(complained, cases[i][1]);

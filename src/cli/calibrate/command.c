@@ -17,6 +17,7 @@
 typedef struct {
     tune_request request;
     bool again;
+    bool must_store;
 
     exit_status opened;
     kpick_calibration found;
@@ -29,7 +30,7 @@ typedef struct {
 
 static const option_spec options[] = {
     {"--arch", "ARCH", "cpu (default), vulkan, cuda, hip, auto, or a device such as cuda:1",
-     FIELD(request.arch), read_text, 0, 0},
+     FIELD(request.arch), read_text, .choices = "cpu vulkan cuda hip auto"},
     {"--cache", "FILE", "store it in FILE.calibration (default: the cache of kpick tune)",
      FIELD(request.cache), read_text, 0, 0},
     {"--again", NULL, "measure even if a calibration is stored", FIELD(again)},
@@ -86,6 +87,10 @@ static kpick_status open_and_calibrate(void *data)
     static worker_state state;
     calibration_job *job = data;
     job->opened = workshop_open(&job->request, list_no_ops, &state, &shop);
+    if (job->opened == EXIT_HOLDS && job->must_store && !cache_file_path(shop.context->cache)) {
+        error_record("--cache: %.900s is no kpick cache", job->request.cache);
+        job->opened = EXIT_USAGE;
+    }
     kpick_status status = job->opened == EXIT_HOLDS ? calibrate(job, &shop) : KPICK_ERROR_INVALID;
     if (status == KPICK_OK)
         workshop_close(&shop);
@@ -144,7 +149,8 @@ static exit_status run_calibrate(char **arguments)
     const char *named = job.request.cache;
     char path[PATH_MAX + sizeof ".calibration"];
     snprintf(path, sizeof path, "%s.calibration", named ? named : "");
-    int obstacle = named && strcmp(named, "/dev/null") != 0 ? obstacle_to_writing(path) : 0;
+    job.must_store = named && strcmp(named, "/dev/null") != 0;
+    int obstacle = job.must_store ? obstacle_to_writing(path) : 0;
     /* The library makes missing folders. */
     if (obstacle && obstacle != ENOENT) {
         complain("--cache: cannot write %s: %s", path, strerror(obstacle));

@@ -60,7 +60,7 @@ static const option_spec options[] = {
     {"--within", "X%", "or that neither takes over X% longer than the other", FIELD(claim.within),
      read_percentage, 0, 0},
     {"--arch", "ARCH", "cpu (default), vulkan, cuda, hip, auto, or a device such as cuda:1",
-     FIELD(request.arch), read_text, 0, 0},
+     FIELD(request.arch), read_text, .choices = "cpu vulkan cuda hip auto"},
     {"--plugin", "FILE", "a library that exports kpick_plugin_init (default: the bundled ops)",
      FIELD(request.plugin), read_text, 0, 0},
     {"--budget", "TIME", "start no pair after this long (default: 600ms, more for long impls)",
@@ -126,8 +126,7 @@ const command compare_command = {
         "\"best\" is the winner of a fresh race; no cache is read or written. Exit status: 0 the\n"
         "claim holds; 1 it fails, or an impl failed or was rejected; 3 inconclusive.\n",
     .examples = "  kpick compare sgemm reference best --shape 128,128,128 --at-least 2\n"
-                "  kpick compare transpose tiles_8 tiles_64 --plugin libmine.so --shape 512,512 "
-                "--within 5%\n",
+                "  kpick compare my_op old new --plugin libmine.so --shape 512,512 --within 5%\n",
     .options = options,
     .run = run_compare,
     .operands = "OP A B",
