@@ -137,7 +137,7 @@ class PageTest(unittest.TestCase):
 
     def test_256_impls_are_all_within_reach(self):
         page = self.open(synthetic.many_impls())
-        self.assertEqual(page.texts("#size .legend li")[8:], ["248 other impls"])
+        self.assertEqual(page.texts("#size .legend li")[8:], ["248 other impls", "the winner"])
         self.assertEqual(len(page.texts("#size .line")), 256)
         page.choose("#size-singled", "tile-200")
         self.assertEqual(len(page.texts("#size .line.series-singled")), 1)

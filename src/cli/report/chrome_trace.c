@@ -7,9 +7,6 @@
 #include "support/error.h"
 #include "support/text.h"
 
-/* Each race's process and threads take their ids from a block of their own. */
-enum { IDS_PER_RACE = KPICK_MAX_IMPLS + 1 };
-
 typedef struct {
     FILE *stream;
     const char *separator;
@@ -126,7 +123,8 @@ kpick_status chrome_trace_write(FILE *stream, const selection *from)
         put_names(&out, decision);
         for (size_t trial = 0; trial < decision->sample_count; trial++)
             put_sample(&out, &decision->samples[trial], trial + 1);
-        out.process += IDS_PER_RACE;
+        /* No two processes or threads share an id. */
+        out.process = thread_of(&out, decision->impl_count);
     }
     fputs("\n]}\n", stream);
     return out.starved ? error_no_memory("writing the trace") : KPICK_OK;

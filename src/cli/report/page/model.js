@@ -75,7 +75,9 @@ class Op {
     }
 
     label(name, singled) {
-        return name === null ? NONE : [key(this.styleOf(name, singled)), named(name)];
+        return name === null
+                   ? NONE
+                   : html('span', {class: 'label'}, key(this.styleOf(name, singled)), named(name));
     }
 }
 

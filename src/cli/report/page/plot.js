@@ -26,9 +26,10 @@ function measureScale(values, format) {
     let [least, most] = extent(values);
     [least, most] = [least / 1.05, most * 1.05];
     const decades = Math.log10(most / least), ticks = [];
+    const factors = decades > 3 ? [1] : decades > 1.2 ? [1, 2, 5] : [1, 1.5, 2, 3, 5, 7];
     for (let power = Math.floor(Math.log10(least)); 10 ** power <= most; power++)
-        ticks.push(...(decades > 3 ? [1] : [1, 2, 5]).map(factor => factor * 10 ** power));
-    const within = decades < 0.8 ? roundSteps(least, most)
+        ticks.push(...factors.map(factor => factor * 10 ** power));
+    const within = decades < 0.5 ? roundSteps(least, most)
                                  : ticks.filter(value => value >= least && value <= most);
     return logScale(least, most, within.map(value => [value, format(value)]));
 }

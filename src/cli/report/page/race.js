@@ -62,7 +62,7 @@ function raceChart(section, view, samples) {
         },
         disturbed.length > 0 && {
             key: keyOf(rings(KEY_CENTRE, 6.5, 'flags')),
-            text: `${count(disturbed.length)} disturbed (the stem takes off the stall)`,
+            text: `${count(disturbed.length)} disturbed (the stem is the stall)`,
         },
         untimed.length > 0 && {
             key: keyOf(crosses(KEY_CENTRE, 'flags')),
@@ -98,7 +98,7 @@ function implTable({op, decision}, impls) {
         numberColumn('Samples', impl => impl.samples, count),
         {...textColumn('State', impl => impl.state, state), kind: 'prose'},
     ];
-    return new Table(columns, 6).show(impls);
+    return new Table(columns, 8).show(impls);
 }
 
 function conditions(decision, detail) {

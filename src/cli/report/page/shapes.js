@@ -56,7 +56,7 @@ function drawShapes(view) {
         id: 'shape-filter',
         type: 'search',
         'aria-label': 'Filter by integer or winner',
-        placeholder: 'Filter by integer or winner',
+        placeholder: 'Filter: integers, winner',
         input: () => filter(),
     });
     const filter = () => {

@@ -47,24 +47,21 @@ function crossoverMarks(plot, crossovers, sizeOf) {
 
 function crossoverTable(view, crossovers, sizeText) {
     if (!crossovers.length) return note('No crossover: one impl wins or ties throughout.');
-    const label = name => view.op.label(name, view.singled);
-    const remark = text => text && html('span', {class: 'note'}, ` (${text})`);
-    const columns = [
-        {
-            title: 'Crossover',
-            cell: row => `${crossovers.indexOf(row) + 1}. ${sizeText(row.before)} \u2192 ${
-                sizeText(row.after)}`
-        },
-        {
-            title: 'From',
-            cell: row => [label(row.from), remark(row.state !== 'slower' && row.state)]
-        },
-        {
-            title: 'To',
-            cell: row => [label(row.to), remark(row.after.verdict !== 'clear' && row.after.verdict)]
-        },
+    const label =
+        (name, remark,
+         usual) => [view.op.label(name, view.singled),
+                    remark && remark !== usual && html('span', {class: 'note'}, ` (${remark})`),
     ];
-    return new Table(columns, 4, row => pick(row.after)).show(crossovers);
+    const range = row => `${sizeText(row.before)} \u2192 ${sizeText(row.after)}`;
+    const columns = [
+        {title: 'Crossover', cell: row => `${crossovers.indexOf(row) + 1}. ${range(row)}`},
+        {title: 'From', kind: 'wraps', cell: row => label(row.from, row.state, 'slower')},
+        {title: 'To', kind: 'wraps', cell: row => label(row.to, row.after.verdict, 'clear')},
+    ];
+    const table = new Table(columns, 4, row => pick(row.after));
+    table.show(crossovers);
+    table.mark(crossovers.find(row => row.after === view.decision));
+    return table.element;
 }
 
 // A Map from each impl to its points. Where there are too many, grey impls keep every nth.
@@ -72,15 +69,16 @@ function seriesOf(view, decisions) {
     const {op} = view, series = new Map();
     const stride =
         Math.ceil(decisions.length * (op.impls.length - op.styles.size) / MOST_GREY_POINTS);
-    decisions.forEach((decision, i) => forEachImpl(decision, (name, state, ns) => {
-                          const style = op.styleOf(name, view.singled),
-                                isGrey = style === OTHER_STYLE;
-                          if (!(ns > 0) || (isGrey && i % stride)) return;
-                          if (!series.has(name)) series.set(name, []);
-                          const value = view.relative ? ns / decision.estimate_ns : ns;
-                          series.get(name).push(
-                              {decision, name, style, ns, value, step: isGrey ? i / stride : i});
-                      }));
+    for (const [i, decision] of decisions.entries()) {
+        forEachImpl(decision, (name, state, ns) => {
+            const style = op.styleOf(name, view.singled);
+            const step = style === OTHER_STYLE ? i / stride : i;
+            if (!(ns > 0) || !Number.isInteger(step)) return;
+            if (!series.has(name)) series.set(name, []);
+            const value = view.relative ? ns / decision.estimate_ns : ns;
+            series.get(name).push({decision, name, style, ns, value, step});
+        });
+    }
     return series;
 }
 
@@ -91,10 +89,27 @@ function lineThrough(points) {
     return svg('path', {class: `line ${points[0].style.name}`, d});
 }
 
+function band(points) {
+    return svg('path', {class: 'band', d: 'M' + points.map(({x, y}) => spot(x, y)).join('L')});
+}
+
 function describeTime({decision, name, ns}) {
     const standing = name === decision.winner ? 'the winner'
                                               : `${ratio(ns / decision.estimate_ns)} the winner's`;
     return [html('b', {}, decision.text), named(name), `${duration(ns)}, ${standing}`];
+}
+
+function sizePlot(section, view, sizes, values) {
+    const across =
+        view.axis === 'flops'
+            ? {...measureScale(sizes, flops => amount(flops, '', fewDigits)), title: 'FLOPs'}
+            : {...sizeScale(sizes), title: axisName(view.axis)};
+    const up = view.relative ? {
+        ...measureScale(values, value => fewDigits(value) + TIMES),
+        title: 'ratio to the winner'
+    }
+                             : {...timeScale(values), title: 'time'};
+    return new Plot(section, 300, 'Time against size for each impl', across, up);
 }
 
 function sizeChart(section, view, unsorted) {
@@ -103,37 +118,35 @@ function sizeChart(section, view, unsorted) {
     const decisions = [...unsorted].sort((a, b) => compare(sizeOf(a), sizeOf(b)));
     const sizes = distinct(decisions.map(sizeOf)), crossovers = findCrossovers(decisions);
     const series = seriesOf(view, decisions), points = [...series.values()].flat();
-    const values = points.map(point => point.value);
-    const across =
-        byFlops ? measureScale(sizes, flops => amount(flops, '', fewDigits)) : sizeScale(sizes);
-    const up =
-        view.relative ? measureScale(values, value => fewDigits(value) + TIMES) : timeScale(values);
-    const plot = new Plot(section, 300, 'Time against size for each impl',
-                          {...across, title: byFlops ? 'FLOPs' : axisName(axis)},
-                          {...up, title: view.relative ? 'time over the winner\'s' : 'time'});
+    if (!points.length) return note('No impl has a time here.');
+    const plot = sizePlot(section, view, sizes, points.map(point => point.value));
     for (const point of points)
         Object.assign(point, {x: plot.x(sizeOf(point.decision)), y: plot.y(point.value)});
 
     // Unlike shapes can have like FLOPs, and then their order says nothing of crossovers.
-    const isOrdered = !byFlops || (sizes.length === decisions.length &&
-                                   crossovers.length <= MOST_FLOPS_CROSSOVERS);
-    const inOrder = op.impls.map(impl => impl.name).filter(name => series.has(name));
-    if (isOrdered) {
-        plot.add(crossoverMarks(plot, crossovers, sizeOf),
-                 inOrder.map(name => lineThrough(series.get(name))).reverse());
-    }
-    const marked = [...series.values()]
-                       .filter(([first]) => first.style !== OTHER_STYLE || points.length < 2000)
-                       .flatMap(line => isOrdered ? apart(line, 9) : line);
-    plot.add(styledMarks(marked, isOrdered || decisions.length < 100 ? 3.2 : 1.8),
-             rings(points.filter(({decision, name}) =>
-                                     decision === view.decision && name === decision.winner),
-                   7.5, 'ring'));
+    const isSharp = ({before, after}) => sizeOf(before) < sizeOf(after);
+    const isOrdered =
+        !byFlops || (crossovers.length <= MOST_FLOPS_CROSSOVERS && crossovers.every(isSharp));
+    const hasLines = isOrdered && sizes.length === decisions.length;
+    const names = op.impls.map(impl => impl.name).filter(name => series.has(name));
+    const isMarked = ([first]) => !hasLines || first.style !== OTHER_STYLE || points.length < 2000;
+    const marked =
+        [...series.values()].filter(isMarked).flatMap(line => hasLines ? apart(line, 9) : line);
+    const isPicked = ({decision, name}) => decision === view.decision && name === decision.winner;
+    // A grey winner would be lost among the other grey lines.
+    const won = points.filter(({decision, name}) => name === decision.winner);
+    const hasBand = hasLines && won.some(point => point.style === OTHER_STYLE);
+    plot.add(hasBand && band(won.sort((a, b) => a.x - b.x)),
+             isOrdered && crossoverMarks(plot, crossovers, sizeOf),
+             hasLines && names.map(name => lineThrough(series.get(name))).reverse(),
+             styledMarks(marked, hasLines || decisions.length < 100 ? 3.2 : 1.8),
+             rings(points.filter(isPicked), 7.5, 'ring'));
     plot.watch(points, describeTime, point => pick(point.decision));
     const sizeText = each => byFlops ? amount(each.flops, 'FLOP') : sizeOf(each);
     return [
         plot.element,
-        legend(implItems(op, inOrder, view.singled)),
+        legend(implItems(op, names, view.singled),
+               hasBand && {key: keyOf(band([{x: 0, y: 8}, {x: 16, y: 8}])), text: 'the winner'}),
         isOrdered ? crossoverTable(view, crossovers, sizeText)
                   : note('FLOPs alone do not decide the winner here, so no crossover is marked.'),
     ];
@@ -160,7 +173,10 @@ function drawSize(view) {
     }
     view.axis ??= axes[0];
     const slices = view.axis === 'flops' ? [] : slicesAlong(timed, view.axis);
-    const slice = slices.find(([text]) => text === view.held) ?? slices[0];
+    const holdsPicked = ([, each]) =>
+        each.length === slices[0][1].length && each.includes(view.decision);
+    const slice =
+        slices.find(([text]) => text === view.held) ?? slices.find(holdsPicked) ?? slices[0];
     const listed = slices.filter((each, i) => i < MOST_LISTED_SLICES || each === slice);
     listed.sort((a, b) => b[1].length - a[1].length || compare(a[1][0].shape, b[1][0].shape));
     const greys = distinct(op.impls.slice(STYLES.length).map(impl => impl.name));
@@ -178,7 +194,7 @@ function drawSize(view) {
                  choose('held', 'Holding', listed.map(([text]) => [text, text]), slice[0]),
              choose('relative', 'Show', [[false, 'time'], [true, 'ratio']]),
              greys.length > 0 &&
-                 choose('singled', 'Also',
+                 choose('singled', 'Single out',
                         [[null, NONE], ...greys.map(name => [name, shortened(name, 18)])]));
     fill(section, heading, controls,
          sizeChart(section, view, slice ? slice[1] : timed.filter(each => each.flops > 0)));

@@ -56,7 +56,7 @@ function drawShares() {
         numberColumn('Share', row => row.share,
                      value => [percent(value), html('progress', {value})]),
         numberColumn(`If 2${TIMES} as fast`, row => row.gain_if_twice_as_fast, ratio),
-        numberColumn('If free', row => row.gain_limit || Infinity,
+        numberColumn('At most', row => row.gain_limit || Infinity,
                      gain => gain < Infinity ? ratio(gain) : 'no limit'),
     ];
     append(byId('shares'), new Table(columns, 10).show(rows),

@@ -1,6 +1,6 @@
 // Which impl wins at which shape: a map with a mark for each shape.
 
-const MOST_LANES = 12;
+const MOST_LANES = 12, MOST_STEPS = 64, WIDEST_STEP = 16;
 
 // A row for each of the impls that win most, in the order that they first win along the axis, and
 // one for the rest.
@@ -14,9 +14,11 @@ function laneScale(op, axis) {
     return {...stepScale(lanes, text), valueOf, title: 'winner'};
 }
 
+// Equal steps suit a grid of shapes, and true sizes a cloud of them.
 function axisScale(op, axis) {
-    const valueOf = decision => decision.shape[axis];
-    return {...stepScale(distinct(op.decisions.map(valueOf))), valueOf, title: axisName(axis)};
+    const valueOf = decision => decision.shape[axis], sizes = distinct(op.decisions.map(valueOf));
+    const scale = sizes.length > MOST_STEPS ? sizeScale(sizes) : stepScale(sizes);
+    return {...scale, valueOf, title: axisName(axis)};
 }
 
 // Shapes that differ only in other integers share a cell, where they lie in order, as text does.
@@ -27,8 +29,9 @@ function spreadOverCells(plot, decisions, across, up) {
     const stepFor = columns =>
         Math.min(0.9 * width / columns, 0.9 * height / Math.ceil(fullest / columns));
     const near = Math.min(fullest, Math.ceil(Math.sqrt(fullest * width / height)));
-    const columns = near > 1 && stepFor(near - 1) > stepFor(near) ? near - 1 : near;
-    const step = Math.min(16, stepFor(columns));
+    const tightest = near > 1 && stepFor(near - 1) > stepFor(near) ? near - 1 : near;
+    const columns = stepFor(fullest) >= WIDEST_STEP ? fullest : tightest;
+    const step = Math.min(WIDEST_STEP, stepFor(columns));
     const points = [...cells.values()].flatMap(cell => {
         const wide = Math.min(columns, cell.length), high = Math.ceil(cell.length / columns);
         return cell.sort((a, b) => compare(a.shape, b.shape)).map((decision, i) => {
@@ -39,7 +42,7 @@ function spreadOverCells(plot, decisions, across, up) {
         });
     });
     const roomy = Math.min(5, 60 / Math.sqrt(points.length));
-    return {points, radius: Math.max(1.4, 0.38 * step, fullest > 2 ? 0 : roomy), fullest};
+    return {points, radius: Math.max(1.7, 0.38 * step, fullest > 2 ? 0 : roomy), fullest};
 }
 
 function describeDecision({decision}) {
