@@ -163,6 +163,24 @@ class PageTest(unittest.TestCase):
         page.type("#shape-filter", str(sizes[2]))
         self.assertEqual(len(page.texts(SHAPES)), 1)
 
+    def test_absurd_times_do_not_hang_the_page(self):
+        decisions = [
+            synthetic.decision("op", [n], {"a": 5e-324, "b": 1.79e308}, 0, margin=0, flops=flops)
+            for n, flops in ((1, 5e-324), (2, 1.79e308))
+        ]
+        page = self.open(synthetic.evidence(decisions))
+        page.choose("#size-relative", "ratio")
+        self.assertEqual(self.marks("#size", ".marks"), 4)
+
+    def test_too_many_decisions_are_refused(self):
+        least = synthetic.decision("op", [], {"a": 1.0}, 0, impls=[], winner=None)
+        path, page = self.folder / "many.json", self.folder / "refused.html"
+        path.write_text(json.dumps(synthetic.evidence([least] * 9091)))
+        run = subprocess.run([KPICK, "report", *[path] * 11, "--output", page], capture_output=True)
+        self.assertIn(b"100001 decisions are over a page's limit of 100000", run.stderr)
+        self.assertEqual((run.returncode, page.exists()), (2, False))
+        self.open(synthetic.evidence([least]))
+
     def test_a_stress_run_opens_at_its_wrong_pick(self):
         page = self.open(synthetic.stress_run())
         cpu, cuda = self.rows("#stress")

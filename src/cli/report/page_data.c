@@ -21,11 +21,13 @@ json_t *page_word_list(json_t *words)
     return list;
 }
 
-/* Whole where six digits would show no fraction, which is shorter, and quicker to print. */
+/* Kept within bounds that the page's scales can divide by each other. It is whole where six digits
+ * would show no fraction, which is shorter. */
 static json_t *number(double value)
 {
-    if (value == 0 || !isfinite(value))
+    if (!(value > 0))
         return json_integer(0);
+    value = fmin(fmax(value, 1e-9), 1e18);
     return value >= 1e5 && value < 1e15 ? json_integer(llround(value)) : json_real(value);
 }
 
@@ -50,13 +52,14 @@ json_t *page_index_entry(const chosen_decision *chosen, json_t *words)
         json_list_add(&kinds, json_string(decision->warnings[i].kind));
     const char *winner =
         decision->winner == EVIDENCE_NO_IMPL ? NULL : decision->impls[decision->winner].name;
-    return json_pack(
-        "{sI ss so so ss? ss? ss sb sb so so sf so so}", "file", (json_int_t)chosen->file, "op",
-        decision->op, "device", word(words, decision->device), "shape", shape_as_strings(decision),
-        "label", decision->label, "winner", winner, "verdict",
-        kpick_verdict_name(decision->verdict), "wrong_pick", decision->wrong_pick, "failed",
-        decision->failure != NULL, "estimate_ns", number(decision->estimate_ns), "margin",
-        number(decision->margin), "flops", decision->flops, "warnings", kinds, "impls", impls);
+    return json_pack("{sI ss so so ss? ss? ss sb sb so so so so so}", "file",
+                     (json_int_t)chosen->file, "op", decision->op, "device",
+                     word(words, decision->device), "shape", shape_as_strings(decision), "label",
+                     decision->label, "winner", winner, "verdict",
+                     kpick_verdict_name(decision->verdict), "wrong_pick", decision->wrong_pick,
+                     "failed", decision->failure != NULL, "estimate_ns",
+                     number(decision->estimate_ns), "margin", number(decision->margin), "flops",
+                     number(decision->flops), "warnings", kinds, "impls", impls);
 }
 
 static json_t *sample_row(const evidence_sample *taken, json_t *words)
