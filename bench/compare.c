@@ -14,7 +14,7 @@
 #include "support/monotonic.h"
 #include "support/targets.h"
 
-enum { REPLAYS_IN_CELL = 200, LIVE_IN_CELL = 50, BUSY_PROCESSES_TO_A_CORE = 2 };
+enum { REPLAYS_IN_CELL = 200, LIVE_IN_CELL = 34, BUSY_PROCESSES_TO_A_CORE = 2 };
 
 static void print_heading(const char *setting)
 {
@@ -89,7 +89,7 @@ static void run_b(void *lengths)
 
 static void run_live(const char *setting, running_load *load)
 {
-    static const uint64_t b_lengths[] = {5000, 50000, 450000};
+    static const uint64_t b_lengths[] = {5000, 30000, 200000};
     print_heading(setting);
     double longest_ns = 0;
     for (size_t index = 0; index < COMPARE_CASES; index++) {
@@ -97,7 +97,7 @@ static void run_live(const char *setting, running_load *load)
         const kpick_claim claim = {sizeof claim, .at_least = which->at_least,
                                    .within = which->within};
         compare_totals all = {0};
-        for (size_t i = 0; i < 3 * LIVE_IN_CELL; i++) {
+        for (int i = 0; i < 3 * LIVE_IN_CELL; i++) {
             uint64_t lengths[] = {(uint64_t)round(which->truth * (double)b_lengths[i % 3]),
                                   b_lengths[i % 3]};
             kpick_comparison result = {.struct_size = sizeof result};

@@ -155,8 +155,8 @@ static double fit_units(probe *self, double wanted_ns)
 static void measure_noise(probe *self, kpick_calibration *out)
 {
     self->units = 1;
-    double wanted_ns = 1000;
-    for (size_t i = 0; i < KPICK_NOISE_POINTS; i++, wanted_ns *= 10) {
+    for (size_t i = 0; i < KPICK_NOISE_POINTS; i++) {
+        double wanted_ns = 1000 * pow(10, (double)i);
         double took_ns = fit_units(self, wanted_ns);
         if (took_ns < wanted_ns / 3 || (took_ns > 3 * wanted_ns && i + 1 < KPICK_NOISE_POINTS))
             continue;

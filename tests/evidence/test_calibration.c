@@ -1,4 +1,5 @@
 /* Calibration: what it finds, where it is kept, what it feeds, and the floor of a decision. */
+#include <math.h>
 #include <unistd.h>
 
 #include "cache/calibration_file.h"
@@ -41,8 +42,8 @@ TEST(it_finds_a_fake_clocks_properties_once)
     assert_float_equal(found.jitter_ns, 100, 21);
     assert_true(found.floor_ns >= 1000 && found.batched_floor_ns < 1);
     assert_int_equal(found.stall_evidence, KPICK_STALLS_UNTESTED);
-    double length_ns = 1000;
-    for (size_t i = 0; i < KPICK_NOISE_POINTS; i++, length_ns *= 10) {
+    for (size_t i = 0; i < KPICK_NOISE_POINTS; i++) {
+        double length_ns = 1000 * pow(10, (double)i);
         assert_in_range(found.noise_at_ns[i], 0.75 * length_ns, 1.25 * length_ns);
         assert_float_equal(found.noise[i] * found.noise_at_ns[i], 100, 41);
     }

@@ -30,8 +30,8 @@ typedef struct {
     size_t warning_count;
 } compare_job;
 
-/* For run_isolated. */
-kpick_status compare_job_run(void *job);
+/* For run_isolated, with a compare_job. */
+kpick_status compare_job_run(void *data);
 
 void compare_job_print(const compare_job *job);
 
