@@ -57,14 +57,21 @@ static kpick_answer answer_for(const kpick_claim *claim, double low, double high
     return high < least || low > most ? KPICK_FAILS : KPICK_INCONCLUSIVE;
 }
 
-/* The share of a run's time that the clock may have got wrong in every trial alike. */
-static double blur_of(const comparison *self, size_t side, double run_ns)
+/* The share of the ratio that the clock may have got wrong in every pair alike. A step can fall
+ * either way. Readings add the same few dozen nanoseconds to each interval, which cancel out only
+ * as far as the impls' intervals are equally long. */
+static double blur_of(const comparison *self, const double run_ns[2])
 {
-    double blur_ns = self->limits.resolution_ns / self->run.runs_in_trial[side];
-    /* Between resets each run is timed by itself, and keeps the cost of a reading. */
-    if (self->bench.work.op->reset)
-        blur_ns += self->limits.read_ns;
-    return blur_ns / run_ns;
+    const double readings_in_doubt = 2;
+    double by_steps = 0, per_interval[2];
+    for (size_t side = 0; side < 2; side++) {
+        double trial_ns = run_ns[side] * self->run.runs_in_trial[side];
+        by_steps += self->limits.resolution_ns / trial_ns;
+        /* Between resets, each run is an interval by itself. */
+        per_interval[side] = 1 / (self->bench.work.op->reset ? run_ns[side] : trial_ns);
+    }
+    return LEAST_BLUR + by_steps +
+           readings_in_doubt * self->limits.read_ns * fabs(per_interval[0] - per_interval[1]);
 }
 
 /* Gives whether more pairs would be of no use. */
@@ -76,7 +83,7 @@ static bool look(comparison *self, double z)
                            run->trials[1] * run->runs_in_trial[1]};
     ratio_estimate found = estimate_ratio(run->pairs, run->count, runs, z, run->scratch);
     self->limits.resolution_ns = fmax(self->limits.resolution_ns, self->bench.bench.trials.tick_ns);
-    double blur = 1 + LEAST_BLUR + blur_of(self, 0, found.ns[0]) + blur_of(self, 1, found.ns[1]);
+    double blur = 1 + blur_of(self, found.ns);
     result->a_ns = found.ns[0];
     result->b_ns = found.ns[1];
     result->ratio = found.ns[0] / found.ns[1];
