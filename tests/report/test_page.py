@@ -69,7 +69,7 @@ class PageTest(unittest.TestCase):
             ["{10000}", "threads", "7.50 \xb5s", "2.67\xd7", "\u2713 clear"],
         )
         self.assertEqual([self.marks("#winners", f".series-{i}") for i in (0, 1)], [3, 2])
-        self.assertEqual(self.rows("#size"), [["1. 1000 \u2192 10000", "loop", "threads"]])
+        self.assertEqual(self.rows("#size"), [["1 1000 \u2192 10000", "loop", "threads"]])
         [mark] = page.each("#size .crossover", "e.x1.baseVal.value")
         ticks = dict(page.each("#size .plot text", "[e.textContent, e.x.baseVal[0].value]"))
         self.assertTrue(ticks["1000"] < mark < ticks["10000"])
@@ -127,7 +127,7 @@ class PageTest(unittest.TestCase):
         self.assertEqual(page.texts("#shapes [role=status]"), ["1\u201319 of 19"])
         page.click("#shapes tbody tr:first-child button")
         self.assertEqual(page.each("#size-held", "e.value"), ["{\u2217, 4096, 8192}"])
-        self.assertEqual(self.rows("#size"), [["1. 17 \u2192 18", "skinny", "packed"]])
+        self.assertEqual(self.rows("#size"), [["1 17 \u2192 18", "skinny", "packed"]])
         page.choose("#size-axis", "shape[1]")
         self.assertIn("No crossover", page.texts("#size")[0])
         page.choose("#size-axis", "FLOPs")
@@ -142,7 +142,7 @@ class PageTest(unittest.TestCase):
         page.choose("#size-singled", "tile-200")
         self.assertEqual(len(page.texts("#size .line.series-singled")), 1)
         page.click("#size [aria-label='Last page']")
-        self.assertEqual(self.rows("#size")[-1], ["19. 19 \u2192 20", "tile-19", "tile-20"])
+        self.assertEqual(self.rows("#size")[-1], ["19 19 \u2192 20", "tile-19", "tile-20"])
         page.click("#race [aria-label='Last page']")
         self.assertEqual(self.rows("#race")[-1][0], "tile-255")
 
@@ -158,7 +158,7 @@ class PageTest(unittest.TestCase):
         ]
         page = self.open(synthetic.evidence(decisions))
         self.assertEqual(page.texts(SHAPES), [f"{{{n}, {-(2**63)}}}" for n in sorted(sizes)])
-        self.assertEqual(self.rows("#size")[0][0], f"1. {sizes[2]} \u2192 {sizes[0]}")
+        self.assertEqual(self.rows("#size")[0][0], f"1 {sizes[2]} \u2192 {sizes[0]}")
         self.assertEqual(self.marks("#size", ".marks"), 6)
         page.type("#shape-filter", str(sizes[2]))
         self.assertEqual(len(page.texts(SHAPES)), 1)

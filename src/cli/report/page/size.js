@@ -34,11 +34,11 @@ function findCrossovers(decisions) {
 function crossoverMarks(plot, crossovers, sizeOf) {
     const place = ({before, after}) => (plot.x(sizeOf(before)) + plot.x(sizeOf(after))) / 2;
     const all = crossovers.map((crossover, i) => ({x: place(crossover), number: i + 1}));
-    const y = plot.top;
+    // Many lines would hide the chart, so they shrink to ticks.
+    const y = plot.top, end = all.length > 20 ? y + 20 : plot.bottom;
     return [
-        apart(all, 4).map(
-            ({x}) => svg('line', {class: 'crossover', x1: x, x2: x, y1: y, y2: plot.bottom})),
-        apart(all.slice(0, 99), 17)
+        apart(all, 4).map(({x}) => svg('line', {class: 'crossover', x1: x, x2: x, y1: y, y2: end})),
+        apart(all.slice(0, 99), 19)
             .map(({x, number}) =>
                      svg('g', {class: 'badge'}, svg('circle', {cx: x, cy: y, r: 8}),
                          svg('text', {x, y: y + 3.5, 'text-anchor': 'middle'}, number))),
@@ -52,9 +52,10 @@ function crossoverTable(view, crossovers, sizeText) {
          usual) => [view.op.label(name, view.singled),
                     remark && remark !== usual && html('span', {class: 'note'}, ` (${remark})`),
     ];
+    const pill = row => html('b', {class: 'pill'}, crossovers.indexOf(row) + 1);
     const range = row => `${sizeText(row.before)} \u2192 ${sizeText(row.after)}`;
     const columns = [
-        {title: 'Crossover', cell: row => `${crossovers.indexOf(row) + 1}. ${range(row)}`},
+        {title: 'Crossover', cell: row => [pill(row), ' ', range(row)]},
         {title: 'From', kind: 'wraps', cell: row => label(row.from, row.state, 'slower')},
         {title: 'To', kind: 'wraps', cell: row => label(row.to, row.after.verdict, 'clear')},
     ];
