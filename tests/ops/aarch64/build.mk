@@ -9,7 +9,8 @@ CROSS_TEST := tests/ops/aarch64/checks
 ifdef IS_CROSS_BUILD
 $(BUILD)/obj/tests/%: LOCAL_FLAGS += -Itests/ops/aarch64 -O2
 
-$(BUILD)/$(CROSS_TEST).elf: $(filter-out %/cache/cache.o,$(CORE_OBJECTS)) $(OPS_CHECKS) \
+$(BUILD)/$(CROSS_TEST).elf: $(OPS_CHECKS) \
+		$(filter-out %/cache/cache.o %/cache/calibration_file.o,$(CORE_OBJECTS)) \
 		$(call objects,$(PORTABLE_OPS_SOURCES) $(NEON_SOURCES) tests/ops/test_ops_native.c \
 		$(wildcard tests/ops/aarch64/*.c))
 	$(call say,LINK) $(LINK) -Wl,--gc-sections $^ -lm -ldl -o $@

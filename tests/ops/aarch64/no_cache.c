@@ -1,5 +1,6 @@
-/* Stands in for the cache, the one part of the core that needs Jansson. It remembers nothing. */
+/* Stands in for the cache and its calibrations, which need Jansson. It remembers nothing. */
 #include "cache/cache.h"
+#include "cache/calibration_file.h"
 
 kpick_status cache_open(const char *path, const logger *log, cache **out)
 {
@@ -48,4 +49,17 @@ void cache_put(cache *store, const cache_decision *decision)
 {
     (void)store;
     (void)decision;
+}
+
+const char *cache_file_path(const cache *store)
+{
+    (void)store;
+    return NULL;
+}
+
+void calibration_file_load(const char *cache_path, calibration_taker *take, void *user)
+{
+    (void)cache_path;
+    (void)take;
+    (void)user;
 }
