@@ -297,7 +297,8 @@ typedef enum {
     KPICK_CLOCK_WALL = 1 /* on a device: around a synchronised run, so trials block the caller */
 } kpick_clock;
 
-#define KPICK_POLICY_FLUSH_L2 1U    /* empty a device's L2 cache before each trial */
+/* Before each trial, empty a device's L2 cache or the CPU's caches. Runs are then not batched. */
+#define KPICK_POLICY_FLUSH_CACHES 1U
 #define KPICK_POLICY_MARK_TRIALS 2U /* as NVTX or ROCTx ranges, or Vulkan debug labels */
 /* kpick_tune runs impls in a forked child, so that one which crashes, aborts or passes its timeout
  * is named and leaves the race. For CPU ops; `kpick tune` isolates devices too. */
@@ -322,8 +323,8 @@ typedef struct {
     /* Shapes that kpick_call remembers; 65,536. Past it, a new shape runs the forced or default
      * impl with no race. Serve-only plans and kpick_tune are not held to it. */
     uint32_t max_shapes;
-    /* For ops on a device, or isolated. Changing the clock, or whether L2 is flushed, reopens the
-     * decisions. */
+    /* Changing the clock, or whether caches are flushed, reopens the decisions. The clock and the
+     * timeouts are for ops on a device, or isolated. */
     uint32_t clock;                /* a kpick_clock */
     uint32_t flags;                /* KPICK_POLICY_... */
     uint64_t timeout_ns;           /* for one trial; 10 s */

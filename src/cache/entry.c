@@ -290,7 +290,7 @@ static json_t *impls_to_json(const cache_decision *decision)
     return rows;
 }
 
-static json_t *shape_to_json(const cache_decision *decision)
+static json_t *shape_json(const cache_decision *decision)
 {
     json_t *shape = json_array();
     for (size_t i = 0; shape && i < decision->rank; i++)
@@ -310,7 +310,7 @@ char *entry_print(const cache_decision *decision)
     json_t *object = json_object();
     bool whole = add_field(object, "kpick_cache", json_integer(ENTRY_FORMAT)) &&
                  add_field(object, "op", json_string(decision->op)) &&
-                 add_field(object, "shape", shape_to_json(decision)) &&
+                 add_field(object, "shape", shape_json(decision)) &&
                  add_field(object, "verdict", json_string(verdict)) &&
                  add_field(object, "impls", impls_to_json(decision)) &&
                  add_field(object, "clock", json_string(decision->clock)) &&

@@ -10,6 +10,8 @@ extern const command record_command;
 extern const command tune_command;
 extern const command calibrate_command;
 extern const command compare_command;
+extern const command explain_command;
+extern const command replay_command;
 extern const command check_command;
 extern const command verify_command;
 extern const command cache_command;

@@ -9,10 +9,10 @@
 #include "cli/commands.h"
 #include "cli/help/help.h"
 
-static const command *const commands[] = {&devices_command,   &stress_command,    &record_command,
-                                          &tune_command,      &calibrate_command, &compare_command,
-                                          &check_command,     &verify_command,    &cache_command,
-                                          &gpu_check_command, &report_command};
+static const command *const commands[] = {
+    &devices_command, &stress_command,    &record_command,  &tune_command,  &explain_command,
+    &replay_command,  &calibrate_command, &compare_command, &check_command, &verify_command,
+    &cache_command,   &gpu_check_command, &report_command};
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 
 static void print_overview(FILE *stream)

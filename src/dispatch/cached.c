@@ -24,7 +24,7 @@ static cache_decision key_for(const shape_record *record, timing method, cache_i
                  method.clock == TIMED_BY_EVENTS ? "" : "; host: ",
                  method.clock == TIMED_BY_EVENTS ? "" : op->context->cpu);
     snprintf(text->clock, sizeof text->clock, "%s%s", timing_clock_name(method),
-             method.flushes ? ", L2 flushed" : "");
+             method.flushes ? ", caches flushed" : "");
     if (op->is_collective)
         snprintf(text->clock + strlen(text->clock), sizeof text->clock / 2,
                  ", slowest of %" PRIu64 " ranks", op->agreement.ranks);

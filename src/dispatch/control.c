@@ -73,7 +73,8 @@ static kpick_status check_policy(const kpick_policy *policy)
                          "tune_budget_ns");
     if (policy->clock > KPICK_CLOCK_WALL)
         return error_set(KPICK_ERROR_INVALID, "clock %u is not a kpick_clock", policy->clock);
-    if (policy->flags & ~(KPICK_POLICY_FLUSH_L2 | KPICK_POLICY_MARK_TRIALS | KPICK_POLICY_ISOLATE))
+    if (policy->flags &
+        ~(KPICK_POLICY_FLUSH_CACHES | KPICK_POLICY_MARK_TRIALS | KPICK_POLICY_ISOLATE))
         return error_set(KPICK_ERROR_INVALID, "the policy's flags 0x%x hold an unknown flag",
                          policy->flags);
     return KPICK_OK;

@@ -104,6 +104,10 @@ lineup *lineup_create(shape_record *record, double budget_ns, double resolution_
         .resolution_ns = resolution_ns,
     };
     fill(field, record);
+    /* A flush of the CPU's caches takes milliseconds, which no sample shows the race. */
+    enum { FLUSHED_TRIALS_EACH = 40 };
+    if (!rules->max_trials && record->method.flushes && record->method.clock == TIMED_ON_HOST)
+        rules->max_trials = FLUSHED_TRIALS_EACH * rules->entrants;
 
     field->race = race_create(rules);
     if (!field->race) {

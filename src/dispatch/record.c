@@ -116,11 +116,11 @@ const char *timing_clock_name(timing method)
 timing timing_for(const kpick_op *op, const kpick_policy *policy, bool has_host_impl)
 {
     if (!op->device)
-        return (timing){TIMED_ON_HOST, false};
+        return (timing){TIMED_ON_HOST, policy->flags & KPICK_POLICY_FLUSH_CACHES};
     bool by_wall = has_host_impl || op->is_collective || policy->clock == KPICK_CLOCK_WALL ||
                    op->device->info.event_resolution_ns == 0;
     return (timing){by_wall ? TIMED_BY_SYNCHRONISED_WALL : TIMED_BY_EVENTS,
-                    policy->flags & KPICK_POLICY_FLUSH_L2};
+                    policy->flags & KPICK_POLICY_FLUSH_CACHES};
 }
 
 static bool is_same_timing(timing a, timing b)

@@ -53,7 +53,7 @@ struct candidate {
     double surcharge_ns; /* what the watch found its rare spikes to add */
     bool was_stalled;
     bool has_run;       /* to its end, as a trial */
-    float first_run_ns; /* 0: unknown */
+    float first_run_ns; /* 0 before it; negative if it was not timed alone */
     struct watched *watched;
 };
 
@@ -180,6 +180,13 @@ void candidate_readmit(candidate *who);
 
 /* Keeps a copy of `why`, if there is memory. */
 void candidate_set_why(candidate *who, const char *why);
+
+static inline void candidate_note_run(candidate *who, sample taken)
+{
+    bool was_timed_alone = taken.runs <= 1 && sample_is_possible(taken) && sample_cost(taken) > 0;
+    if (who->first_run_ns == 0)
+        who->first_run_ns = was_timed_alone ? (float)sample_cost(taken) : -1;
+}
 
 static inline bool candidate_is_usable(const candidate *who)
 {

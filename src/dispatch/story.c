@@ -17,7 +17,8 @@ race_story *story_of(const lineup *field)
     if (!story)
         return NULL;
     *story = (race_story){field->rules, count, (uint8_t)race_verdict_of(field->race),
-                          race_history_is_complete(field->race)};
+                          race_history_is_complete(field->race),
+                          record_has_unchecked(field->entrants[0]->record)};
     for (uint32_t i = 0; i < entrants; i++) {
         entrant_report report = race_report(field->race, i);
         story->entrants[i] =
@@ -39,6 +40,13 @@ void story_keep(shape_record *record, const lineup *field)
 {
     story_forget(record);
     record->story = story_of(field);
+}
+
+void story_add_conditions(shape_record *record, const race_conditions *seen)
+{
+    record->conditions = malloc(sizeof *seen);
+    if (record->conditions)
+        *record->conditions = *seen;
 }
 
 void story_forget(shape_record *record)

@@ -3,6 +3,7 @@
 #define KPICK_DISPATCH_STORY_H
 
 #include "dispatch/record.h"
+#include "evidence/conditions.h"
 
 typedef struct {
     uint32_t impl; /* its index in the op */
@@ -16,6 +17,7 @@ typedef struct race_story {
     uint32_t row_count;
     uint8_t verdict; /* a race_verdict */
     bool is_complete;
+    bool had_unchecked; /* impls, which kept the decision provisional */
     story_entrant entrants[];
 } race_story;
 
@@ -30,6 +32,7 @@ race_story *story_copy(const race_story *story);
 
 /* These need the op's lock. With no memory for the story, the decision stands without one. */
 void story_keep(shape_record *record, const lineup *field);
+void story_add_conditions(shape_record *record, const race_conditions *seen);
 void story_forget(shape_record *record);
 
 #endif

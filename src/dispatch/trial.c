@@ -6,6 +6,7 @@
 #include "dispatch/lineup.h"
 #include "dispatch/pending.h"
 #include "dispatch/watched.h"
+#include "measure/flush.h"
 #include "support/text.h"
 
 assignment trial_assign(candidate *runner)
@@ -70,8 +71,8 @@ void trial_report(const assignment *task, const trial_outcome *outcome)
     /* The trial must be answered even if there is no memory to bring the record up to date. */
     if (record_lock(record) != KPICK_OK)
         pthread_mutex_lock(record->op->lock);
-    if (result->measured && !runner->has_run && sample_is_possible(result->taken))
-        runner->first_run_ns = (float)(sample_cost(result->taken) * task->scale);
+    if (result->measured)
+        candidate_note_run(runner, sample_scaled(result->taken, task->scale));
     runner->has_run |= result->measured;
     runner->was_stalled |= result->taken.quality == SAMPLE_STALLED;
     lineup *field = record->opening == task->opening ? record->live : NULL;
@@ -91,10 +92,12 @@ void trial_report(const assignment *task, const trial_outcome *outcome)
 
 run_result trial_on_host(const call *work, const assignment *task, const kpick_target *target)
 {
+    bool is_ready = !task->method.flushes || flush_cpu_caches();
     stopwatch watch;
     stopwatch_start(&watch, &work->op->context->clock, task->check_threads);
     int code = target->run(work->args, &target->launch);
-    return (run_result){.taken = stopwatch_stop(&watch), .code = code, .measured = code == 0};
+    return (run_result){
+        .taken = stopwatch_stop(&watch), .code = code, .measured = code == 0 && is_ready};
 }
 
 static run_result run_timed(call *work, const assignment *task, device_timer *timer)

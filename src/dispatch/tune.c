@@ -4,14 +4,18 @@
 #include "dispatch/bucket.h"
 #include "dispatch/collective.h"
 #include "dispatch/lineup.h"
+#include "dispatch/story.h"
 #include "dispatch/tuning.h"
 #include "evidence/calibration_list.h"
+#include "evidence/monitor.h"
 
 typedef struct {
     lineup *field;
     uint32_t opening;
     bool batched;
     bool decided;
+    bool is_monitored;
+    monitor watcher;
 } tuning_race;
 
 static bool needs_race(const shape_record *record)
@@ -54,6 +58,8 @@ bool tuning_run(tuning *job, bench_task task, candidate *runner, bench_reply *re
     run_result *result = &reply->result;
     result->taken = sample_scaled(result->taken, bucket_scale(job->record, job->work.shape));
     pthread_mutex_lock(op->lock);
+    if (result->measured)
+        candidate_note_run(runner, result->taken);
     /* A new child must prepare every impl again, which may take as long as a first run. */
     runner->has_run |= result->measured && !(job->isolates && runner->impl->desc.prepare);
     if (reply->prepare_ns > 0)
@@ -126,12 +132,15 @@ static kpick_status conclude(tuning *job, tuning_race *run)
     kpick_status status = try_unmeasured_winner(job, run->field);
     if (status != KPICK_OK || job->control->stopped)
         return status;
+    race_conditions seen = run->is_monitored ? monitor_finish(&run->watcher) : (race_conditions){0};
     uint64_t now_ns = op_trigger_time(job->record->op);
     bool still_counts = true;
     status = lock_and_check(job, run, &still_counts);
     if (status != KPICK_OK)
         return status;
     run->decided = still_counts && lineup_conclude(job->record, run->field, now_ns);
+    if (run->decided && run->is_monitored)
+        story_add_conditions(job->record, &seen);
     pthread_mutex_unlock(job->record->op->lock);
     if (run->decided)
         lineup_announce(job->record);
@@ -178,7 +187,14 @@ static kpick_status run_race(tuning *job, tuning_race *run)
 {
     race_trial trial;
     race_step step;
-    while ((step = race_next(run->field->race, &trial)) == RACE_RUN) {
+    /* An application's clock may have nothing to do with this machine. */
+    run->is_monitored = !job->work.op->context->clock.now_ns;
+    if (run->is_monitored)
+        monitor_start(&run->watcher, job->work.op->device);
+    for (uint32_t round = UINT32_MAX; (step = race_next(run->field->race, &trial)) == RACE_RUN;
+         round = trial.round) {
+        if (run->is_monitored && trial.round != round)
+            monitor_between_rounds(&run->watcher);
         bool still_counts = true;
         kpick_status status = run_trial(job, run, trial, &still_counts);
         if (status == KPICK_OK)

@@ -62,6 +62,10 @@ static run_result measure(workbench *bench, const assignment *how, const kpick_t
         reset(bench);
         return run_on_device(bench, how, target, op->reset || how->method.flushes ? NULL : size);
     }
+    if (how->method.flushes) {
+        reset(bench);
+        return trial_on_host(bench->work, how, target);
+    }
     run_result result = {0};
     result.code = batch_run(&bench->trials, size, target, &result.taken);
     result.measured = result.code == 0;

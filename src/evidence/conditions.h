@@ -4,15 +4,17 @@
 
 #include <kpick/evidence.h>
 
-/* Each number may be KPICK_UNKNOWN. */
+enum {
+    GPU_THROTTLE_KNOWN = 1,
+    GPU_THROTTLE_POWER = 2,
+    GPU_THROTTLE_HEAT = 4,
+    GPU_THROTTLE_HARDWARE = 8,
+};
+
+/* Each double may be KPICK_UNKNOWN. */
 typedef struct {
     double clock_mhz, max_clock_mhz, temperature_c, power_w;
-    enum {
-        GPU_THROTTLE_KNOWN = 1,
-        GPU_THROTTLE_POWER = 2,
-        GPU_THROTTLE_HEAT = 4,
-        GPU_THROTTLE_HARDWARE = 8,
-    } throttle;
+    unsigned throttle; /* GPU_THROTTLE_... */
 } gpu_state;
 
 #define GPU_STATE_UNKNOWN                                                                          \

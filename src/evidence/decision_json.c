@@ -119,12 +119,13 @@ static json_t *race_json(const snapshot *copy)
         rows = list_with(rows, row_json(&story_rows(story)[i]));
     json_t *rules = object_with(json_pack("{so}", "seed", hex_json(story->rules.seed)),
                                 fields_json(rules_fields, &story->rules));
-    return json_pack("{so so ss sb so so}", "rules", rules, "entrants", entrants, "verdict",
-                     race_verdict_words[story->verdict], "complete", story->is_complete, "digest",
+    return json_pack("{so so ss sb sb so so}", "rules", rules, "entrants", entrants, "verdict",
+                     race_verdict_words[story->verdict], "complete", story->is_complete,
+                     "had_unchecked", story->had_unchecked, "digest",
                      hex_json(rows_digest(story_rows(story), story->row_count)), "rows", rows);
 }
 
-static json_t *shape_json(const int64_t *shape, size_t rank)
+json_t *shape_json(const int64_t *shape, size_t rank)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < rank; i++)
@@ -132,16 +133,24 @@ static json_t *shape_json(const int64_t *shape, size_t rank)
     return list;
 }
 
+json_t *impl_json(const kpick_impl_evidence *seen)
+{
+    return object_with(
+        json_pack("{ss ss}", "name", seen->name, "state", kpick_impl_state_name(seen->state)),
+        fields_json(impl_fields, seen));
+}
+
 static json_t *impls_json(const kpick_decision *decision)
 {
     json_t *list = json_array();
-    const kpick_impl_evidence *each;
-    for (size_t i = 0; (each = kpick_decision_impl(decision, i)); i++) {
-        json_t *first =
-            json_pack("{ss ss}", "name", each->name, "state", kpick_impl_state_name(each->state));
-        list = list_with(list, object_with(first, fields_json(impl_fields, each)));
-    }
+    for (size_t i = 0; i < decision->impl_count; i++)
+        list = list_with(list, impl_json(kpick_decision_impl(decision, i)));
     return list;
+}
+
+json_t *warning_json(const kpick_warning *warning)
+{
+    return json_pack("{ss ss}", "kind", warning->kind, "text", warning->text);
 }
 
 json_t *warnings_json(const kpick_decision *decision)
@@ -149,7 +158,7 @@ json_t *warnings_json(const kpick_decision *decision)
     json_t *list = json_array();
     const kpick_warning *each;
     for (size_t i = 0; (each = kpick_decision_warning(decision, i)); i++)
-        list = list_with(list, json_pack("{ss ss}", "kind", each->kind, "text", each->text));
+        list = list_with(list, warning_json(each));
     return list;
 }
 

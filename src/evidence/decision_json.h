@@ -8,8 +8,11 @@
 
 json_t *decision_json(const kpick_decision *decision);
 
+/* Its parts. */
+json_t *shape_json(const int64_t *shape, size_t rank);
+json_t *impl_json(const kpick_impl_evidence *seen);
+json_t *warning_json(const kpick_warning *warning);
 json_t *warnings_json(const kpick_decision *decision);
-
 json_t *validity_json(const kpick_validity *validity);
 
 /* A whole number as an integer, and null for what is no number. Every bit survives. */

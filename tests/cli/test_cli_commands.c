@@ -35,6 +35,9 @@ static const command_row rows[] = {
     {"verify", "check" PLUGIN " --log log", "verify log", .readers = {"verify"}},
     {"cache", TUNE, "cache list --cache cache.jsonl", true, {"cache --cache new merge"}},
     {"gpu-check", .quick = "gpu-check --arch cuda"},
+    {"explain", TUNE " --evidence run.json", "explain run.json", true, {"explain"}},
+    {"replay", "stress --trace traces/idle.csv --runs 2 --evidence stress.json",
+     "replay stress.json", .readers = {"replay"}},
     {"report", .quick = "report traces/../cli/two-races.json", .readers = {"report"}},
 };
 

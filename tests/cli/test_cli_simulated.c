@@ -177,8 +177,8 @@ TEST(wrong_picks_fail_the_check_and_their_samples_are_in_the_result)
     assert_finding(finding_of("cuda", "stress", "100 to 10,000, events"), "failed",
                    "1 wrong in 1 runs");
     json_t *samples = NULL;
-    assert_unpacks(arch_report("cuda"), "{s:[{s:[{s:[{s:o}]}]}]}", "checks", "stress",
-                   "wrong_picks", "samples", &samples);
+    assert_unpacks(arch_report("cuda"), "{s:[{s:[{s:[{s:[{s:{s:o}}]}]}]}]}", "checks", "stress",
+                   "wrong_picks", "decisions", "race", "rows", &samples);
     assert_true(json_array_size(samples) >= 4);
 }
 

@@ -143,24 +143,47 @@ TEST(a_calm_trace_gives_the_true_ratio_in_an_aligned_table)
 
 static void assert_is_a_wrong_pick(const char *path)
 {
-    json_t *pick = json_load_file(path, 0, NULL), *samples = NULL;
-    int format = 0, number = 0, work = 0, slow_first = 0, warmup = 0;
-    const char *winner = NULL, *text = NULL;
-    assert_unpacks(pick, "{s:i, s:s, s:s, s:{s:i, s:i, s:b}, s:[{},{}!], s:o}", "kpick_wrong_pick",
-                   &format, "winner", &winner, "verdict", &text, "run", "number", &number, "work",
-                   &work, "slow_first", &slow_first, "impls", "samples", &samples);
+    json_t *pick = json_load_file(path, 0, NULL), *rows = NULL;
+    int format = 0, number = 0, work = 0, slow_first = 0, wrong = 0;
+    const char *winner = NULL;
+    assert_unpacks(pick, "{s:i, s:[{s:s, s:b, s:{s:i, s:i, s:b}, s:[{},{}!], s:{s:o}}!]}",
+                   "kpick_evidence", &format, "decisions", "winner", &winner, "wrong_pick", &wrong,
+                   "run", "number", &number, "work", &work, "slow_first", &slow_first, "impls",
+                   "race", "rows", &rows);
     assert_int_equal(format, 1);
+    assert_true(wrong);
     assert_string_equal(winner, "slow");
     assert_int_equal(slow_first, number % 2 == 0);
     assert_in_range(work, 20000, 80000);
-
-    double elapsed_ns = 0, stalled_ns = 0;
-    assert_true(json_array_size(samples) >= 4);
-    assert_unpacks(json_array_get(samples, 0), "{s:s, s:f, s:f, s:s, s:b!}", "impl", &text,
-                   "elapsed_ns", &elapsed_ns, "stalled_ns", &stalled_ns, "quality", &text, "warmup",
-                   &warmup);
-    assert_true(elapsed_ns >= work);
+    assert_true(json_array_size(rows) >= 4);
+    assert_true(json_number_value(json_array_get(json_array_get(rows, 0), 1)) >= work);
     json_decref(pick);
+}
+
+TEST(the_evidence_holds_the_report_the_first_runs_and_every_wrong_pick)
+{
+    assert_int_equal(run_kpick(TWINS " --runs 130 --save picks --evidence all.json --json"), 1);
+    json_int_t wrong = count_of("kpick", "wrong"), wrong_in_file = 0, right_in_file = 0;
+    char saved[256];
+    snprintf(saved, sizeof saved, "replay %s",
+             json_string_value(json_array_get(json_object_get(first_arch(), "saved"), 0)));
+    json_t *file = json_load_file("all.json", 0, NULL), *decisions = NULL, *report = NULL;
+    assert_unpacks(file, "{s:o, s:{s:[o!]}}", "decisions", &decisions, "stress", "archs", &report);
+    assert_true(json_equal(json_object_get(report, "runs"), json_object_get(first_arch(), "runs")));
+    for (size_t i = 0; i < json_array_size(decisions); i++) {
+        json_t *each = json_array_get(decisions, i);
+        json_int_t number = 0;
+        int is_wrong = 0;
+        assert_unpacks(each, "{s:b, s:{s:I}}", "wrong_pick", &is_wrong, "run", "number", &number);
+        assert_true(i < 100 ? number == (json_int_t)i : is_wrong);
+        ++*(is_wrong ? &wrong_in_file : &right_in_file);
+    }
+    json_decref(file);
+    assert_int_equal(wrong_in_file, wrong);
+    assert_in_range(wrong_in_file + right_in_file, 101, 129);
+    assert_int_equal(run_kpick("replay all.json"), 0);
+    assert_int_equal(run_kpick(saved), 0);
+    assert_contains(printed, "holds: 1 the same, 0 different");
 }
 
 TEST(wrong_picks_fail_the_test_and_the_first_twenty_are_saved)
@@ -199,6 +222,7 @@ int main(void)
         cli_test(an_absent_arch_gives_77_and_all_skips_it),
         cli_test(a_replay_depends_on_its_seed_alone),
         cli_test(a_calm_trace_gives_the_true_ratio_in_an_aligned_table),
+        cli_test(the_evidence_holds_the_report_the_first_runs_and_every_wrong_pick),
         cli_test(wrong_picks_fail_the_test_and_the_first_twenty_are_saved),
         cli_test(saved_picks_are_named_and_never_replaced),
     };

@@ -70,9 +70,9 @@ TEST(earlier_work_and_the_flush_are_charged_to_nobody_by_either_clock)
     for (int mode = 0; mode < 4; mode++) {
         bool by_wall = mode % 2;
         rig *world = pair((rig_options){0}, 500);
-        rig_set_policy(world,
-                       (kpick_policy){.clock = by_wall ? KPICK_CLOCK_WALL : 0,
-                                      .flags = KPICK_POLICY_FLUSH_L2 | KPICK_POLICY_MARK_TRIALS});
+        rig_set_policy(
+            world, (kpick_policy){.clock = by_wall ? KPICK_CLOCK_WALL : 0,
+                                  .flags = KPICK_POLICY_FLUSH_CACHES | KPICK_POLICY_MARK_TRIALS});
         while (!kpick_winner(world->op, NULL)) {
             device.busy_until_ns = world->now_ns + 3e7;
             assert_ok((mode / 2 ? kpick_tune : kpick_call)(world->op, NULL, NULL));
@@ -369,7 +369,7 @@ TEST(each_way_of_timing_is_cached_apart)
     char path[] = "/tmp/kpick-test-XXXXXX";
     close(mkstemp(path));
     const kpick_policy policies[] = {
-        {0}, {.clock = KPICK_CLOCK_WALL}, {.flags = KPICK_POLICY_FLUSH_L2}};
+        {0}, {.clock = KPICK_CLOCK_WALL}, {.flags = KPICK_POLICY_FLUSH_CACHES}};
     for (int warm = 0; warm < 2; warm++) {
         rig *world = pair((rig_options){.cache_path = path}, 500);
         for (size_t i = 0; i < COUNT_OF(policies); i++) {

@@ -28,7 +28,7 @@ static void capture_calls(kpick_op *op, const test_kernel *expected)
 TEST(a_capture_gets_the_default_and_later_the_winner)
 {
     for (uint32_t clock = 0; clock < 2; clock++) {
-        kpick_policy policy = {.clock = clock, .flags = KPICK_POLICY_FLUSH_L2};
+        kpick_policy policy = {.clock = clock, .flags = KPICK_POLICY_FLUSH_CACHES};
         kpick_op *op = create_slow_and_fast(policy, 0);
         capture_calls(op, &slow);
         assert_null(kpick_winner(op, NULL));
@@ -99,8 +99,8 @@ TEST(racing_does_not_break_another_threads_capture)
     kpick_device *opened;
     assert_ok(kpick_device_open(arch_name, &opened));
     for (uint32_t clock = 0; clock < 2; clock++) {
-        kpick_op *op =
-            create_op(opened, "op", (kpick_policy){.clock = clock, .flags = KPICK_POLICY_FLUSH_L2});
+        kpick_op *op = create_op(
+            opened, "op", (kpick_policy){.clock = clock, .flags = KPICK_POLICY_FLUSH_CACHES});
         slow = (test_kernel){.name = "slow", .cost_ns = 200 * US};
         fast = (test_kernel){.name = "fast", .cost_ns = 20 * US};
         add_kernel(op, &slow);
@@ -124,7 +124,7 @@ TEST(the_threads_capture_mode_is_restored)
     for (int chosen = 0; chosen < 3; chosen++) {
         int mode = chosen;
         assert_int_equal(exchange(&mode), 0);
-        kpick_op *op = create_slow_and_fast((kpick_policy){.flags = KPICK_POLICY_FLUSH_L2}, 0);
+        kpick_op *op = create_slow_and_fast((kpick_policy){.flags = KPICK_POLICY_FLUSH_CACHES}, 0);
         assert_ok(kpick_tune(op, NULL, NULL));
         kpick_op_destroy(op);
         assert_int_equal(exchange(&mode), 0);

@@ -11,7 +11,7 @@ static kpick_op *create_on_opened_device(kpick_policy policy, test_kernel *first
 {
     kpick_device_close(device);
     assert_ok(kpick_device_open(arch_name, &device));
-    allowed_leaks = is_cuda + 1 + !!(policy.flags & KPICK_POLICY_FLUSH_L2);
+    allowed_leaks = is_cuda + 1 + !!(policy.flags & KPICK_POLICY_FLUSH_CACHES);
     return create_pair(policy, first, second);
 }
 
@@ -40,7 +40,7 @@ TEST(a_later_call_names_the_impl_that_hung_in_a_live_trial)
 {
     test_kernel healthy = {.name = "healthy", .cost_ns = 1};
     test_kernel endless = {.name = "endless", .cost_ns = SIMULATED_NEVER};
-    kpick_policy policy = {.timeout_ns = 1 * MS, .flags = KPICK_POLICY_FLUSH_L2};
+    kpick_policy policy = {.timeout_ns = 1 * MS, .flags = KPICK_POLICY_FLUSH_CACHES};
     kpick_op *op = create_on_opened_device(policy, &healthy, &endless);
     kpick_status status = KPICK_OK;
     for (int calls = 0; calls < 10000 && status == KPICK_OK; calls++) {
@@ -133,7 +133,7 @@ TEST(calls_are_served_while_the_driver_refuses_events_or_memory)
     simulated_settings refusals[] = {{.refuses_events = true}, {.refuses_memory = true}};
     test_kernel slow = {.name = "slow", .cost_ns = 200 * US};
     test_kernel fast = {.name = "fast", .cost_ns = 20 * US};
-    kpick_op *op = create_pair((kpick_policy){.flags = KPICK_POLICY_FLUSH_L2}, &slow, &fast);
+    kpick_op *op = create_pair((kpick_policy){.flags = KPICK_POLICY_FLUSH_CACHES}, &slow, &fast);
     for (size_t i = 0; i < COUNT_OF(refusals); i++) {
         driver->configure(&refusals[i]);
         for (int calls = 0; calls < 3; calls++)

@@ -186,7 +186,8 @@ TEST(a_flush_comes_before_each_trial_and_is_not_timed)
     for (int wall = 0; wall < 2; wall++) {
         SLOW_AND_FAST;
         long cleared_before = driver->counts().cleared_bytes;
-        kpick_policy policy = {.clock = wall, .flags = KPICK_POLICY_FLUSH_L2, .active_trials = 5};
+        kpick_policy policy = {
+            .clock = wall, .flags = KPICK_POLICY_FLUSH_CACHES, .active_trials = 5};
         kpick_op *op = create_pair(policy, &slow, &fast);
         assert_ok(kpick_tune(op, NULL, NULL));
         assert_ok(kpick_call(op, NULL, NULL));
@@ -260,7 +261,7 @@ static void *call_on_own_stream(void *op)
 TEST(threads_share_an_op_and_its_events)
 {
     SLOW_AND_FAST;
-    kpick_policy policy = {.rerace_after_calls = 20, .flags = KPICK_POLICY_FLUSH_L2};
+    kpick_policy policy = {.rerace_after_calls = 20, .flags = KPICK_POLICY_FLUSH_CACHES};
     kpick_op *op = create_pair(policy, &slow, &fast);
     pthread_t threads[THREADS];
     for (size_t i = 0; i < THREADS; i++)

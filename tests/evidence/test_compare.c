@@ -255,7 +255,7 @@ TEST(a_device_is_timed_by_its_events_and_flushed_on_request)
     assert_string_equal(result.clock, "events");
     assert_true(!result.flushed && !result.stall_evidence && device.flushes == 0);
 
-    rig_set_policy(world, (kpick_policy){.flags = KPICK_POLICY_FLUSH_L2});
+    rig_set_policy(world, (kpick_policy){.flags = KPICK_POLICY_FLUSH_CACHES});
     result = compare(world, (kpick_claim){.at_least = 2.8});
     assert_answer(result, KPICK_HOLDS);
     assert_true(result.flushed && device.flushes >= 2 * (int)result.pairs);

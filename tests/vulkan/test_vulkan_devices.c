@@ -95,7 +95,7 @@ TEST(an_opened_device_races_cleanly_and_has_buffer_addresses)
         assert_ok(kpick_op_add(fixture.op, &impl));
     }
     set_policy((kpick_policy){.active_trials = 2,
-                              .flags = KPICK_POLICY_FLUSH_L2 | KPICK_POLICY_MARK_TRIALS});
+                              .flags = KPICK_POLICY_FLUSH_CACHES | KPICK_POLICY_MARK_TRIALS});
     assert_ok(kpick_tune(fixture.op, NULL, NULL));
     assert_non_null(kpick_winner(fixture.op, NULL));
     app_stop_listening(handles.instance, messenger);

@@ -172,7 +172,7 @@ TEST(each_refusal_by_the_driver_is_survived)
     for (long failing = 1, calls = 1; calls >= failing - 1; failing++) {
         shim.failing_call = 0;
         adopt();
-        set_policy((kpick_policy){.active_trials = 1, .flags = KPICK_POLICY_FLUSH_L2});
+        set_policy((kpick_policy){.active_trials = 1, .flags = KPICK_POLICY_FLUSH_CACHES});
         *app.runs = 0;
         shim.fallible_calls = 0;
         shim.failing_call = failing;

@@ -160,7 +160,7 @@ TEST(a_failed_impls_commands_are_dropped)
 TEST(flushing_l2_is_charged_to_nobody)
 {
     adopt();
-    set_policy((kpick_policy){.flags = KPICK_POLICY_FLUSH_L2});
+    set_policy((kpick_policy){.flags = KPICK_POLICY_FLUSH_CACHES});
     call_until_decided(fixture.op);
     assert_fast_won(fixture.op, NULL, "events", 1);
     long fills = shim.fills;

@@ -10,6 +10,7 @@
 #include "cli/check/estimate.h"
 #include "cli/check/log.h"
 #include "cli/check/suites.h"
+#include "evidence/decision_json.h"
 #include "support/error.h"
 
 typedef struct {
@@ -44,8 +45,8 @@ static kpick_status list_in_child(void *data)
     for (size_t i = 0; (each = kpick_suite_case_at(suites.tested.offered, i)); i++)
         json_list_add(&cases, json_pack("{ss si ss ss so sI sI}", "record", "case", "case", 0,
                                         "arch", arch, "op", kpick_op_name(each->op), "shape",
-                                        shape_to_json(each->shape, kpick_op_rank(each->op)),
-                                        "flops", (json_int_t)bounded_amount(each->flops), "bytes",
+                                        shape_json(each->shape, kpick_op_rank(each->op)), "flops",
+                                        (json_int_t)bounded_amount(each->flops), "bytes",
                                         (json_int_t)bounded_amount(each->bytes)));
     json_t *listing = json_pack("{ss so so}", "arch", arch, "device", json_from_text(device->name),
                                 "cases", cases);

@@ -47,7 +47,7 @@ static kpick_status ask_for_flushes(kpick_op *op)
 {
     kpick_policy policy = op->policy;
     policy.struct_size = sizeof policy;
-    policy.flags |= KPICK_POLICY_FLUSH_L2;
+    policy.flags |= KPICK_POLICY_FLUSH_CACHES;
     return kpick_op_set_policy(op, &policy);
 }
 

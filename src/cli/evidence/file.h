@@ -42,7 +42,8 @@ typedef struct {
     uint32_t row_count;
     race_verdict verdict;
     bool is_complete;
-    uint64_t digest; /* of the rows as they were written */
+    bool had_unchecked; /* impls, which kept the decision provisional */
+    uint64_t digest;    /* of the rows as they were written */
 } evidence_race;
 
 typedef struct {

@@ -7,7 +7,9 @@
 
 #include "cli/base/output.h"
 #include "cli/commands.h"
+#include "cli/evidence/operand.h"
 #include "cli/stress/arch.h"
+#include "cli/stress/evidence.h"
 #include "cli/stress/report.h"
 #include "cli/stress/worker.h"
 #include "simulate/trace_file.h"
@@ -89,6 +91,8 @@ static const option_spec options[] = {
      FIELD(trace_path), read_text},
     {"--save", "DIR", "where wrong picks' samples go (default $TMPDIR or /tmp)", FIELD(save_folder),
      read_text},
+    {"--evidence", "FILE", "write the report, the first runs' samples and wrong picks' there",
+     FIELD(evidence_path), read_evidence_path},
     {"--json", NULL, "print the report as JSON", FIELD(json)},
     {0},
 };
@@ -153,6 +157,8 @@ static kpick_status complete_settings(stress_settings *settings)
     kpick_status status = check_gpu_options(settings);
     if (status == KPICK_OK && settings->trace_path)
         status = prepare_replay(settings);
+    if (status == KPICK_OK && settings->evidence_path)
+        status = spool_open(&settings->spool);
     if (status == KPICK_OK && settings->save_folder)
         return prepare_save_folder(settings->save_folder);
     settings->save_folder = defaults.save_folder;
@@ -175,9 +181,8 @@ static exit_status test_arch(const stress_settings *settings, const probed_devic
 {
     stress_outcome outcome;
     stress_device(settings, device, &outcome);
-    if (settings->json)
-        json_list_add(reports, report_json(settings, &outcome));
-    else
+    json_list_add(reports, report_json(settings, &outcome));
+    if (!settings->json)
         report_print(settings, &outcome);
 
     for (const saved_pick *pick = outcome.saved; pick < outcome.saved + outcome.saved_count; pick++)
@@ -205,6 +210,10 @@ static exit_status test_archs(const stress_settings *settings)
         print_json(json_pack("{s:i, s:s, s:b, s:o, s:O}", "kpick_stress", 1, "version",
                              kpick_version(), "holds", overall == EXIT_HOLDS, "settings",
                              stress_settings_json(settings), "archs", reports));
+    if (settings->spool && spool_save(settings, json_incref(reports)) != KPICK_OK) {
+        complain("%s", kpick_last_error());
+        overall = overall == EXIT_HOLDS ? EXIT_USAGE : overall;
+    }
     json_decref(reports);
     return overall;
 }
@@ -222,6 +231,8 @@ static exit_status run_stress(char **arguments)
         status = test_archs(&settings);
     else
         complain("%s", kpick_last_error());
+    if (settings.spool)
+        fclose(settings.spool);
     trace_free(&settings.recorded);
     return status;
 }

@@ -30,6 +30,8 @@ typedef struct {
     const char *trace_path; /* NULL: live */
     trace recorded;         /* read from trace_path */
     const char *save_folder;
+    const char *evidence_path; /* NULL: none is written */
+    FILE *spool;               /* for that file */
     bool json;
     /* Found for each GPU, before its workers start. */
     const char *address;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "cli/stress/evidence.h"
 #include "support/error.h"
 
 /* No run may have the machine to itself. */
@@ -15,15 +16,19 @@ static void wait_for_the_others(const worker_job *job)
     }
 }
 
-static void note_wrong_pick(const worker_job *job, const stress_draw *draw,
-                            const kpick_decision *decision)
+static kpick_status keep_samples(const worker_job *job, const stress_draw *draw,
+                                 const kpick_decision *decision, bool wrong)
 {
-    uint64_t place = atomic_fetch_add(&job->board->wrong_picks, 1);
-    if (place >= MAX_SAVED_PICKS)
-        return;
-    const wrong_pick pick = {job->settings, job->arch, job->slot->device, draw, decision};
-    wrong_pick_save(&pick, &job->board->saved[place]);
-    atomic_store(&job->board->is_saved[place], true);
+    uint64_t place = wrong ? atomic_fetch_add(&job->board->wrong_picks, 1) : UINT64_MAX;
+    if (place < MAX_SAVED_PICKS) {
+        const wrong_pick pick = {job->settings, job->arch, draw, decision};
+        wrong_pick_save(&pick, &job->board->saved[place]);
+        atomic_store(&job->board->is_saved[place], true);
+    }
+    FILE *spool = job->settings->spool;
+    if (!spool || (draw->number >= EVIDENCE_FIRST_RUNS && place >= EVIDENCE_WRONG_PICKS))
+        return KPICK_OK;
+    return spool_add(spool, job->arch, draw->number, run_evidence_json(draw, decision, wrong));
 }
 
 static void post_result(stress_board *board, uint64_t number, run_result result)
@@ -48,8 +53,8 @@ static kpick_status take_runs(const worker_job *job, const open_rig *opened)
         kpick_status status = do_run(opened, &draw, &result, &decision);
         if (status == KPICK_OK && !job->slot->clock[0])
             snprintf(job->slot->clock, sizeof job->slot->clock, "%s", decision->clock);
-        if (status == KPICK_OK && result.policies[POLICY_KPICK].wrong)
-            note_wrong_pick(job, &draw, decision);
+        if (status == KPICK_OK)
+            status = keep_samples(job, &draw, decision, result.policies[POLICY_KPICK].wrong);
         kpick_decision_destroy(decision);
         if (status != KPICK_OK)
             return status;

@@ -1,4 +1,4 @@
-/* Saves the samples behind a wrong pick. docs/stress.md describes the file. */
+/* Saves a wrong pick as an evidence file of its own. */
 #ifndef KPICK_CLI_STRESS_WRONG_PICK_H
 #define KPICK_CLI_STRESS_WRONG_PICK_H
 
@@ -15,7 +15,6 @@ typedef struct {
 typedef struct {
     const stress_settings *settings;
     const char *arch;
-    const char *device;
     const stress_draw *draw;
     const kpick_decision *decision;
 } wrong_pick;

@@ -7,6 +7,7 @@
 #include "cli/base/output.h"
 #include "cli/base/values.h"
 #include "cli/commands.h"
+#include "cli/evidence/operand.h"
 #include "cli/tune/insights.h"
 #include "cli/tune/report.h"
 #include "cli/tune/shape_list.h"
@@ -51,13 +52,6 @@ static kpick_status read_cache(const option_spec *option, const char *text, void
                                           : read_text(option, text, field);
 }
 
-static kpick_status read_evidence(const option_spec *option, const char *text, void *field)
-{
-    int obstacle = obstacle_to_writing(text);
-    return obstacle ? error_set(KPICK_ERROR_INVALID, "%s", strerror(obstacle))
-                    : read_text(option, text, field);
-}
-
 static const option_spec options[] = {
     {"--plugin", "FILE", "a library that exports kpick_plugin_init (default: the bundled ops)",
      FIELD(plugin), read_text, 0, 0},
@@ -73,12 +67,14 @@ static const option_spec options[] = {
     {"--cache", "FILE", "default: $KPICK_CACHE, else kpick/cache.jsonl in the XDG cache folder",
      FIELD(cache), read_cache, 0, 0},
     {"--evidence", "FILE", "write every sample there, for kpick explain, replay and report",
-     FIELD(evidence), read_evidence, 0, 0},
+     FIELD(evidence), read_evidence_path, 0, 0},
     {"--tag", "TEXT", "the application's cache_tag", FIELD(tag), read_tag, 0, 0},
     {"--timeout", "TIME", "a trial's deadline (default 10s); a first run has 12 times as long",
      FIELD(timeout_ns), read_duration, MILLISECOND_NS, DAY_NS},
     {"--threads", "N", "also race the bundled ops' impls on N threads", FIELD(threads), read_count,
      1, KPICK_OPS_MAX_THREADS},
+    {"--flush", NULL, "empty the caches before each trial, as the application's policy must",
+     FIELD(flush_caches)},
     {"--no-isolate", NULL, "run impls in this process, as for a debugger", FIELD(no_isolate)},
     {"--dry-run", NULL, "only list the cases", FIELD(dry_run)},
     {"--json", NULL, "print the outcome as JSON", FIELD(json)},

@@ -16,14 +16,6 @@ case_key case_key_for(const char *op, const int64_t *shape, size_t rank)
     return key;
 }
 
-json_t *shape_to_json(const int64_t *shape, size_t rank)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; i < rank; i++)
-        json_list_add(&list, json_integer(shape[i]));
-    return list;
-}
-
 size_t shape_of(const json_t *holder, int64_t shape[KPICK_MAX_RANK])
 {
     const json_t *list = json_object_get(holder, "shape");
@@ -47,7 +39,7 @@ static json_t *no_decision(void)
 json_t *entry_create(const char *op, const int64_t *shape, size_t rank, double calls)
 {
     json_t *entry =
-        json_pack("{s:s, s:o, s:f}", "op", op, "shape", shape_to_json(shape, rank), "calls", calls);
+        json_pack("{s:s, s:o, s:f}", "op", op, "shape", shape_json(shape, rank), "calls", calls);
     if (json_object_update_new(entry, no_decision()) == 0 &&
         json_object_update_new(entry, json_pack("{s:n, s:[]}", "failure", "faults")) == 0)
         return entry;

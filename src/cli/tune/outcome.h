@@ -22,8 +22,6 @@ typedef struct {
 
 case_key case_key_for(const char *op, const int64_t *shape, size_t rank);
 
-json_t *shape_to_json(const int64_t *shape, size_t rank);
-
 /* Of an entry, or a row of a shape list. Gives the rank. */
 size_t shape_of(const json_t *holder, int64_t shape[KPICK_MAX_RANK]);
 

@@ -18,6 +18,7 @@ typedef struct {
     uint64_t budget_ns;   /* 0: none */
     uint64_t timeout_ns;
     uint64_t threads; /* of the bundled ops' threaded impls; 0: none */
+    bool flush_caches;
     bool no_isolate;
     bool dry_run;
     bool json;

@@ -6,6 +6,7 @@
 #include "cli/base/output.h"
 #include "cli/tune/outcome.h"
 #include "cli/tune/shape_line.h"
+#include "evidence/decision_json.h"
 #include "support/line_reader.h"
 
 typedef struct {
@@ -31,7 +32,7 @@ static kpick_status add_row(json_t *list, const shape_line *line, const char *wh
                          SHAPES_MAX_DISTINCT);
     if (!*out) {
         *out = json_pack("{s:o, s:o, s:i, s:o}", "op", json_from_text(op), "shape",
-                         shape_to_json(line->shape, line->rank), "calls", 0, "where",
+                         shape_json(line->shape, line->rank), "calls", 0, "where",
                          json_from_text(where));
         if (json_object_set_new_nocheck(list, key.text, *out) != 0)
             return error_no_memory("reading shapes");

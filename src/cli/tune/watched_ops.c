@@ -39,12 +39,14 @@ static void cost(const int64_t *shape, void *user, double *flops, double *bytes)
         watch->own.cost(shape, watch->own.user, flops, bytes);
 }
 
-static kpick_status set_deadlines(const tune_request *request, kpick_op *op)
+static kpick_status set_policy(const tune_request *request, kpick_op *op)
 {
     kpick_policy policy = op->policy;
     policy.struct_size = sizeof policy;
     policy.timeout_ns = request->timeout_ns;
     policy.first_run_timeout_ns = long_timeout_ns(request);
+    if (request->flush_caches)
+        policy.flags |= KPICK_POLICY_FLUSH_CACHES;
     /* The worker is that child already, and one deadline should judge a trial. */
     if (!request->no_isolate)
         policy.flags &= ~KPICK_POLICY_ISOLATE;
@@ -60,7 +62,7 @@ kpick_status watched_ops_add(const tune_request *request, const kpick_suite *off
             return error_no_memory("listing the ops");
         *watch = (watched_op){.own = offered->ops[i], .state = state};
         kpick_suite_op desc = {sizeof desc, watch->own.op, make_args, free_args, cost, watch, free};
-        kpick_status status = set_deadlines(request, desc.op);
+        kpick_status status = set_policy(request, desc.op);
         status = status ? status : kpick_suite_add_op(watched, &desc);
         if (status != KPICK_OK) {
             free(watch);

@@ -1,0 +1,26 @@
+/* What the commands that read or write an evidence file share. */
+#ifndef KPICK_CLI_EVIDENCE_OPERAND_H
+#define KPICK_CLI_EVIDENCE_OPERAND_H
+
+#include <jansson.h>
+
+#include "cli/base/command.h"
+#include "cli/evidence/file.h"
+
+/* For --evidence: refuses a file that cannot be written, before the work is done. */
+option_reader read_evidence_path;
+
+/* Complains and gives false unless there is just one operand, and it opens. */
+bool evidence_open_operand(char **operands, evidence_file *out);
+
+typedef struct {
+    char text[1024];
+} title_string;
+
+/* "sgemm {64, 768, 768}", and a stress test's arch and run. */
+title_string decision_title(const evidence_decision *decision);
+
+/* {op, shape, label, winner, verdict, source}; NULL for lack of memory. */
+json_t *decision_heading_json(const evidence_decision *decision);
+
+#endif

@@ -1,0 +1,123 @@
+/* kpick explain */
+#include <string.h>
+
+#include "cli/base/output.h"
+#include "cli/base/values.h"
+#include "cli/commands.h"
+#include "cli/evidence/operand.h"
+#include "cli/explain/account.h"
+#include "cli/tune/shape_line.h"
+#include "support/error.h"
+#include "support/text.h"
+
+typedef struct {
+    const char *op;   /* NULL: any */
+    shape_line shape; /* of rank 0: any */
+    bool json;
+} explain_request;
+
+static kpick_status read_shape(const option_spec *option, const char *text, void *field)
+{
+    (void)option;
+    const shape_line *line = field;
+    kpick_status status = shape_line_parse(text, field);
+    return status == KPICK_OK && (line->word_count > 0 || line->rank == 0)
+               ? error_set(KPICK_ERROR_INVALID, "expected integers, such as 64,3072,768")
+               : status;
+}
+
+#define FIELD(name) .offset = offsetof(explain_request, name)
+
+static const option_spec options[] = {
+    {"--op", "NAME", "only this op's decisions", FIELD(op), read_text, 0, 0},
+    {"--shape", "M,N,...", "only those for this shape", FIELD(shape), read_shape, 0, 0},
+    {"--json", NULL, "print them as JSON", FIELD(json)},
+    {0},
+};
+
+static bool has_op(const explain_request *request, const evidence_decision *decision)
+{
+    return !request->op || strcmp(request->op, decision->op) == 0;
+}
+
+static bool is_wanted(const explain_request *request, const evidence_decision *decision)
+{
+    const shape_line *line = &request->shape;
+    return has_op(request, decision) &&
+           (line->rank == 0 ||
+            (line->rank == decision->rank &&
+             memcmp(line->shape, decision->shape, line->rank * sizeof *line->shape) == 0));
+}
+
+static void complain_of_choice(const explain_request *request, const evidence_file *file)
+{
+    enum { MOST_LISTED = 12 };
+    bool op_is_there = false;
+    for (size_t i = 0; i < file->decision_count; i++)
+        op_is_there |= has_op(request, &file->decisions[i]);
+    json_t *seen = json_object();
+    word_list choices = {0};
+    for (size_t i = 0; i < file->decision_count && json_object_size(seen) <= MOST_LISTED; i++) {
+        const evidence_decision *each = &file->decisions[i];
+        shape_string shape = shape_text(each->shape, each->rank);
+        const char *choice = op_is_there ? shape.text : each->op;
+        if ((op_is_there && !has_op(request, each)) || json_object_get(seen, choice))
+            continue;
+        word_list_add(&choices, json_object_size(seen) < MOST_LISTED ? choice : "...");
+        json_object_set_new(seen, choice, json_true());
+    }
+    json_decref(seen);
+    if (file->decision_count == 0)
+        complain("the file holds no decisions");
+    else if (op_is_there)
+        complain("--shape %s is not in the file; choose from %s",
+                 shape_text(request->shape.shape, request->shape.rank).text, choices.text);
+    else
+        complain("--op \"%s\" is not in the file; choose from %s", request->op, choices.text);
+}
+
+static exit_status explain(const explain_request *request, const evidence_file *file)
+{
+    json_t *list = json_array();
+    size_t found = 0;
+    for (size_t i = 0; i < file->decision_count; i++) {
+        const evidence_decision *decision = &file->decisions[i];
+        if (!is_wanted(request, decision))
+            continue;
+        if (found++ > 0 && !request->json)
+            print_line(COLOUR_NONE, "%s", "");
+        if (request->json)
+            json_list_add(&list, account_json(decision));
+        else
+            account_print(decision);
+    }
+    if (!found)
+        complain_of_choice(request, file);
+    else if (request->json)
+        print_json(json_pack("{sO}", "decisions", list));
+    json_decref(list);
+    return found ? EXIT_HOLDS : EXIT_USAGE;
+}
+
+static exit_status run_explain(char **arguments)
+{
+    explain_request request = {0};
+    evidence_file file;
+    if (!command_read_options(&explain_command, arguments, &request) ||
+        !evidence_open_operand(arguments, &file))
+        return EXIT_USAGE;
+    exit_status status = explain(&request, &file);
+    evidence_close(&file);
+    return status;
+}
+
+const command explain_command = {
+    .name = "explain",
+    .summary = "say why each impl in an evidence file won, and how far to trust that",
+    .description = "Reads a file from kpick tune --evidence, kpick stress --evidence or\n"
+                   "kpick_evidence_save, or a wrong pick that a stress test saved.\n",
+    .examples = "  kpick explain run.json --op sgemm --shape 64,3072,768\n",
+    .options = options,
+    .run = run_explain,
+    .operands = "FILE",
+};

@@ -1,0 +1,17 @@
+/* A GPU's clock, temperature, power and throttle reasons, as far as they can be read. */
+#ifndef KPICK_EVIDENCE_GPU_STATE_H
+#define KPICK_EVIDENCE_GPU_STATE_H
+
+#include "evidence/conditions.h"
+
+/* For CUDA and HIP devices; all is unknown for any other, and for NULL. */
+gpu_state gpu_state_of(kpick_device *device);
+
+/* `bus_id` is a PCI address, such as "0000:c1:00.0". NVML is opened on first use. */
+gpu_state gpu_state_from_nvml(const char *bus_id);
+
+/* From amdgpu's files under `root`, which is "" but in tests. They give no throttle reasons, but
+ * a power draw or a temperature at its limit counts as one. */
+gpu_state gpu_state_from_sysfs(const char *root, const char *bus_id);
+
+#endif

@@ -1,0 +1,104 @@
+#include "evidence/monitor.h"
+
+#include <math.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "evidence/gpu_state.h"
+#include "evidence/host.h"
+#include "support/monotonic.h"
+
+/* Between runs of the reference workload at first, and between readings of the host's files. */
+static const uint64_t GAP_NS = 1000000;
+
+typedef struct {
+    uint64_t at_ns;
+    double throttled_ns, load;
+    char governor[MAX_GOVERNOR];
+} host_reading;
+
+/* Short races in a row share one. A quota holds a process back for longer than the gap. */
+static const host_reading *read_host(void)
+{
+    static _Thread_local host_reading latest;
+    if (latest.at_ns && monotonic_ns() - latest.at_ns < GAP_NS)
+        return &latest;
+    latest.throttled_ns = host_throttled_ns("");
+    latest.load = host_load("");
+    host_governor("", sched_getcpu(), latest.governor);
+    latest.at_ns = monotonic_ns();
+    return &latest;
+}
+
+/* Each step waits for the one before, so the time follows the core's clock. The best of three is
+ * proof against an interrupt. */
+static double time_reference(void)
+{
+    enum { STEPS = 2048, TRIES = 3 };
+    double best_ns = HUGE_VAL;
+    for (int try = 0; try < TRIES; try++) {
+        uint64_t start_ns = monotonic_ns(), value = start_ns;
+        for (int i = 0; i < STEPS; i++) {
+            value = value * value + 1;
+            __asm__ volatile("" : "+r"(value));
+        }
+        best_ns = fmin(best_ns, (double)(monotonic_ns() - start_ns));
+    }
+    return best_ns;
+}
+
+void monitor_start(monitor *watcher, kpick_device *device)
+{
+    *watcher = (monitor){
+        .device = device, .throttled_before_ns = read_host()->throttled_ns, .gap_ns = GAP_NS};
+}
+
+void monitor_between_rounds(monitor *watcher)
+{
+    uint64_t now_ns = monotonic_ns();
+    if (now_ns < watcher->next_reading_ns)
+        return;
+    /* The readings stay spread over the whole race, however long it is. */
+    if (watcher->count == MONITOR_READINGS) {
+        watcher->count /= 2;
+        watcher->gap_ns *= 2;
+        for (size_t i = 0; i < watcher->count; i++)
+            watcher->reference_ns[i] = watcher->reference_ns[2 * i];
+    }
+    watcher->reference_ns[watcher->count++] = time_reference();
+    watcher->next_reading_ns = now_ns + watcher->gap_ns;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    double first = *(const double *)a, second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
+double reference_drift_of(double *times_ns, uint32_t count)
+{
+    if (count < 2)
+        return KPICK_UNKNOWN;
+    qsort(times_ns, count, sizeof *times_ns, compare_times);
+    uint32_t outer = (count + 6) / 10;
+    double low_ns = times_ns[outer];
+    return low_ns > 0 ? times_ns[count - 1 - outer] / low_ns - 1 : KPICK_UNKNOWN;
+}
+
+race_conditions monitor_finish(monitor *watcher)
+{
+    race_conditions seen = {.gpu = gpu_state_of(watcher->device), .cpus = host_cpus()};
+    watcher->next_reading_ns = 0;
+    monitor_between_rounds(watcher);
+    seen.reference_drift = reference_drift_of(watcher->reference_ns, watcher->count);
+
+    const host_reading *host = read_host();
+    double before_ns = watcher->throttled_before_ns;
+    seen.throttled_ns = before_ns >= 0 && host->throttled_ns >= before_ns
+                            ? host->throttled_ns - before_ns
+                            : KPICK_UNKNOWN;
+    seen.load = host->load;
+    memcpy(seen.governor, host->governor, sizeof seen.governor);
+    return seen;
+}

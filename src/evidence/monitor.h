@@ -1,0 +1,31 @@
+/* Notes the conditions around a stretch of timing. It reads files and the system's clock, so it is
+ * for startup mode and tools, and never for live calls. One thread uses a monitor. */
+#ifndef KPICK_EVIDENCE_MONITOR_H
+#define KPICK_EVIDENCE_MONITOR_H
+
+#include "evidence/conditions.h"
+
+enum { MONITOR_READINGS = 32 };
+
+typedef struct {
+    kpick_device *device;
+    double throttled_before_ns;
+    uint64_t next_reading_ns, gap_ns;
+    uint32_t count;
+    double reference_ns[MONITOR_READINGS];
+} monitor;
+
+/* `device` is NULL for the CPU. */
+void monitor_start(monitor *watcher, kpick_device *device);
+
+/* Runs the reference workload, at most once a millisecond. It takes about 10 us, in registers, so
+ * the next trial finds its caches as they were. */
+void monitor_between_rounds(monitor *watcher);
+
+/* Straight after the last trial, while a GPU is still at its working clock. */
+race_conditions monitor_finish(monitor *watcher);
+
+/* The spread of a workload's times: high over low, less 1, without the outer tenths. Sorts them. */
+double reference_drift_of(double *times_ns, uint32_t count);
+
+#endif
