@@ -191,6 +191,15 @@ class PageTest(unittest.TestCase):
         self.assertEqual(page.texts("#race h2"), ["Race of stress {}, run 17"])
         self.assertIn("wrong pick", page.texts("#outcome")[0])
 
+    def test_what_kpick_stress_writes_makes_a_page(self):
+        path = self.folder / "replayed.json"
+        replay = ["stress", "--trace", "tests/traces/idle.csv", "--runs", "3", "--evidence", path]
+        subprocess.run([KPICK, *replay], check=True, capture_output=True)
+        page = self.open(json.loads(path.read_text()))
+        self.assertEqual(self.rows("#stress")[0][1:4], ["\u2713 holds", "3", "0"])
+        self.assertEqual(page.texts(SHAPES), ["run 0", "run 1", "run 2"])
+        self.assertEqual(self.marks("#race", ".hollow"), 2)
+
     def test_files_without_results_still_read(self):
         self.assertIn("no decisions", self.open(synthetic.evidence([])).texts("#ops")[0])
         self.tearDown()

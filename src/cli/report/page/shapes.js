@@ -31,7 +31,7 @@ function shapeColumns(op) {
     const warned = number => number ? html('span', {class: 'warn'}, `\u26a0 ${number}`) : '';
     const label = each => each.label ?? '';
     return [
-        {
+        (op.rank > 0 || !some(label)) && {
             title: 'Shape',
             kind: some(each => each.text.length > 30) ? 'prose' : null,
             order: each => each.shape,

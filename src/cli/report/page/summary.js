@@ -32,7 +32,7 @@ function drawWarnings() {
     });
     if (!rows.length) return append(byId('warnings'), note('None.'));
     const example = ({kind, first}) =>
-        `${first.text}: ${detailOf(first).warnings[first.warnings.indexOf(kind)]}`;
+        `${first.label ?? first.text}: ${detailOf(first).warnings[first.warnings.indexOf(kind)]}`;
     const columns = [
         textColumn('Kind', row => row.kind, row => ['\u26a0 ', named(row.kind)]),
         textColumn('Op', row => opTitle(row.op)),
