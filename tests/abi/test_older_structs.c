@@ -99,6 +99,7 @@ TEST(a_suite_takes_shorter_options_and_fills_a_shorter_summary)
         kpick_context *context;
         kpick_suite *suite;
         kpick_op *op = make_op(current, &context);
+        assert_ok(kpick_op_set_policy(op, NULL));
         assert_ok(kpick_suite_create(&suite));
         assert_ok(kpick_suite_add_op(
             suite, cut_to(SIZE_THROUGH(kpick_suite_op, destroy), &(kpick_suite_op){.op = op})));
