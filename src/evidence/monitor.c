@@ -9,8 +9,11 @@
 #include "evidence/host.h"
 #include "support/monotonic.h"
 
-/* Between runs of the reference workload at first, and between readings of the host's files. */
-static const uint64_t GAP_NS = 1000000;
+/* Before the first run of the reference workload, and between the next few. */
+static const uint64_t GAP_NS = 500000;
+
+/* Reading the host's files costs as much as many trials, so races in a row share a reading. */
+static const uint64_t SHARED_FOR_NS = 10000000;
 
 typedef struct {
     uint64_t at_ns;
@@ -18,11 +21,10 @@ typedef struct {
     char governor[MAX_GOVERNOR];
 } host_reading;
 
-/* Short races in a row share one. A quota holds a process back for longer than the gap. */
 static const host_reading *read_host(void)
 {
     static _Thread_local host_reading latest;
-    if (latest.at_ns && monotonic_ns() - latest.at_ns < GAP_NS)
+    if (latest.at_ns && monotonic_ns() - latest.at_ns < SHARED_FOR_NS)
         return &latest;
     latest.throttled_ns = host_throttled_ns("");
     latest.load = host_load("");
@@ -31,11 +33,11 @@ static const host_reading *read_host(void)
     return &latest;
 }
 
-/* Each step waits for the one before, so the time follows the core's clock. The best of three is
+/* Each step waits for the one before, so the time follows the core's clock. The better of two is
  * proof against an interrupt. */
 static double time_reference(void)
 {
-    enum { STEPS = 2048, TRIES = 3 };
+    enum { STEPS = 1024, TRIES = 2 };
     double best_ns = HUGE_VAL;
     for (int try = 0; try < TRIES; try++) {
         uint64_t start_ns = monotonic_ns(), value = start_ns;
@@ -52,6 +54,7 @@ void monitor_start(monitor *watcher, kpick_device *device)
 {
     *watcher = (monitor){
         .device = device, .throttled_before_ns = read_host()->throttled_ns, .gap_ns = GAP_NS};
+    watcher->next_reading_ns = monotonic_ns() + GAP_NS;
 }
 
 void monitor_between_rounds(monitor *watcher)
@@ -89,7 +92,8 @@ double reference_drift_of(double *times_ns, uint32_t count)
 race_conditions monitor_finish(monitor *watcher)
 {
     race_conditions seen = {.gpu = gpu_state_of(watcher->device), .cpus = host_cpus()};
-    watcher->next_reading_ns = 0;
+    if (watcher->count > 0)
+        watcher->next_reading_ns = 0;
     monitor_between_rounds(watcher);
     seen.reference_drift = reference_drift_of(watcher->reference_ns, watcher->count);
 

@@ -18,8 +18,8 @@ typedef struct {
 /* `device` is NULL for the CPU. */
 void monitor_start(monitor *watcher, kpick_device *device);
 
-/* Runs the reference workload, at most once a millisecond. It takes about 10 us, in registers, so
- * the next trial finds its caches as they were. */
+/* Runs the reference workload, at most twice a millisecond. It takes a few microseconds, in
+ * registers, so the next trial finds its caches as they were. */
 void monitor_between_rounds(monitor *watcher);
 
 /* Straight after the last trial, while a GPU is still at its working clock. */

@@ -155,6 +155,13 @@ TEST(each_bad_condition_has_its_warning)
     assessment_start(&found, &(race_conditions){0.02, 0, 3, 4, GPU_STATE_UNKNOWN, "performance"});
     assessment_warn(&found);
     assert_int_equal(found.warning_count, 0);
+    found.validity.verified = true;
+    assessment_warn_of_decision(
+        &found,
+        &(kpick_decision){.verdict = KPICK_PROVISIONAL, .floor_ns = 50, .below_floor = true});
+    assert_int_equal(found.warning_count, 2);
+    assert_string_equal(found.warnings[0].kind, "below_floor");
+    assert_string_equal(found.warnings[1].kind, "provisional");
 }
 
 TEST(drift_is_a_lasting_change_and_not_one_slow_reading)
