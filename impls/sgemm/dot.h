@@ -201,13 +201,20 @@ INLINE void multiply_columns(const sgemm_problem *block, const packed_rows *a, s
     }
 }
 
+/* From four rows the arithmetic leaves load slots free, so prefetching pays on a smaller B. */
+static bool is_worth_prefetching(const sgemm_problem *problem)
+{
+    size_t bytes = problem->n * problem->k * sizeof(float);
+    return sgemm_outgrows_caches(problem) || (problem->m >= 4 && bytes >= (size_t)8 << 20);
+}
+
 /* One strip reads B as fast as it comes, in four long streams. Several strips share the prefetching
  * of the next piece. */
-static void multiply_block(const sgemm_problem *block, float *scratch_floats, bool from_memory)
+static void multiply_block(const sgemm_problem *block, float *scratch_floats, bool prefetches)
 {
     packed_rows a = pack_rows(block, scratch_floats);
     size_t pace =
-        a.strips > 1 || from_memory ? (LINE_FLOATS * sizeof(float) + a.strips - 1) / a.strips : 0;
+        a.strips > 1 || prefetches ? (LINE_FLOATS * sizeof(float) + a.strips - 1) / a.strips : 0;
     size_t apart = a.strips == 1 ? sgemm_stream_rows(block->n, QUAD) : 0;
     for (size_t j = 0; j < apart; j++)
         multiply_columns(block, &a, j, apart, pace);
@@ -228,7 +235,7 @@ static int multiply(const sgemm_problem *problem, void *pool)
             sgemm_problem block = sgemm_part(problem, i, 0, p);
             block.m = smaller(m - i, rows);
             block.k = smaller(k - p, depth);
-            multiply_block(&block, buffer.memory, sgemm_outgrows_caches(problem));
+            multiply_block(&block, buffer.memory, is_worth_prefetching(problem));
         }
     }
     scratch_return(pool, buffer);
@@ -248,7 +255,7 @@ static bool supports(const int64_t *shape, void *user)
 
 #define SGEMM_NT_DOT_IMPL                                                                          \
     {                                                                                              \
-        .name = VEC_NAME "_dot", .version = "2", .isa = VEC_ISA, .run = run, .supports = supports, \
+        .name = VEC_NAME "_dot", .version = "3", .isa = VEC_ISA, .run = run, .supports = supports, \
         .scratch_bytes = SCRATCH_BYTES, .general = true                                            \
     }
 

@@ -165,6 +165,10 @@ void sgemm_is_correct_past_the_caches(void **state)
 void sgemm_nt_is_correct_past_the_caches(void **state)
 {
     check_past_the_caches(kpick_sgemm_nt_op, state);
+    /* With four rows, so has one of 8 MiB. */
+    forced_op forced = force_subject(kpick_sgemm_nt_op, *state);
+    check_shape(forced.op, 4, 20567, 102, LAYOUT_PACKED_AT_END);
+    kpick_context_destroy(forced.context);
 }
 
 void sgemm_is_correct_on_one_row(void **state)
