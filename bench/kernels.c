@@ -230,14 +230,21 @@ static void bench_attention(kpick_context *context)
 
 int main(int argc, char **argv)
 {
+    bool saxpy = argc < 2 || strcmp(argv[1], "saxpy") == 0;
+    bool rmsnorm = argc < 2 || strcmp(argv[1], "rmsnorm") == 0;
+    bool attention = argc < 2 || strcmp(argv[1], "attention") == 0;
+    if (argc > 2 || !(saxpy || rmsnorm || attention)) {
+        fputs("usage: kernels [saxpy|rmsnorm|attention]\n", stderr);
+        return 2;
+    }
     kpick_context *context;
     require(kpick_context_create(NULL, &context));
     printf("Speed relative to each peer, with quartiles. Level means at least %.2f.\n", LEVEL);
-    if (argc < 2 || strcmp(argv[1], "saxpy") == 0)
+    if (saxpy)
         bench_saxpy(context);
-    if (argc < 2 || strcmp(argv[1], "rmsnorm") == 0)
+    if (rmsnorm)
         bench_rmsnorm(context);
-    if (argc < 2 || strcmp(argv[1], "attention") == 0)
+    if (attention)
         bench_attention(context);
     kpick_context_destroy(context);
     return finish_benchmark("kernels");

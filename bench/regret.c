@@ -62,7 +62,7 @@ static void close_program(program *self)
 static void call_plan(void *user)
 {
     const program *self = user;
-    kpick_plan_call(self->plan, self->args);
+    require(kpick_plan_call(self->plan, self->args));
 }
 
 /* Each way of choosing has a cost in each round: in all, and with every shape weighing the same. */
@@ -102,8 +102,10 @@ static void study_shape(study *all, const int64_t *shape)
         program *each = &all->forced[i];
         each->args = args;
         impls[i].user = each;
-        if (kpick_call(each->op, shape, args) == KPICK_ERROR_UNSUPPORTED)
+        kpick_status status = kpick_call(each->op, shape, args);
+        if (status == KPICK_ERROR_UNSUPPORTED)
             continue;
+        require(status);
         require(kpick_plan_get(each->op, shape, &each->plan));
         impls[i].run = call_plan;
     }
@@ -153,11 +155,12 @@ static void print_study(const study *all, const workload *work)
         one_is_best |= total_over(fixed, &all->best).median <= 1;
         beats_all &= total_over(&all->picks, fixed).median < 1;
     }
+    char name[96];
+    snprintf(name, sizeof name, "%s: the picks beat every fixed impl", work->op);
     if (one_is_best)
-        printf("%-10s one impl is as good as the best on every shape, so none can beat it\n", "");
+        skipped(name, "one impl totals as little as the best possible, so the picks can only tie");
     else
-        printf("%-10s the picks beat every fixed impl: %s\n", "",
-               judge_target(beats_all, "%s: the picks beat every fixed impl", work->op));
+        printf("%s: %s\n", name, judge_target(beats_all, "%s", name));
     fflush(stdout);
 }
 
