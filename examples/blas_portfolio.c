@@ -23,7 +23,10 @@ static int run_blas(void *args, const kpick_launch *launch)
     const kpick_sgemm_args *p = args;
     cblas_sgemm *sgemm = *(cblas_sgemm **)launch->user;
     int m = (int)p->m, n = (int)p->n, k = (int)p->k;
-    sgemm(ROW_MAJOR, AS_STORED, AS_STORED, m, n, k, 1, p->a, k, p->b, n, 0, p->c, n);
+    int lda = p->lda ? (int)p->lda : k, ldb = p->ldb ? (int)p->ldb : n;
+    int ldc = p->ldc ? (int)p->ldc : n;
+    float beta = p->flags & KPICK_SGEMM_ACCUMULATE ? 1.0F : 0.0F;
+    sgemm(ROW_MAJOR, AS_STORED, AS_STORED, m, n, k, 1, p->a, lda, p->b, ldb, beta, p->c, ldc);
     return 0;
 }
 
@@ -82,6 +85,8 @@ int main(void)
     require(kpick_sgemm_op(context, &bundled));
     require(
         kpick_op_create(context, &(kpick_op_desc){sizeof(kpick_op_desc), "mix", .rank = 3}, &mix));
+    unsetenv("OPENBLAS_CORETYPE"); /* where these are preset, they can halve its speed */
+    unsetenv("OPENBLAS_L2_SIZE");
     add_blas(mix, "OpenBLAS", "libopenblas.so.0", &openblas);
     add_blas(mix, "BLIS", "libblis.so.4", &blis);
     kpick_impl_desc own = {sizeof own, .name = "kpick", .run = run_bundled, .user = bundled};
