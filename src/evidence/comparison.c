@@ -1,10 +1,10 @@
 /* kpick_compare: when to look at the pairs, and what they say of the claim. */
+#include "evidence/comparison.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#include <kpick/measure.h>
 
 #include "evidence/calibration_floor.h"
 #include "evidence/comparison_pairs.h"
@@ -29,6 +29,7 @@ typedef struct {
     pair_bench bench;
     pair_run run;
     clock_limits limits;
+    monitor *watcher;
     kpick_comparison result;
 } comparison;
 
@@ -126,6 +127,8 @@ static kpick_status take_pairs(comparison *self)
             if (look(self, EARLY_LOOK_Z))
                 return KPICK_OK;
         }
+        if (self->watcher)
+            monitor_between_rounds(self->watcher);
         status = pairs_take(run);
     }
     if (status == KPICK_OK && run->count >= LEAST_PAIRS && run->lost <= run->count)
@@ -202,7 +205,7 @@ static kpick_status read_claim(const kpick_claim *given, kpick_claim *claim)
 }
 
 static kpick_status compare(call work, const char *const names[2], const kpick_claim *claim,
-                            kpick_comparison *result)
+                            monitor *watcher, kpick_comparison *result)
 {
     if (!names[0] || !names[1])
         return error_null("kpick_compare", names[0] ? "b" : "a");
@@ -214,6 +217,7 @@ static kpick_status compare(call work, const char *const names[2], const kpick_c
     comparison *self = calloc(1, sizeof *self);
     if (!self)
         return error_no_memory("comparing");
+    self->watcher = watcher;
     kpick_status status = read_claim(claim, &self->claim);
     work.stream = self->claim.stream;
     status = status ? status : pair_bench_open(&self->bench, work, names);
@@ -243,70 +247,34 @@ static kpick_status deliver(kpick_status status, kpick_comparison *result, kpick
     return status ? status : written;
 }
 
-kpick_status kpick_compare(kpick_op *op, const int64_t *shape, void *args, const char *a,
-                           const char *b, const kpick_claim *claim, kpick_comparison *out)
+static const kpick_comparison NO_ANSWER = {.high = HUGE_VAL, .clock = ""};
+
+kpick_status comparison_refuse(kpick_status status, kpick_comparison *out)
+{
+    kpick_comparison result = NO_ANSWER;
+    return deliver(status, &result, out);
+}
+
+kpick_status compare_monitored(kpick_op *op, const int64_t *shape, void *args,
+                               const char *const names[2], const kpick_claim *claim,
+                               monitor *watcher, kpick_comparison *out)
 {
     if (!out)
-        return error_null(__func__, "out");
-    kpick_comparison result = {.high = HUGE_VAL, .clock = ""};
+        return error_null("kpick_compare", "out");
+    kpick_comparison result = NO_ANSWER;
     kpick_status status = deliver(KPICK_OK, &result, out);
     if (status != KPICK_OK)
         return status;
-    status = op_check_shape(__func__, op, shape);
+    status = op_check_shape("kpick_compare", op, shape);
     if (status == KPICK_OK) {
         call work = {.op = op, .shape = op->rank ? shape : NULL, .args = args, .may_block = true};
-        status = compare(work, (const char *const[]){a, b}, claim, &result);
+        status = compare(work, names, claim, watcher, &result);
     }
     return deliver(status, &result, out);
 }
 
-typedef struct {
-    void (*run)(void *args);
-} plain_function;
-
-static int run_function(void *args, const kpick_launch *launch)
+kpick_status kpick_compare(kpick_op *op, const int64_t *shape, void *args, const char *a,
+                           const char *b, const kpick_claim *claim, kpick_comparison *out)
 {
-    ((const plain_function *)launch->user)->run(args);
-    return 0;
-}
-
-/* The environment must not steer it, and the caller's context must not gain an op. */
-static kpick_status create_own_context(const kpick_context *like, kpick_context **out)
-{
-    kpick_context_options options = {.struct_size = sizeof options,
-                                     .cache_path = "",
-                                     .force = "",
-                                     .shipped_cache_path = "",
-                                     .shape_log_path = ""};
-    if (like) {
-        options.seed = like->seed;
-        options.now_ns = like->clock.now_ns;
-        options.stalled_ns = like->clock.stalled_ns;
-        options.clock_user = like->clock.user;
-        options.flags = like->frozen ? KPICK_CONTEXT_FROZEN : 0;
-    }
-    return kpick_context_create(&options, out);
-}
-
-kpick_status kpick_compare_functions(kpick_context *context, void (*a)(void *args),
-                                     void (*b)(void *args), void *args, const kpick_claim *claim,
-                                     kpick_comparison *out)
-{
-    if (!out)
-        return error_null(__func__, "out");
-    plain_function functions[] = {{a}, {b}};
-    const kpick_op_desc desc = {sizeof desc, .name = "functions"};
-    const kpick_impl_desc first = {sizeof first, "A", .run = run_function, .user = &functions[0]};
-    const kpick_impl_desc second = {sizeof second, "B", .run = run_function, .user = &functions[1]};
-    kpick_context *own = NULL;
-    kpick_op *op = NULL;
-    kpick_status status =
-        a && b ? create_own_context(context, &own) : error_null(__func__, a ? "b" : "a");
-    status = status ? status : kpick_op_create(own, &desc, &op);
-    status = status ? status : kpick_op_add(op, &first);
-    status = status ? status : kpick_op_add(op, &second);
-    status = status ? deliver(status, &(kpick_comparison){.high = HUGE_VAL, .clock = ""}, out)
-                    : kpick_compare(op, NULL, args, "A", "B", claim, out);
-    kpick_context_destroy(own);
-    return status;
+    return compare_monitored(op, shape, args, (const char *const[]){a, b}, claim, NULL, out);
 }

@@ -99,6 +99,12 @@ static void free_args(void *args, void *user)
         misbehave(fault_in("free_args"));
 }
 
+static void boast(const int64_t *shape, void *user, double *flops, double *bytes)
+{
+    (void)shape, (void)user;
+    *flops = *bytes = 1e18;
+}
+
 static kpick_status add_impl(kpick_op *op, const char *name,
                              int (*run)(void *args, const kpick_launch *launch))
 {
@@ -172,6 +178,7 @@ kpick_status kpick_plugin_init(kpick_context *context, kpick_device *device, kpi
     bool on_host = kpick_device_describe(device)->arch == KPICK_ARCH_CPU;
     status = status ? status : on_host ? add_host_impls(op) : add_kernels(op);
     kpick_suite_op listed = {sizeof listed, op, make_args, free_args, .user = &current_size};
+    listed.cost = *fault_in("cost") ? boast : NULL;
     status = status ? status : kpick_suite_add_op(suite, &listed);
     for (int64_t size = 1; size <= 3 && status == KPICK_OK; size++)
         status = kpick_suite_add_case(suite, &(kpick_case){sizeof(kpick_case), op, .shape = &size});

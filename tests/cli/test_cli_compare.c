@@ -58,6 +58,16 @@ TEST(a_misbehaving_impl_never_holds)
     assert_contains(complained, "had not finished");
 }
 
+TEST(impossible_throughput_is_a_warning)
+{
+    use_simulated_drivers();
+    assert_int_equal(run_plugin("cost:boast", FILL "slow fast --shape 1 --arch cuda --json"), 0);
+    json_t *warning = find_by(json_object_get(printed_json(), "warnings"), "kind", "throughput");
+    assert_contains(text_of(warning, "text"), "probably skipped");
+    assert_int_equal(run_plugin("", FILL "slow fast --shape 1 --arch cuda"), 0);
+    assert_null(strstr(printed, "probably skipped"));
+}
+
 TEST(wrong_usage_names_the_argument_and_the_choices)
 {
     static const char *const cases[][2] = {
@@ -129,6 +139,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cli_test(the_answer_is_the_exit_status),
         cli_test(a_misbehaving_impl_never_holds),
+        cli_test(impossible_throughput_is_a_warning),
         cli_test(wrong_usage_names_the_argument_and_the_choices),
         cli_test(a_calibration_is_stored_beside_the_cache),
         cli_test(simulated_gpus_are_calibrated_with_a_kernel),

@@ -1,5 +1,6 @@
 /* Paired comparison on fake clocks. */
 #include <math.h>
+#include <unistd.h>
 
 #include <kpick/measure.h>
 
@@ -276,6 +277,23 @@ TEST(a_device_is_timed_by_its_events_and_flushed_on_request)
     fake_device_close(&device);
 }
 
+static void end_the_process(fake_impl *self)
+{
+    (void)self;
+    _exit(3);
+}
+
+TEST(an_isolated_crash_fails_the_claim)
+{
+    rig *world = open_pair((rig_options){0}, 200e3, 100e3);
+    rig_set_policy(world, (kpick_policy){.flags = KPICK_POLICY_ISOLATE});
+    assert_answer(compare(world, (kpick_claim){.at_least = 1.9}), KPICK_HOLDS);
+    assert_int_equal(world->runs, 0);
+    world->impls[1].behave = end_the_process;
+    assert_answer(compare(world, (kpick_claim){.at_least = 1.9}), KPICK_FAILS);
+    rig_close(world);
+}
+
 static void work_briefly(void *world)
 {
     rig_work(world, 10e3);
@@ -329,6 +347,7 @@ int main(void)
         cmocka_unit_test(a_wrong_or_failing_impl_cannot_hold_and_decisions_stay),
         cmocka_unit_test(hooks_run_outside_the_timed_interval),
         cmocka_unit_test(a_device_is_timed_by_its_events_and_flushed_on_request),
+        cmocka_unit_test(an_isolated_crash_fails_the_claim),
         cmocka_unit_test(bad_input_is_refused_and_never_holds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,10 +1,13 @@
 #include "cli/compare/job.h"
 
+#include <math.h>
+
 #include <kpick/ops.h>
 
 #include "cli/base/isolated.h"
 #include "cli/base/values.h"
 #include "dispatch/op.h"
+#include "evidence/comparison.h"
 #include "suite/suite.h"
 
 static const char BEST[] = "best";
@@ -79,6 +82,30 @@ static kpick_status name_impls(compare_job *job, kpick_op *op, const int64_t *sh
     return KPICK_OK;
 }
 
+/* The throughput is the faster impl's. */
+static void note_warnings(compare_job *job, const kpick_suite_op *listed, const int64_t *shape,
+                          const race_conditions *seen)
+{
+    const kpick_comparison *result = &job->result;
+    assessment assessed;
+    assessment_start(&assessed, seen);
+    if (result->stall_evidence)
+        assessed.validity.disturbed_share = result->disturbed;
+    double flops = 0, bytes = 0;
+    if (listed->cost && result->ratio > 0) {
+        listed->cost(shape, listed->user, &flops, &bytes);
+        assessment_add_work(&assessed, flops, bytes, fmin(result->a_ns, result->b_ns),
+                            ceiling_for(kpick_device_describe(listed->op->device), bytes));
+    }
+    assessment_warn(&assessed);
+    job->warning_count = assessed.warning_count;
+    for (size_t i = 0; i < assessed.warning_count; i++) {
+        compare_warning *copy = &job->warnings[i];
+        snprintf(copy->kind, sizeof copy->kind, "%s", assessed.warnings[i].kind);
+        snprintf(copy->text, sizeof copy->text, "%s", assessed.warnings[i].text);
+    }
+}
+
 static kpick_status compare(compare_job *job, const workshop *shop)
 {
     kpick_suite_op listed;
@@ -96,9 +123,15 @@ static kpick_status compare(compare_job *job, const workshop *shop)
     if (status != KPICK_OK)
         return status;
     isolated_step("comparing \"%.50s\" and \"%.50s\"", job->impls[0], job->impls[1]);
-    status =
-        kpick_compare(op, shape, args, job->impls[0], job->impls[1], &job->claim, &job->result);
-    if (status == KPICK_OK && listed.make_args && listed.free_args)
+    monitor watcher;
+    monitor_start(&watcher, op->device);
+    const char *const names[] = {job->impls[0], job->impls[1]};
+    status = compare_monitored(op, shape, args, names, &job->claim, &watcher, &job->result);
+    if (status != KPICK_OK)
+        return status;
+    race_conditions seen = monitor_finish(&watcher);
+    note_warnings(job, &listed, shape, &seen);
+    if (listed.make_args && listed.free_args)
         listed.free_args(args, listed.user);
     return status;
 }

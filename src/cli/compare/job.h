@@ -6,12 +6,11 @@
 
 #include "cli/tune/shape_line.h"
 #include "cli/tune/workshop.h"
-
-enum { MOST_COMPARE_WARNINGS = 12 };
+#include "evidence/validity.h"
 
 typedef struct {
     char kind[32];
-    char text[320];
+    char text[MAX_WARNING_TEXT];
 } compare_warning;
 
 typedef struct {
@@ -26,7 +25,7 @@ typedef struct {
     char device[KPICK_MAX_NAME + 1];
     char impls[2][KPICK_MAX_NAME + 1];
     kpick_comparison result;
-    compare_warning warnings[MOST_COMPARE_WARNINGS];
+    compare_warning warnings[MAX_WARNINGS];
     size_t warning_count;
 } compare_job;
 
