@@ -2,11 +2,11 @@
 
 #include <math.h>
 #include <sched.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "evidence/gpu_state.h"
 #include "evidence/host.h"
+#include "evidence/statistics.h"
 #include "support/monotonic.h"
 
 /* Before the first run of the reference workload, and between the next few. */
@@ -73,17 +73,11 @@ void monitor_between_rounds(monitor *watcher)
     watcher->next_reading_ns = now_ns + watcher->gap_ns;
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 double reference_drift_of(double *times_ns, uint32_t count)
 {
     if (count < 2)
         return KPICK_UNKNOWN;
-    qsort(times_ns, count, sizeof *times_ns, compare_times);
+    sort_values(times_ns, count);
     uint32_t outer = (count + 6) / 10;
     double low_ns = times_ns[outer];
     return low_ns > 0 ? times_ns[count - 1 - outer] / low_ns - 1 : KPICK_UNKNOWN;
