@@ -23,7 +23,7 @@ typedef struct {
 
     /* These are read only by kpick_tune, and only on the system's clock. */
     double reference_drift; /* of a fixed workload that the host runs between rounds */
-    double throttled_ns;    /* that a CPU quota held the process's cgroup back during the race */
+    double throttled_ns;    /* that a CPU quota held the cgroup back, in or just before the race */
     double load;            /* the system's, over the last minute */
     double cpus;            /* online */
     double gpu_clock_mhz;

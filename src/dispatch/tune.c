@@ -84,6 +84,8 @@ static kpick_status run_trial(tuning *job, tuning_race *run, race_trial trial, b
         return KPICK_OK;
     }
     *still_counts = !reply.start_again;
+    if (reply.result.measured)
+        monitor_note_sample(&run->watcher, reply.result.taken);
     run->batched |= reply.result.taken.runs > 1;
 
     bool warmup = false;

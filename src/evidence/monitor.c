@@ -10,10 +10,11 @@
 #include "support/monotonic.h"
 
 /* Before the first run of the reference workload, and between the next few. */
-static const uint64_t GAP_NS = 500000;
+static const uint64_t GAP_NS = 2000000;
 
-/* Reading the host's files costs as much as many trials, so races in a row share a reading. */
-static const uint64_t SHARED_FOR_NS = 10000000;
+/* Reading the host's files costs as much as a hundred trials, so races share a reading. A quota
+ * that holds the thread back shows as a long stall, and such a race ends with a fresher one. */
+static const uint64_t SHARED_FOR_NS = 1000000000, SHARED_IF_DISTURBED_FOR_NS = 10000000;
 
 typedef struct {
     uint64_t at_ns;
@@ -21,10 +22,10 @@ typedef struct {
     char governor[MAX_GOVERNOR];
 } host_reading;
 
-static const host_reading *read_host(void)
+static const host_reading *read_host(uint64_t oldest_ns)
 {
     static _Thread_local host_reading latest;
-    if (latest.at_ns && monotonic_ns() - latest.at_ns < SHARED_FOR_NS)
+    if (latest.at_ns && monotonic_ns() - latest.at_ns < oldest_ns)
         return &latest;
     latest.throttled_ns = host_throttled_ns("");
     latest.load = host_load("");
@@ -52,9 +53,17 @@ static double time_reference(void)
 
 void monitor_start(monitor *watcher, kpick_device *device)
 {
-    *watcher = (monitor){
-        .device = device, .throttled_before_ns = read_host()->throttled_ns, .gap_ns = GAP_NS};
+    *watcher = (monitor){.device = device,
+                         .throttled_before_ns = read_host(SHARED_FOR_NS)->throttled_ns,
+                         .gap_ns = GAP_NS};
     watcher->next_reading_ns = monotonic_ns() + GAP_NS;
+}
+
+void monitor_note_sample(monitor *watcher, sample taken)
+{
+    const double shortest_throttle_ns = 500000;
+    watcher->was_disturbed |=
+        taken.quality == SAMPLE_UNCHECKED || taken.stalled_ns * taken.runs > shortest_throttle_ns;
 }
 
 void monitor_between_rounds(monitor *watcher)
@@ -91,7 +100,8 @@ race_conditions monitor_finish(monitor *watcher)
     monitor_between_rounds(watcher);
     seen.reference_drift = reference_drift_of(watcher->reference_ns, watcher->count);
 
-    const host_reading *host = read_host();
+    const host_reading *host =
+        read_host(watcher->was_disturbed ? SHARED_IF_DISTURBED_FOR_NS : SHARED_FOR_NS);
     double before_ns = watcher->throttled_before_ns;
     seen.throttled_ns = before_ns >= 0 && host->throttled_ns >= before_ns
                             ? host->throttled_ns - before_ns

@@ -4,6 +4,7 @@
 #define KPICK_EVIDENCE_MONITOR_H
 
 #include "evidence/conditions.h"
+#include "race/sample.h"
 
 enum { MONITOR_READINGS = 32 };
 
@@ -11,6 +12,7 @@ typedef struct {
     kpick_device *device;
     double throttled_before_ns;
     uint64_t next_reading_ns, gap_ns;
+    bool was_disturbed; /* for long, or perhaps so */
     uint32_t count;
     double reference_ns[MONITOR_READINGS];
 } monitor;
@@ -18,7 +20,9 @@ typedef struct {
 /* `device` is NULL for the CPU. */
 void monitor_start(monitor *watcher, kpick_device *device);
 
-/* Runs the reference workload, at most twice a millisecond. It takes a few microseconds, in
+void monitor_note_sample(monitor *watcher, sample taken);
+
+/* Runs the reference workload, at most once in 2 ms. It takes a few microseconds, in
  * registers, so the next trial finds its caches as they were. */
 void monitor_between_rounds(monitor *watcher);
 

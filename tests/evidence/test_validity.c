@@ -93,7 +93,7 @@ TEST(stalls_a_slow_first_call_and_drift_are_told_apart)
 static int nap(void *args, const kpick_launch *launch)
 {
     (void)args, (void)launch;
-    usleep(500);
+    usleep(1500);
     return 0;
 }
 
