@@ -29,8 +29,8 @@ bool snapshot_note_race(snapshot *copy, const shape_record *record)
 static void point_entrants_at_places(snapshot *copy)
 {
     uint16_t places[KPICK_MAX_IMPLS];
-    for (uint16_t i = 0; i < copy->decision.impl_count; i++)
-        places[copy->impls[i].index] = i;
+    for (size_t i = 0; i < copy->decision.impl_count; i++)
+        places[copy->impls[i].index] = (uint16_t)i;
     for (uint32_t i = 0; i < copy->story->rules.entrants; i++)
         copy->story->entrants[i].impl = places[copy->story->entrants[i].impl];
 }
