@@ -19,7 +19,7 @@ PYTHON_FILES = $(sort $(patsubst ./%,%,$(shell find . -type d \( -name .git -o -
 LINTERS := $(BUILD)/lint-venv/bin
 RUFF = $(LINTERS)/ruff $(1) --quiet --no-cache --config .ci/ruff.toml $(PYTHON_FILES)
 
-.PHONY: format format-check python-linters lint-python lint analyze
+.PHONY: format format-check include-check python-linters lint-python lint analyze
 
 python-linters:
 	@[ -x $(LINTERS)/ruff ] && [ -x $(LINTERS)/mypy ] || \
@@ -32,13 +32,16 @@ format: python-linters
 format-check:
 	@clang-format --dry-run --Werror $(FORMATTED)
 
+include-check:
+	@sh .ci/check-includes src
+
 lint-python: python-linters
 	@$(call RUFF,format --diff)
 	@$(call RUFF,check)
 	@$(LINTERS)/mypy --strict --config-file .ci/mypy.ini --cache-dir $(BUILD)/mypy-cache \
 		$(filter-out tests/%,$(PYTHON_FILES))
 
-lint: format-check lint-python $(patsubst %.c,$(BUILD)/obj/%.tidy,$(LINTED))
+lint: format-check include-check lint-python $(patsubst %.c,$(BUILD)/obj/%.tidy,$(LINTED))
 
 analyze: $(patsubst %.c,$(BUILD)/obj/%.analyzed,$(filter src/% impls/%,$(LINTED)))
 

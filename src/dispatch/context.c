@@ -5,8 +5,8 @@
 #include <strings.h>
 
 #include "device/cpu_identity.h"
+#include "dispatch/calibration_list.h"
 #include "dispatch/op.h"
-#include "evidence/calibration_list.h"
 #include "support/error.h"
 #include "support/lock.h"
 #include "support/sized.h"

@@ -4,9 +4,9 @@
 
 #include "dispatch/binding.h"
 #include "dispatch/bucket.h"
+#include "dispatch/calibration_floor.h"
 #include "dispatch/lineup.h"
 #include "dispatch/snapshot.h"
-#include "evidence/calibration_floor.h"
 #include "support/error.h"
 #include "support/text.h"
 

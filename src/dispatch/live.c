@@ -1,11 +1,11 @@
 #include "dispatch/live.h"
 
 #include "dispatch/binding.h"
+#include "dispatch/calibration_list.h"
 #include "dispatch/collective.h"
 #include "dispatch/lineup.h"
 #include "dispatch/pending.h"
 #include "dispatch/watched.h"
-#include "evidence/calibration_list.h"
 
 typedef struct {
     assignment task; /* with no runner: look at the record again */

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "evidence/ceiling.h"
+#include "measure/ceiling.h"
 
 bool snapshot_note_race(snapshot *copy, const shape_record *record)
 {

@@ -3,7 +3,7 @@
 #define KPICK_DISPATCH_SNAPSHOT_H
 
 #include "dispatch/story.h"
-#include "evidence/validity.h"
+#include "measure/validity.h"
 
 typedef struct {
     kpick_impl_evidence evidence;

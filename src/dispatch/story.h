@@ -3,7 +3,7 @@
 #define KPICK_DISPATCH_STORY_H
 
 #include "dispatch/record.h"
-#include "evidence/conditions.h"
+#include "measure/conditions.h"
 
 typedef struct {
     uint32_t impl; /* its index in the op */

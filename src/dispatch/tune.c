@@ -2,12 +2,12 @@
  * never mix with those of live calls. */
 #include "dispatch/binding.h"
 #include "dispatch/bucket.h"
+#include "dispatch/calibration_list.h"
 #include "dispatch/collective.h"
 #include "dispatch/lineup.h"
 #include "dispatch/story.h"
 #include "dispatch/tuning.h"
-#include "evidence/calibration_list.h"
-#include "evidence/monitor.h"
+#include "measure/monitor.h"
 
 typedef struct {
     lineup *field;

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "dispatch/calibration_list.h"
 #include "dispatch/lineup.h"
-#include "evidence/calibration_list.h"
 
 struct bench_slot {
     batch_size size;

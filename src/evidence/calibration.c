@@ -1,7 +1,7 @@
 /* kpick_calibrate. */
 #include "cache/calibration_file.h"
+#include "dispatch/calibration_list.h"
 #include "dispatch/op.h"
-#include "evidence/calibration_list.h"
 #include "evidence/calibration_probe.h"
 #include "support/sized.h"
 

@@ -3,11 +3,11 @@
 #include <math.h>
 #include <time.h>
 
-#include "evidence/calibration_floor.h"
-#include "evidence/statistics.h"
+#include "dispatch/calibration_floor.h"
 #include "measure/device_run.h"
 #include "measure/stall.h"
 #include "race/steps.h"
+#include "support/quantile.h"
 
 enum { MOST_SAMPLES = 201, LEAST_SAMPLES = 3, MOST_UNITS = 1 << 22, MOST_DEVICE_UNITS = 1 << 20 };
 

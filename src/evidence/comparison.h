@@ -4,7 +4,7 @@
 
 #include <kpick/measure.h>
 
-#include "evidence/monitor.h"
+#include "measure/monitor.h"
 
 /* kpick_compare, with a turn for the monitor between pairs. `watcher` may be NULL. */
 kpick_status compare_monitored(kpick_op *op, const int64_t *shape, void *args,

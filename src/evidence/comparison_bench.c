@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "dispatch/bucket.h"
-#include "evidence/calibration_floor.h"
+#include "dispatch/calibration_floor.h"
 #include "support/text.h"
 
 static kpick_status refuse_name(const kpick_op *op, const char *name)

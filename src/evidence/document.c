@@ -10,7 +10,7 @@
 #include "device/cpu_identity.h"
 #include "evidence/decision_json.h"
 #include "evidence/format.h"
-#include "evidence/host.h"
+#include "measure/host.h"
 #include "support/error.h"
 #include "support/json.h"
 #include "support/text.h"

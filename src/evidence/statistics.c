@@ -1,7 +1,8 @@
 #include "evidence/statistics.h"
 
 #include <math.h>
-#include <stdlib.h>
+
+#include "support/quantile.h"
 
 /* Neighbouring pairs share their noise, so errors come from the sums of this many blocks. */
 enum { MOST_BLOCKS = 24 };
@@ -17,22 +18,6 @@ static const double SWAMPING_HEADROOM = 0.5;
 static const double SPIKES_SUSPECTED = 1.5;
 static const double SPIKES_LIKELY = 2;
 static const double SPIKES_SURE = 4.5;
-
-static int compare_values(const void *a, const void *b)
-{
-    double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
-void sort_values(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, compare_values);
-}
-
-double sorted_quantile(const double *sorted, size_t count, double share)
-{
-    return sorted[(size_t)round(share * (double)(count - 1))];
-}
 
 double student_t(double z, size_t degrees)
 {

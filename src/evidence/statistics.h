@@ -1,14 +1,9 @@
-/* The statistics of calibration and comparison. Pure: no clock, lock, file or allocation. */
+/* The statistics of a paired comparison. Pure: no clock, lock, file or allocation. */
 #ifndef KPICK_EVIDENCE_STATISTICS_H
 #define KPICK_EVIDENCE_STATISTICS_H
 
 #include <stdbool.h>
 #include <stddef.h>
-
-void sort_values(double *values, size_t count);
-
-/* Of at least one value, ascending. */
-double sorted_quantile(const double *sorted, size_t count, double share);
 
 /* Student's t with the tail that `z` has in the normal; to about 1% from 5 degrees of freedom. */
 double student_t(double z, size_t degrees);

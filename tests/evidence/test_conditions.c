@@ -6,10 +6,10 @@
 
 #include "cache/scratch.h"
 #include "device/device.h"
-#include "evidence/gpu_state.h"
-#include "evidence/host.h"
-#include "evidence/monitor.h"
-#include "evidence/validity.h"
+#include "measure/gpu_state.h"
+#include "measure/host.h"
+#include "measure/monitor.h"
+#include "measure/validity.h"
 
 static void *nvml;
 

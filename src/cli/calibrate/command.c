@@ -10,7 +10,7 @@
 #include "cli/commands.h"
 #include "cli/gpu/spinner.h"
 #include "cli/tune/workshop.h"
-#include "evidence/calibration_list.h"
+#include "dispatch/calibration_list.h"
 #include "support/monotonic.h"
 #include "support/text.h"
 

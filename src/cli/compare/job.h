@@ -6,7 +6,7 @@
 
 #include "cli/tune/shape_line.h"
 #include "cli/tune/workshop.h"
-#include "evidence/validity.h"
+#include "measure/validity.h"
 
 typedef struct {
     char kind[32];

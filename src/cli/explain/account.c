@@ -7,7 +7,7 @@
 #include "cli/base/table.h"
 #include "cli/evidence/operand.h"
 #include "evidence/decision_json.h"
-#include "evidence/validity.h"
+#include "measure/validity.h"
 #include "support/text.h"
 
 /* What is known in one list, and the names of what is not in another. */

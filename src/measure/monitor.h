@@ -1,9 +1,9 @@
 /* Notes the conditions around a stretch of timing. It reads files and the system's clock, so it is
  * for startup mode and tools, and never for live calls. One thread uses a monitor. */
-#ifndef KPICK_EVIDENCE_MONITOR_H
-#define KPICK_EVIDENCE_MONITOR_H
+#ifndef KPICK_MEASURE_MONITOR_H
+#define KPICK_MEASURE_MONITOR_H
 
-#include "evidence/conditions.h"
+#include "measure/conditions.h"
 #include "race/sample.h"
 
 enum { MONITOR_READINGS = 32 };

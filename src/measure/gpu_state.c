@@ -1,4 +1,4 @@
-#include "evidence/gpu_state.h"
+#include "measure/gpu_state.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "evidence/host.h"
+#include "measure/host.h"
 #include "support/library.h"
 
 enum { NVML_OK = 0, NVML_CLOCK_SM = 1, NVML_TEMPERATURE_GPU = 0 };

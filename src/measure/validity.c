@@ -1,4 +1,4 @@
-#include "evidence/validity.h"
+#include "measure/validity.h"
 
 #include <math.h>
 #include <stdarg.h>

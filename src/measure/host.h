@@ -1,9 +1,9 @@
 /* Reads the host's state from /proc and /sys. `root` goes before each path: "" but in tests. Each
  * number is KPICK_UNKNOWN where it cannot be read. Nothing here allocates. */
-#ifndef KPICK_EVIDENCE_HOST_H
-#define KPICK_EVIDENCE_HOST_H
+#ifndef KPICK_MEASURE_HOST_H
+#define KPICK_MEASURE_HOST_H
 
-#include "evidence/conditions.h"
+#include "measure/conditions.h"
 
 /* Online when first asked; at least 1. */
 double host_cpus(void);

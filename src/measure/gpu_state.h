@@ -1,8 +1,8 @@
 /* A GPU's clock, temperature, power and throttle reasons, as far as they can be read. */
-#ifndef KPICK_EVIDENCE_GPU_STATE_H
-#define KPICK_EVIDENCE_GPU_STATE_H
+#ifndef KPICK_MEASURE_GPU_STATE_H
+#define KPICK_MEASURE_GPU_STATE_H
 
-#include "evidence/conditions.h"
+#include "measure/conditions.h"
 
 /* For CUDA and HIP devices; all is unknown for any other, and for NULL. */
 gpu_state gpu_state_of(kpick_device *device);

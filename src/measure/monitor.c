@@ -1,13 +1,13 @@
-#include "evidence/monitor.h"
+#include "measure/monitor.h"
 
 #include <math.h>
 #include <sched.h>
 #include <string.h>
 
-#include "evidence/gpu_state.h"
-#include "evidence/host.h"
-#include "evidence/statistics.h"
+#include "measure/gpu_state.h"
+#include "measure/host.h"
 #include "support/monotonic.h"
+#include "support/quantile.h"
 
 /* Before the first run of the reference workload, and between the next few. */
 static const uint64_t GAP_NS = 2000000;

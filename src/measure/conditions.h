@@ -1,6 +1,6 @@
 /* What the machine was doing while something was timed. */
-#ifndef KPICK_EVIDENCE_CONDITIONS_H
-#define KPICK_EVIDENCE_CONDITIONS_H
+#ifndef KPICK_MEASURE_CONDITIONS_H
+#define KPICK_MEASURE_CONDITIONS_H
 
 #include <kpick/evidence.h>
 

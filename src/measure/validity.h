@@ -1,9 +1,9 @@
 /* From samples and conditions to figures and plain warnings. Pure: no clock, file or device. */
-#ifndef KPICK_EVIDENCE_VALIDITY_H
-#define KPICK_EVIDENCE_VALIDITY_H
+#ifndef KPICK_MEASURE_VALIDITY_H
+#define KPICK_MEASURE_VALIDITY_H
 
-#include "evidence/ceiling.h"
-#include "evidence/conditions.h"
+#include "measure/ceiling.h"
+#include "measure/conditions.h"
 #include "race/race.h"
 
 enum { MAX_WARNINGS = 12, MAX_WARNING_TEXT = 200 };

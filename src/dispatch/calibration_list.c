@@ -1,4 +1,4 @@
-#include "evidence/calibration_list.h"
+#include "dispatch/calibration_list.h"
 
 #include <math.h>
 #include <stdlib.h>

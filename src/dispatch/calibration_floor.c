@@ -1,9 +1,9 @@
-#include "evidence/calibration_floor.h"
+#include "dispatch/calibration_floor.h"
 
 #include <math.h>
 
+#include "dispatch/calibration_list.h"
 #include "dispatch/story.h"
-#include "evidence/calibration_list.h"
 #include "race/steps.h"
 
 enum {

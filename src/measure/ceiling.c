@@ -1,9 +1,9 @@
-#include "evidence/ceiling.h"
+#include "measure/ceiling.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "evidence/host.h"
+#include "measure/host.h"
 
 #ifdef __x86_64__
 #include <cpuid.h>

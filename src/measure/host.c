@@ -1,4 +1,4 @@
-#include "evidence/host.h"
+#include "measure/host.h"
 
 #include <ctype.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* The calibrations that are known, by device identity: the process's for the system's clock, and a
  * context's for a clock of its own. A list only grows, so nothing here locks. */
-#ifndef KPICK_EVIDENCE_CALIBRATION_LIST_H
-#define KPICK_EVIDENCE_CALIBRATION_LIST_H
+#ifndef KPICK_DISPATCH_CALIBRATION_LIST_H
+#define KPICK_DISPATCH_CALIBRATION_LIST_H
 
 #include <kpick/measure.h>
 

@@ -1,6 +1,6 @@
 /* Rates that no real work on a device reaches, however narrow its types or warm its caches. */
-#ifndef KPICK_EVIDENCE_CEILING_H
-#define KPICK_EVIDENCE_CEILING_H
+#ifndef KPICK_MEASURE_CEILING_H
+#define KPICK_MEASURE_CEILING_H
 
 #include <kpick/kpick.h>
 
