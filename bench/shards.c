@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/check/estimate.h"
-#include "cli/check/log.h"
+#include "cli/check_log/estimate.h"
+#include "cli/check_log/log.h"
 #include "suite/shards.h"
 #include "support/error.h"
 #include "support/targets.h"

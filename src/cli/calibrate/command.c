@@ -9,13 +9,14 @@
 #include "cli/base/values.h"
 #include "cli/commands.h"
 #include "cli/gpu/spinner.h"
-#include "cli/tune/workshop.h"
+#include "cli/workshop/workshop.h"
 #include "dispatch/calibration_list.h"
 #include "support/monotonic.h"
 #include "support/text.h"
 
 typedef struct {
-    tune_request request;
+    workshop_request request;
+    bool json;
     bool again;
     bool must_store;
 
@@ -29,12 +30,12 @@ typedef struct {
 #define FIELD(name) .offset = offsetof(calibration_job, name)
 
 static const option_spec options[] = {
-    {"--arch", "ARCH", "cpu (default), vulkan, cuda, hip, auto, or a device such as cuda:1",
-     FIELD(request.arch), read_text, .choices = "cpu vulkan cuda hip auto"},
+    {"--arch", "ARCH", WORKSHOP_ARCH_HELP, FIELD(request.arch), read_text,
+     .choices = WORKSHOP_ARCH_CHOICES},
     {"--cache", "FILE", "store it in FILE.calibration (default: the cache of kpick tune)",
      FIELD(request.cache), read_text, 0, 0},
     {"--again", NULL, "measure even if a calibration is stored", FIELD(again)},
-    {"--json", NULL, "print the figures as JSON", FIELD(request.json)},
+    {"--json", NULL, "print the figures as JSON", FIELD(json)},
     {0},
 };
 
@@ -164,7 +165,7 @@ static exit_status run_calibrate(char **arguments)
         complain("%s", kpick_last_error());
         return job.opened == EXIT_HOLDS ? EXIT_FAILED : job.opened;
     }
-    if (job.request.json)
+    if (job.json)
         print_as_json(&job);
     else
         print_calibration(&job);

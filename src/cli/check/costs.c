@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/check/estimate.h"
-#include "cli/check/summary.h"
+#include "cli/check_log/estimate.h"
+#include "cli/check_log/summary.h"
 #include "suite/shards.h"
 #include "support/error.h"
 

@@ -7,9 +7,9 @@
 
 #include "cli/base/isolated.h"
 #include "cli/base/output.h"
-#include "cli/check/estimate.h"
-#include "cli/check/log.h"
 #include "cli/check/suites.h"
+#include "cli/check_log/estimate.h"
+#include "cli/check_log/log.h"
 #include "evidence/decision_json.h"
 #include "support/error.h"
 

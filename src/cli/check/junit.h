@@ -2,7 +2,7 @@
 #ifndef KPICK_CLI_CHECK_JUNIT_H
 #define KPICK_CLI_CHECK_JUNIT_H
 
-#include "cli/check/summary.h"
+#include "cli/check_log/summary.h"
 
 kpick_status junit_write(const char *path, const check_log *log, const check_summary *summary);
 

@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "cli/base/output.h"
-#include "cli/check/estimate.h"
 #include "cli/check/inventory.h"
 #include "cli/check/worker.h"
+#include "cli/check_log/estimate.h"
 #include "support/error.h"
 #include "support/monotonic.h"
 

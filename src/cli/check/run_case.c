@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "cli/base/values.h"
-#include "cli/tune/cases.h"
 #include "dispatch/op.h"
 #include "measure/device_run.h"
 #include "suite/suite.h"

@@ -2,8 +2,8 @@
 #ifndef KPICK_CLI_CHECK_RUN_CASE_H
 #define KPICK_CLI_CHECK_RUN_CASE_H
 
-#include "cli/check/log.h"
 #include "cli/check/suites.h"
+#include "cli/check_log/log.h"
 
 typedef struct {
     case_status status;

@@ -6,7 +6,7 @@
 exit_status suites_open(const char *plugin, const char *device, worker_state *state,
                         suite_pair *out)
 {
-    tune_request request = {.plugin = plugin, .arch = device};
+    workshop_request request = {.plugin = plugin, .arch = device};
     exit_status status = workshop_open(&request, ops_matrix, state, &out->tested);
     if (status != EXIT_HOLDS)
         return status;

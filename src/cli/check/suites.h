@@ -2,7 +2,7 @@
 #ifndef KPICK_CLI_CHECK_SUITES_H
 #define KPICK_CLI_CHECK_SUITES_H
 
-#include "cli/tune/workshop.h"
+#include "cli/workshop/workshop.h"
 
 /* They last as long as their process, which is a child. On the CPU the two are one. */
 typedef struct {

@@ -59,18 +59,17 @@ static const option_spec options[] = {
      FIELD(claim.at_least), read_ratio, 0, 0},
     {"--within", "X%", "or that neither takes over X% longer than the other", FIELD(claim.within),
      read_percentage, 0, 0},
-    {"--arch", "ARCH", "cpu (default), vulkan, cuda, hip, auto, or a device such as cuda:1",
-     FIELD(request.arch), read_text, .choices = "cpu vulkan cuda hip auto"},
-    {"--plugin", "FILE", "a library that exports kpick_plugin_init (default: the bundled ops)",
-     FIELD(request.plugin), read_text, 0, 0},
+    {"--arch", "ARCH", WORKSHOP_ARCH_HELP, FIELD(request.arch), read_text,
+     .choices = WORKSHOP_ARCH_CHOICES},
+    {"--plugin", "FILE", WORKSHOP_PLUGIN_HELP, FIELD(request.plugin), read_text, 0, 0},
     {"--budget", "TIME", "start no pair after this long (default: 600ms, more for long impls)",
      FIELD(claim.budget_ns), read_duration, 1, DAY_NS},
     {"--timeout", "TIME", "give up this long after the budget, as on a hang (default: 10min)",
-     FIELD(request.timeout_ns), read_duration, MILLISECOND_NS, DAY_NS},
+     FIELD(timeout_ns), read_duration, MILLISECOND_NS, DAY_NS},
     {"--threads", "N", "add the bundled ops' impls on N threads", FIELD(request.threads),
      read_count, 1, KPICK_OPS_MAX_THREADS},
     {"--flush", NULL, "empty the caches before each run, whatever the op's policy", FIELD(flush)},
-    {"--json", NULL, "print the outcome as JSON", FIELD(request.json)},
+    {"--json", NULL, "print the outcome as JSON", FIELD(json)},
     {0},
 };
 
@@ -101,14 +100,15 @@ static bool read_request(char **arguments, compare_job *job)
 
 static exit_status run_compare(char **arguments)
 {
-    compare_job job = {.request = {.arch = "cpu", .timeout_ns = 600 * SECOND_NS},
+    compare_job job = {.request = {.arch = "cpu"},
+                       .timeout_ns = 600 * SECOND_NS,
                        .claim.struct_size = sizeof job.claim,
                        .result.struct_size = sizeof job.result,
                        .trouble = EXIT_FAILED};
     if (!read_request(arguments, &job))
         return EXIT_USAGE;
-    if (run_isolated(compare_job_run, &job, sizeof job,
-                     job.claim.budget_ns + job.request.timeout_ns) != KPICK_OK) {
+    if (run_isolated(compare_job_run, &job, sizeof job, job.claim.budget_ns + job.timeout_ns) !=
+        KPICK_OK) {
         complain("%s", kpick_last_error());
         return job.trouble;
     }

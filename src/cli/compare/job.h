@@ -4,8 +4,8 @@
 
 #include <kpick/measure.h>
 
-#include "cli/tune/shape_line.h"
-#include "cli/tune/workshop.h"
+#include "cli/base/shape_line.h"
+#include "cli/workshop/workshop.h"
 #include "measure/validity.h"
 
 typedef struct {
@@ -14,12 +14,14 @@ typedef struct {
 } compare_warning;
 
 typedef struct {
-    tune_request request; /* for its plugin, arch and threads */
+    workshop_request request;
     const char *op;
     const char *given[2]; /* the impls, of which either may be "best" */
     shape_line shape;
     kpick_claim claim;
+    uint64_t timeout_ns;
     bool flush;
+    bool json;
 
     exit_status trouble; /* if the job fails */
     char device[KPICK_MAX_NAME + 1];

@@ -65,7 +65,7 @@ static void print_figures(const compare_job *job)
 
 void compare_job_print(const compare_job *job)
 {
-    if (job->request.json) {
+    if (job->json) {
         print_as_json(job);
         return;
     }

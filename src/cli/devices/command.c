@@ -1,8 +1,8 @@
 /* kpick devices */
 #include "cli/base/children.h"
 #include "cli/base/output.h"
+#include "cli/base/probe.h"
 #include "cli/commands.h"
-#include "cli/devices/probe.h"
 #include "support/text.h"
 
 typedef struct {

@@ -2,11 +2,11 @@
 #include <string.h>
 
 #include "cli/base/output.h"
+#include "cli/base/shape_line.h"
 #include "cli/base/values.h"
 #include "cli/commands.h"
 #include "cli/evidence/operand.h"
 #include "cli/explain/account.h"
-#include "cli/tune/shape_line.h"
 #include "support/error.h"
 #include "support/text.h"
 

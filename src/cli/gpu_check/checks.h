@@ -2,7 +2,7 @@
 #ifndef KPICK_CLI_GPU_CHECK_CHECKS_H
 #define KPICK_CLI_GPU_CHECK_CHECKS_H
 
-#include "cli/devices/probe.h"
+#include "cli/base/probe.h"
 #include "cli/gpu_check/findings.h"
 
 /* Each runs in a process of its own, with an open device and an empty context. A failing status

@@ -3,8 +3,8 @@
 
 #include "cli/base/output.h"
 #include "cli/gpu_check/checks.h"
-#include "cli/stress/arch.h"
-#include "cli/stress/report.h"
+#include "cli/stress_test/arch.h"
+#include "cli/stress_test/report.h"
 #include "support/monotonic.h"
 
 /* With fewer, a slow or hung device could pass for lack of chances to fail. */

@@ -2,8 +2,8 @@
 #ifndef KPICK_CLI_REPORT_SELECTION_H
 #define KPICK_CLI_REPORT_SELECTION_H
 
+#include "cli/base/shape_line.h"
 #include "cli/evidence/file.h"
-#include "cli/tune/shape_line.h"
 
 /* NULL, or a rank of 0, keeps all. */
 typedef struct {

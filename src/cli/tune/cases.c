@@ -14,15 +14,6 @@ typedef struct {
     bool has_skipped;
 } choice;
 
-kpick_op *op_named(const kpick_suite *suite, const char *name)
-{
-    kpick_op *op;
-    for (size_t i = 0; (op = kpick_suite_op_at(suite, i)); i++)
-        if (strcmp(kpick_op_name(op), name) == 0)
-            break;
-    return op;
-}
-
 static bool names_ops(const choice *from)
 {
     return json_object_size(from->request->ops) > 0;

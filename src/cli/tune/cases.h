@@ -6,9 +6,6 @@
 
 #include "cli/tune/request.h"
 
-/* NULL if the suite has none of that name. */
-kpick_op *op_named(const kpick_suite *suite, const char *name);
-
 /* Adds an entry for each to `cases`. */
 kpick_status cases_choose(const tune_request *request, const kpick_suite *offered, json_t *cases);
 

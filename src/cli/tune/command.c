@@ -53,26 +53,25 @@ static kpick_status read_cache(const option_spec *option, const char *text, void
 }
 
 static const option_spec options[] = {
-    {"--plugin", "FILE", "a library that exports kpick_plugin_init (default: the bundled ops)",
-     FIELD(plugin), read_text, 0, 0},
+    {"--plugin", "FILE", WORKSHOP_PLUGIN_HELP, FIELD(shop.plugin), read_text, 0, 0},
     {"--op", "NAME", "tune only this op; repeatable", FIELD(ops), read_op, 0, 0},
     {"--shape", "M,N,...", "tune this shape, not the usual cases; repeatable", FIELD(shapes),
      read_shape, 0, 0},
     {"--shapes", "FILE", "the same for each line of a shape log or CSV file; repeatable",
      FIELD(shapes), read_shapes, 0, 0},
-    {"--arch", "ARCH", "cpu (default), vulkan, cuda, hip, auto, or a device such as cuda:1",
-     FIELD(arch), read_text, .choices = "cpu vulkan cuda hip auto"},
+    {"--arch", "ARCH", WORKSHOP_ARCH_HELP, FIELD(shop.arch), read_text,
+     .choices = WORKSHOP_ARCH_CHOICES},
     {"--budget", "TIME", "start no trial after this long, such as 2s (default: no limit)",
      FIELD(budget_ns), read_duration, 1, DAY_NS},
     {"--cache", "FILE", "default: $KPICK_CACHE, else kpick/cache.jsonl in the XDG cache folder",
-     FIELD(cache), read_cache, 0, 0},
+     FIELD(shop.cache), read_cache, 0, 0},
     {"--evidence", "FILE", "write every sample there, for kpick explain, replay and report",
      FIELD(evidence), read_evidence_path, 0, 0},
-    {"--tag", "TEXT", "the application's cache_tag", FIELD(tag), read_tag, 0, 0},
+    {"--tag", "TEXT", "the application's cache_tag", FIELD(shop.tag), read_tag, 0, 0},
     {"--timeout", "TIME", "a trial's deadline (default 10s); a first run has 12 times as long",
      FIELD(timeout_ns), read_duration, MILLISECOND_NS, DAY_NS},
-    {"--threads", "N", "also race the bundled ops' impls on N threads", FIELD(threads), read_count,
-     1, KPICK_OPS_MAX_THREADS},
+    {"--threads", "N", "also race the bundled ops' impls on N threads", FIELD(shop.threads),
+     read_count, 1, KPICK_OPS_MAX_THREADS},
     {"--flush", NULL, "empty the caches before each trial, as the application's policy must",
      FIELD(flush_caches)},
     {"--no-isolate", NULL, "run impls in this process, as for a debugger", FIELD(no_isolate)},
@@ -83,9 +82,9 @@ static const option_spec options[] = {
 
 static exit_status tune(tune_request *request, tune_outcome *outcome)
 {
-    if (!request->cache)
-        request->cache = kpick_default_cache_path();
-    if (!request->cache && !request->dry_run)
+    if (!request->shop.cache)
+        request->shop.cache = kpick_default_cache_path();
+    if (!request->shop.cache && !request->dry_run)
         complain("there is no HOME, so no decision will be stored; name a file with --cache");
 
     exit_status status = supervise_tuning(request, outcome);
@@ -106,7 +105,7 @@ static exit_status run_tune(char **arguments)
 {
     tune_request request = {.ops = json_object(),
                             .shapes = json_object(),
-                            .arch = "cpu",
+                            .shop.arch = "cpu",
                             .start_ns = monotonic_ns(),
                             .timeout_ns = 10 * SECOND_NS};
     tune_outcome outcome = {.cases = json_object()};

@@ -7,11 +7,6 @@
 #include "evidence/document.h"
 #include "evidence/shares.h"
 
-static double number_in(const json_t *object, const char *field)
-{
-    return json_number_value(json_object_get(object, field));
-}
-
 json_t *insights_shares(json_t *cases)
 {
     json_t *times = json_object(), *entry;
@@ -106,7 +101,7 @@ static json_t *stand_in(const tune_request *request, const tune_outcome *outcome
 {
     json_t *shape = json_object_get(entry, "shape");
     char arch[16];
-    snprintf(arch, sizeof arch, "%.*s", (int)strcspn(request->arch, ":"), request->arch);
+    snprintf(arch, sizeof arch, "%.*s", (int)strcspn(request->shop.arch, ":"), request->shop.arch);
     return json_pack("{sO sO sO so so ss sn ss ss sO sO s[] s{} s[] sn}", "op",
                      json_object_get(entry, "op"), "shape", shape, "bucket", shape, "arch",
                      json_from_text(arch), "device", json_from_text(outcome->device), "clock",

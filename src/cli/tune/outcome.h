@@ -7,7 +7,7 @@
 
 #include <jansson.h>
 
-#include "support/text.h"
+#include "cli/base/records.h"
 
 typedef struct {
     json_t *cases; /* an object of entries, each under its case_key */
@@ -15,18 +15,6 @@ typedef struct {
     char device[KPICK_MAX_NAME + 1];
     char failure[1400]; /* what stopped the whole command; "" for nothing */
 } tune_outcome;
-
-typedef struct {
-    char text[KPICK_MAX_NAME + 1 + sizeof(shape_string)];
-} case_key;
-
-case_key case_key_for(const char *op, const int64_t *shape, size_t rank);
-
-/* Of an entry, or a row of a shape list. Gives the rank. */
-size_t shape_of(const json_t *holder, int64_t shape[KPICK_MAX_RANK]);
-
-/* NULL unless the field is a string. */
-const char *text_in(const json_t *object, const char *field);
 
 /* An undecided entry; NULL for lack of memory. */
 json_t *entry_create(const char *op, const int64_t *shape, size_t rank, double calls);

@@ -50,12 +50,12 @@ static void print_as_json(const tune_request *request, const tune_outcome *outco
                   "unfinished", (json_int_t)sum.unfinished, "failed", (json_int_t)sum.failed,
                   "faults", (json_int_t)sum.faults, "trials", (json_int_t)outcome->trials,
                   "elapsed_ns", (json_int_t)sum.elapsed_ns);
-    print_json(json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "arch",
-                         json_from_text(request->arch), "device", json_from_text(outcome->device),
-                         "cache", json_from_text(request->cache), "tag",
-                         json_from_text(request->tag), "cases", list, "summary", summary, "shares",
-                         insights_shares(outcome->cases), "failure",
-                         json_from_text(*outcome->failure ? outcome->failure : NULL)));
+    print_json(json_pack(
+        "{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "arch", json_from_text(request->shop.arch),
+        "device", json_from_text(outcome->device), "cache", json_from_text(request->shop.cache),
+        "tag", json_from_text(request->shop.tag), "cases", list, "summary", summary, "shares",
+        insights_shares(outcome->cases), "failure",
+        json_from_text(*outcome->failure ? outcome->failure : NULL)));
 }
 
 static void add_headings(text_table *table, const char *const *headings)
@@ -141,10 +141,10 @@ static void print_as_text(const tune_request *request, const tune_outcome *outco
                "%" PRIu64 " trials in %s",
                sum.raced, sum.settled, sum.provisional, sum.unfinished, sum.failed, outcome->trials,
                duration_text((double)sum.elapsed_ns).text);
-    if (sum.provisional + sum.unfinished > 0 && request->cache)
+    if (sum.provisional + sum.unfinished > 0 && request->shop.cache)
         print_line(COLOUR_NONE, "Only final verdicts are cached; run again to race the rest.");
     print_line(COLOUR_NONE, "device: %s", outcome->device);
-    print_line(COLOUR_NONE, "cache:  %s", request->cache ? request->cache : "none");
+    print_line(COLOUR_NONE, "cache:  %s", request->shop.cache ? request->shop.cache : "none");
 }
 
 bool report_outcome(const tune_request *request, const tune_outcome *outcome)

@@ -6,18 +6,16 @@
 
 #include <kpick/kpick.h>
 
+#include "cli/workshop/workshop.h"
+
 typedef struct {
-    const char *plugin; /* NULL: the bundled ops */
-    json_t *ops;        /* an object whose keys are the names given; empty: every op */
-    json_t *shapes;     /* a shape list; empty: the ops' usual cases */
-    const char *arch;
-    const char *cache; /* NULL: nothing is stored */
-    const char *tag;
+    workshop_request shop;
+    json_t *ops;          /* an object whose keys are the names given; empty: every op */
+    json_t *shapes;       /* a shape list; empty: the ops' usual cases */
     const char *evidence; /* NULL: none is written */
     uint64_t start_ns;    /* on monotonic_ns() */
     uint64_t budget_ns;   /* 0: none */
     uint64_t timeout_ns;
-    uint64_t threads; /* of the bundled ops' threaded impls; 0: none */
     bool flush_caches;
     bool no_isolate;
     bool dry_run;

@@ -4,8 +4,8 @@
 #include <strings.h>
 
 #include "cli/base/output.h"
-#include "cli/tune/outcome.h"
-#include "cli/tune/shape_line.h"
+#include "cli/base/records.h"
+#include "cli/base/shape_line.h"
 #include "evidence/decision_json.h"
 #include "support/line_reader.h"
 

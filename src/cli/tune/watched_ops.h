@@ -6,7 +6,7 @@
 #include <kpick/suite.h>
 
 #include "cli/tune/request.h"
-#include "cli/tune/worker_state.h"
+#include "cli/workshop/worker_state.h"
 
 /* Also gives each op the request's deadlines. `offered` must outlive `watched`. */
 kpick_status watched_ops_add(const tune_request *request, const kpick_suite *offered,

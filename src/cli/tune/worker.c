@@ -7,8 +7,9 @@
 
 #include "cli/base/children.h"
 #include "cli/tune/cases.h"
+#include "cli/tune/outcome.h"
 #include "cli/tune/watched_ops.h"
-#include "cli/tune/workshop.h"
+#include "cli/workshop/workshop.h"
 #include "dispatch/snapshot.h"
 #include "support/error.h"
 
@@ -201,7 +202,10 @@ void worker_run(const worker_job *job)
     static worker self;
     self = (worker){.job = job};
     worker_state *state = job->state;
-    exit_status opened = workshop_open(job->request, kpick_ops_suite, state, &self.shop);
+    workshop_request wanted = job->request->shop;
+    if (job->request->dry_run)
+        wanted.cache = NULL;
+    exit_status opened = workshop_open(&wanted, kpick_ops_suite, state, &self.shop);
     if (opened != EXIT_HOLDS)
         stop(state, opened);
     else if (json_object_size(job->cases) == 0)

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "cli/tune/request.h"
-#include "cli/tune/worker_state.h"
+#include "cli/workshop/worker_state.h"
 
 typedef struct {
     const tune_request *request;

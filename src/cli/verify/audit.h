@@ -3,7 +3,7 @@
 #define KPICK_CLI_VERIFY_AUDIT_H
 
 #include "cli/base/command.h"
-#include "cli/check/summary.h"
+#include "cli/check_log/summary.h"
 
 /* `paths` has one at least, and ends with NULL. A refusal's cause is kpick_last_error. The results
  * go to `summary`, and are not judged here. */

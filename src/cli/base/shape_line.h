@@ -1,0 +1,18 @@
+/* One line of a shapes file, or the value of --shape: an optional op, then integers. */
+#ifndef KPICK_CLI_BASE_SHAPE_LINE_H
+#define KPICK_CLI_BASE_SHAPE_LINE_H
+
+#include <kpick/kpick.h>
+
+typedef struct {
+    char words[KPICK_MAX_RANK + 2][KPICK_MAX_NAME + 1]; /* the op, or a header's first names */
+    size_t word_count;
+    int64_t shape[KPICK_MAX_RANK];
+    size_t rank;         /* 0 if there are two words or more */
+    size_t empty_fields; /* before the first that is not */
+} shape_line;
+
+/* The message of a failure names no file or line. */
+kpick_status shape_line_parse(const char *text, shape_line *out);
+
+#endif

@@ -1,0 +1,122 @@
+#include "cli/workshop/workshop.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#include <kpick/ops.h>
+
+#include "cli/base/context.h"
+#include "cli/base/output.h"
+#include "support/error.h"
+#include "support/library.h"
+
+/* It stays loaded, since it may have started threads or a driver. */
+static suite_filler *load_plugin(const char *name)
+{
+    /* dlopen would look for a bare name everywhere but here. */
+    char path[PATH_MAX + 2];
+    snprintf(path, sizeof path, "%s%s", strchr(name, '/') ? "" : "./", name);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library) {
+        error_record("cannot load the plugin: %s", dlerror());
+        return NULL;
+    }
+    kpick_function init = library_function(library, "kpick_plugin_init");
+    if (!init)
+        error_record("the plugin %.900s exports no kpick_plugin_init; define it after including "
+                     "<kpick/suite.h>",
+                     name);
+    return (suite_filler *)init;
+}
+
+static void log_beside_progress(kpick_log_level level, const char *message, void *meter)
+{
+    (void)level;
+    progress_end(meter);
+    complain("%s", message);
+}
+
+static kpick_status create_context(const workshop_request *request, progress *meter, workshop *out)
+{
+    kpick_context_options options = sealed_context_options();
+    options.cache_path = request->cache ? request->cache : "";
+    options.cache_tag = request->tag;
+    options.shipped_cache_path = options.shape_log_path = "";
+    options.log = log_beside_progress;
+    options.log_user = meter;
+    return kpick_context_create(&options, &out->context);
+}
+
+static kpick_status add_threaded(kpick_context *context, uint32_t threads)
+{
+    static const char *const names[] = {"sgemm", "sgemm_nt", "attention"};
+    kpick_status status = KPICK_OK;
+    for (size_t i = 0; i < sizeof names / sizeof *names && status == KPICK_OK; i++) {
+        kpick_op *op;
+        if (kpick_op_find(context, names[i], &op) == KPICK_OK)
+            status = kpick_ops_add_threaded(op, threads);
+    }
+    return status;
+}
+
+static exit_status exit_status_for(kpick_status status)
+{
+    return status == KPICK_ERROR_ABSENT    ? EXIT_ABSENT
+           : status == KPICK_ERROR_INVALID ? EXIT_USAGE
+                                           : EXIT_FAILED;
+}
+
+exit_status workshop_open(const workshop_request *request, suite_filler *bundled,
+                          worker_state *state, workshop *out)
+{
+    worker_step(state, "", "loading the plugin");
+    suite_filler *fill = request->plugin ? load_plugin(request->plugin) : bundled;
+    if (!fill)
+        return EXIT_USAGE;
+    if (request->threads && (request->plugin || strcmp(request->arch, "cpu") != 0)) {
+        error_record("--threads is for the bundled ops on the cpu arch");
+        return EXIT_USAGE;
+    }
+
+    worker_step(state, "", "opening the device");
+    char cause[1024];
+    kpick_status status = kpick_device_open(request->arch, &out->device);
+    if (status != KPICK_OK) {
+        snprintf(cause, sizeof cause, "%s", kpick_last_error());
+        error_record("--arch %.100s: %s", request->arch, cause);
+        return exit_status_for(status);
+    }
+    snprintf(state->device, sizeof state->device, "%s", kpick_device_describe(out->device)->name);
+    status = create_context(request, &state->meter, out);
+    status = status ? status : kpick_suite_create(&out->offered);
+    if (status != KPICK_OK)
+        return exit_status_for(status);
+
+    const char *step = request->plugin ? "running kpick_plugin_init" : "creating the bundled ops";
+    worker_step(state, "", step);
+    kpick_set_error(KPICK_OK, "");
+    status = fill(out->context, out->device, out->offered);
+    if (status == KPICK_OK && request->threads)
+        status = add_threaded(out->context, (uint32_t)request->threads);
+    if (status == KPICK_OK)
+        return EXIT_HOLDS;
+    snprintf(cause, sizeof cause, "%s", kpick_last_error());
+    error_record("%s failed: %s", step, *cause ? cause : kpick_status_name(status));
+    return status == KPICK_ERROR_ABSENT ? EXIT_ABSENT : EXIT_FAILED;
+}
+
+void workshop_close(workshop *shop)
+{
+    kpick_suite_destroy(shop->offered);
+    kpick_context_destroy(shop->context);
+    kpick_device_close(shop->device);
+}
+
+kpick_op *op_named(const kpick_suite *suite, const char *name)
+{
+    kpick_op *op;
+    for (size_t i = 0; (op = kpick_suite_op_at(suite, i)); i++)
+        if (strcmp(kpick_op_name(op), name) == 0)
+            break;
+    return op;
+}
