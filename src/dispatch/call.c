@@ -1,5 +1,6 @@
 /* The hot path, and plans. */
 #include "dispatch/bucket.h"
+#include "dispatch/failure.h"
 #include "dispatch/live.h"
 #include "dispatch/loose_plan.h"
 #include "dispatch/serve.h"
@@ -150,7 +151,7 @@ static kpick_status get_plan(const char *function, kpick_op *op, const int64_t *
     kpick_plan *plan = serve_only ? bound->serve_only : bound->plan;
     /* The other ranks need this one to make the call, even if only to refuse it together. */
     if (!record_can_serve(record) && !op->is_collective) {
-        status = serve_refuse(record, binding_shape(bound));
+        status = refuse_shape(record, binding_shape(bound));
     } else if (serve_only && !record->server) {
         status = error_set(KPICK_ERROR_IMPL_FAILED, "%s %s: no impl could be prepared to serve it",
                            RECORD_LABEL(record));

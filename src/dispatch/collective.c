@@ -1,6 +1,7 @@
 #include "dispatch/collective.h"
 
 #include "dispatch/agreement.h"
+#include "dispatch/failure.h"
 #include "dispatch/lineup.h"
 #include "dispatch/prepare.h"
 #include "dispatch/trial.h"
@@ -193,7 +194,7 @@ static kpick_status find_standing(call *work, shape_record *record, standing *ou
     *out = (standing){record_server(record), record_wants_race(record),
                       now.source == KPICK_SOURCE_RACED && now.verdict == KPICK_PROVISIONAL};
     pthread_mutex_unlock(record->op->lock);
-    return out->server ? KPICK_OK : serve_refuse(record, record_shape(record));
+    return out->server ? KPICK_OK : refuse_shape(record, record_shape(record));
 }
 
 /* Whether every rank's stream can be timed. */

@@ -3,6 +3,7 @@
 #include "dispatch/binding.h"
 #include "dispatch/calibration_list.h"
 #include "dispatch/collective.h"
+#include "dispatch/failure.h"
 #include "dispatch/lineup.h"
 #include "dispatch/pending.h"
 #include "dispatch/watched.h"
@@ -147,7 +148,7 @@ static kpick_status settle(const call *work, shape_record *record, const route *
         *to_winner = published ? published : &record_decision(record).winner->direct;
     }
     pthread_mutex_unlock(record->op->lock);
-    return can_serve ? KPICK_OK : serve_refuse(record, work->shape);
+    return can_serve ? KPICK_OK : refuse_shape(record, work->shape);
 }
 
 static bool trigger_is_due(shape_record *record)

@@ -49,13 +49,6 @@ kpick_status serve_recover(call *work, candidate *runner, run_result result);
 /* Reports a failure or a timeout, and takes the impl out of the shape's races if it is at fault. */
 kpick_status serve_failure(candidate *runner, run_result result, bool may_block);
 
-/* Only the error for that, with no change to any record. */
-kpick_status serve_describe_failure(const kpick_op *op, const int64_t *shape, const impl *failed,
-                                    run_result result);
-
-/* The error for a shape that no impl can serve. */
-kpick_status serve_refuse(const shape_record *record, const int64_t *shape);
-
 /* The error for a call that every impl declined. */
 kpick_status serve_all_declined(const call *work);
 

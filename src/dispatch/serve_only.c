@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "dispatch/failure.h"
 #include "dispatch/serve.h"
 
 kpick_status serve_only_call(binding *bound, void *args, void *stream)
@@ -11,7 +12,7 @@ kpick_status serve_only_call(binding *bound, void *args, void *stream)
     const shape_record *record = bound->record;
     const candidate *server = record->server;
     if (!server)
-        return serve_refuse(record, work.shape);
+        return refuse_shape(record, work.shape);
     kpick_status status = call_enter(&work);
     if (status != KPICK_OK)
         return status;

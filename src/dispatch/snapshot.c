@@ -1,11 +1,111 @@
-/* Adds a decision's race and validity to its snapshot. */
+/* Copies a record, under its op's lock. */
 #include "dispatch/snapshot.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
-#include "measure/ceiling.h"
+#include "dispatch/bucket.h"
+#include "dispatch/calibration_floor.h"
+#include "dispatch/lineup.h"
 
-bool snapshot_note_race(snapshot *copy, const shape_record *record)
+static void set_counts(kpick_impl_evidence *out, entrant_report report)
+{
+    out->estimate_ns = report.estimate_ns;
+    out->trials = report.trials;
+    out->samples = report.samples;
+    out->disturbed = report.disturbed;
+    out->impossible = report.impossible;
+    out->declines = report.declines;
+}
+
+/* Leaves the entries in the order of the op's impls. */
+static void copy_impls(snapshot *copy, const shape_record *record, char *names)
+{
+    for (const impl *each = record->op->impls; each; each = each->next) {
+        size_t size = strlen(each->desc.name) + 1;
+        copy->impls[each->index] = (impl_entry){
+            .evidence = {.name = memcpy(names, each->desc.name, size),
+                         .state = KPICK_STATE_UNSUPPORTED},
+            .order = UINT64_MAX - KPICK_MAX_IMPLS + each->index,
+            .index = each->index,
+        };
+        names += size;
+    }
+    for (const candidate *each = record->candidates; each; each = each->next) {
+        impl_entry *entry = &copy->impls[each->impl->index];
+        /* Whoever won the race may since have been overruled; the winner in force is set last. */
+        entry->evidence.state =
+            each->state == KPICK_STATE_WINNER ? KPICK_STATE_UNRESOLVED : each->state;
+        entry->evidence.failure_code = each->state == KPICK_STATE_FAILED ? each->failure_code : 0;
+        entry->evidence.prepare_ns = each->prepare_ns;
+        entry->evidence.release_ns = each->release_ns;
+        snprintf(entry->why, sizeof entry->why, "%s", each->why ? each->why : "");
+        entry->order = each->preference + 1;
+        set_counts(&entry->evidence, each->report);
+    }
+    const lineup *field = record->live;
+    for (uint32_t i = 0; field && i < field->rules.entrants; i++) {
+        kpick_impl_evidence *seen = &copy->impls[field->entrants[i]->impl->index].evidence;
+        entrant_report report = race_report(field->race, i);
+        if (seen->state != KPICK_STATE_FAILED)
+            seen->state =
+                report.state == ENTRANT_DECLINED ? KPICK_STATE_DECLINED : KPICK_STATE_RACING;
+        set_counts(seen, report);
+    }
+}
+
+static size_t count_samples(const race_entry *history, uint32_t count)
+{
+    size_t samples = 0;
+    for (uint32_t i = 0; i < count; i++)
+        samples += history[i].news == TOLD_SAMPLE;
+    return samples;
+}
+
+/* The history is the live race's if there is one, else the story's. */
+static void copy_samples(snapshot *copy, const shape_record *record, const race_entry *history,
+                         uint32_t count)
+{
+    kpick_sample *next = copy->samples;
+    for (uint32_t i = 0; i < count; i++) {
+        const race_entry *entry = &history[i];
+        if (entry->news != TOLD_SAMPLE)
+            continue;
+        uint32_t index = record->live ? record->live->entrants[entry->entrant]->impl->index
+                                      : record->story->entrants[entry->entrant].impl;
+        *next++ = (kpick_sample){
+            .impl = copy->impls[index].evidence.name,
+            .elapsed_ns = entry->taken.elapsed_ns,
+            .stalled_ns = entry->taken.stalled_ns,
+            .runs = entry->taken.runs,
+            .quality = (kpick_sample_quality)entry->taken.quality,
+            .warmup = entry->warmup,
+        };
+    }
+}
+
+static void copy_winner(snapshot *copy, const candidate *winner)
+{
+    impl_entry *entry = &copy->impls[winner->impl->index];
+    entry->evidence.state = KPICK_STATE_WINNER;
+    entry->order = 0;
+    copy->decision.checked = winner->record->op->check && !winner->is_unchecked;
+    copy->decision.below_floor = decision_is_below_floor(winner->record, &copy->decision.floor_ns);
+    copy->decision.winner = entry->evidence.name;
+    copy->decision.estimate_ns = winner->report.estimate_ns;
+
+    double runner_up_ns = 0;
+    for (const candidate *each = winner->record->candidates; each; each = each->next) {
+        double estimate_ns = each->failure_code ? 0 : each->report.estimate_ns;
+        if (each != winner && estimate_ns > 0 && (runner_up_ns == 0 || estimate_ns < runner_up_ns))
+            runner_up_ns = estimate_ns;
+    }
+    if (winner->report.estimate_ns > 0)
+        copy->decision.margin = runner_up_ns / winner->report.estimate_ns;
+}
+
+/* False for lack of memory. */
+static bool copy_race(snapshot *copy, const shape_record *record)
 {
     const kpick_device *device = record->op->device;
     copy->arch = device ? device->info.arch : KPICK_ARCH_CPU;
@@ -26,53 +126,46 @@ bool snapshot_note_race(snapshot *copy, const shape_record *record)
     return copy->story != NULL;
 }
 
-static void point_entrants_at_places(snapshot *copy)
+snapshot *snapshot_take(const shape_record *record, const int64_t *shape)
 {
-    uint16_t places[KPICK_MAX_IMPLS];
-    for (size_t i = 0; i < copy->decision.impl_count; i++)
-        places[copy->impls[i].index] = (uint16_t)i;
-    for (uint32_t i = 0; i < copy->story->rules.entrants; i++)
-        copy->story->entrants[i].impl = places[copy->story->entrants[i].impl];
-}
+    const kpick_op *op = record->op;
+    uint32_t entries = record->story ? record->story->row_count : 0;
+    const race_entry *history = record->live    ? race_history(record->live->race, &entries)
+                                : record->story ? story_rows(record->story)
+                                                : NULL;
+    size_t sample_count = count_samples(history, entries);
+    size_t impl_count = op->impl_count, name_bytes = 0;
+    for (const impl *each = op->impls; each; each = each->next)
+        name_bytes += strlen(each->desc.name) + 1;
+    snapshot *copy = calloc(1, sizeof *copy + impl_count * sizeof(impl_entry) +
+                                   sample_count * sizeof(kpick_sample) + name_bytes);
+    if (!copy)
+        return NULL;
 
-static void assess_samples(snapshot *copy)
-{
-    const race_story *story = copy->story;
-    uint32_t winner = RACE_NOBODY;
-    for (uint32_t i = 0; copy->decision.winner && i < story->rules.entrants; i++)
-        if (story->entrants[i].impl == 0)
-            winner = i;
-    assessment_add_samples(&copy->assessed, story_rows(story), story->row_count, winner);
-}
-
-void snapshot_assess(snapshot *copy, const kpick_case *which, double scale)
-{
-    const kpick_decision *made = &copy->decision;
-    copy->flops = which->flops;
-    copy->bytes = which->bytes;
-    copy->calls = which->calls;
-    copy->call_ns = made->estimate_ns / scale;
-    if (copy->story) {
-        point_entrants_at_places(copy);
-        assess_samples(copy);
-    }
-    if (made->estimate_ns > 0 && (which->flops > 0 || which->bytes > 0)) {
-        const kpick_device_info *device = kpick_device_describe(which->op->device);
-        assessment_add_work(&copy->assessed, which->flops, which->bytes, copy->call_ns,
-                            ceiling_for(device, which->bytes));
-    }
-    assessment_warn(&copy->assessed);
-    if (made->winner)
-        assessment_warn_of_decision(&copy->assessed, made);
-}
-
-const kpick_validity *kpick_decision_validity(const kpick_decision *decision)
-{
-    return decision ? &((const snapshot *)decision)->assessed.validity : NULL;
-}
-
-const kpick_warning *kpick_decision_warning(const kpick_decision *decision, size_t index)
-{
-    const snapshot *copy = (const snapshot *)decision;
-    return copy && index < copy->assessed.warning_count ? &copy->assessed.warnings[index] : NULL;
+    shape_decision now = record_decision(record);
+    copy->impls = (impl_entry *)(void *)(copy + 1);
+    copy->samples = (kpick_sample *)(void *)(copy->impls + impl_count);
+    copy->decision = (kpick_decision){
+        .op = memcpy(copy->op, op->name, sizeof copy->op),
+        .shape = copy->shape,
+        .bucket = memcpy(copy->bucket, record->bucket->shape, op->rank * sizeof(int64_t)),
+        .rank = op->rank,
+        .clock = timing_clock_name(record->method),
+        .verdict = now.verdict,
+        .source = now.source,
+        .impl_count = impl_count,
+        .sample_count = sample_count,
+        .races = record->races,
+        .racing = record_wants_race(record) || record->tuners > 0,
+    };
+    for (size_t i = 0; i < op->rank; i++)
+        copy->shape[i] = shape[i];
+    copy_impls(copy, record, (char *)(copy->samples + sample_count));
+    copy_samples(copy, record, history, entries);
+    if (now.winner)
+        copy_winner(copy, now.winner);
+    if (copy_race(copy, record))
+        return copy;
+    free(copy);
+    return NULL;
 }

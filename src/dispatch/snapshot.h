@@ -41,9 +41,9 @@ static inline double snapshot_call_ns(const kpick_decision *decision)
 /* kpick_decision_get, for a case whose cost may be known. */
 kpick_status snapshot_get(const char *function, const kpick_case *which, kpick_decision **out);
 
-/* Its two steps beyond the public fields. The first needs the op's lock and the impls in the op's
- * order, and gives false for lack of memory. `scale` is the shape's bucket_scale. */
-bool snapshot_note_race(snapshot *copy, const shape_record *record);
+/* Its two steps. The first needs the op's lock, leaves the impls in the op's order, and gives NULL
+ * for lack of memory. `scale` is the shape's bucket_scale. */
+snapshot *snapshot_take(const shape_record *record, const int64_t *shape);
 void snapshot_assess(snapshot *copy, const kpick_case *which, double scale);
 
 #endif

@@ -1,4 +1,5 @@
 /* Before a race: each impl must match the reference. */
+#include "dispatch/failure.h"
 #include "dispatch/tuning.h"
 #include "support/text.h"
 
@@ -145,7 +146,7 @@ kpick_status tuning_check(tuning *job)
     shape_record *record = job->record;
     checking state = {.reference = record_candidate_for(record, record->op->check->reference)};
     if (!state.reference)
-        return serve_refuse(record, job->work.shape);
+        return refuse_shape(record, job->work.shape);
 
     if (state.reference->failure_code)
         return error_set(KPICK_ERROR_IMPL_FAILED,

@@ -1,4 +1,4 @@
-/* One kpick_tune, shared by its checks (tune_check.c) and its race (tune.c). */
+/* One kpick_tune, shared by its checks (tune_check.c) and its race (tune_race.c). */
 #ifndef KPICK_DISPATCH_TUNING_H
 #define KPICK_DISPATCH_TUNING_H
 
@@ -22,5 +22,8 @@ bool tuning_run(tuning *job, bench_task task, candidate *runner, bench_reply *re
 
 /* Checks each candidate that is unchecked. Hold no lock. */
 kpick_status tuning_check(tuning *job);
+/* Runs one race, which may be stopped or overtaken before it has *decided. Needs the op's lock, and
+ * releases it. */
+kpick_status tuning_race(tuning *job, bool *decided);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "dispatch/bucket.h"
 #include "dispatch/calibration_floor.h"
+#include "dispatch/failure.h"
 #include "support/text.h"
 
 static kpick_status refuse_name(const kpick_op *op, const char *name)
@@ -134,7 +135,7 @@ static kpick_status run(pair_bench *self, bench_task task, candidate *runner, be
         status = error_set(KPICK_ERROR_IMPL_FAILED, "%s %s: impl \"%s\" declined", op->name,
                            shape.text, name);
     else
-        status = serve_describe_failure(op, self->work.shape, runner->impl, *result);
+        status = describe_failure(op, self->work.shape, runner->impl, *result);
     self->is_at_fault = status == KPICK_ERROR_IMPL_FAILED;
     return status;
 }

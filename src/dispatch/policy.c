@@ -1,0 +1,114 @@
+/* An op's policy, and what follows from it. */
+#include "dispatch/binding.h"
+#include "dispatch/watched.h"
+#include "support/sized.h"
+
+enum { DEFAULT_MAX_SHAPES = 1 << 16 };
+
+void op_store_policy(kpick_op *op, const kpick_policy *policy)
+{
+    enum { FIRST_RUN_FACTOR = 12 };
+    op->policy = *policy;
+    uint64_t *usual_ns = &op->policy.timeout_ns, *first_ns = &op->policy.first_run_timeout_ns;
+    if (!*usual_ns)
+        *usual_ns = DEVICE_DEFAULT_TIMEOUT_S * UINT64_C(1000000000);
+    if (!*first_ns && __builtin_mul_overflow(*usual_ns, FIRST_RUN_FACTOR, first_ns))
+        *first_ns = UINT64_MAX;
+    op->longest_timeout_ns = *first_ns > *usual_ns ? *first_ns : *usual_ns;
+}
+
+bool op_policy_suits_collective(const kpick_policy *policy)
+{
+    return !policy->watch_every && !policy->rerace_after_ns &&
+           !(policy->flags & KPICK_POLICY_ISOLATE);
+}
+
+kpick_status op_refuse_collective(const kpick_op *op, const char *what)
+{
+    return error_set(
+        KPICK_ERROR_INVALID,
+        "the op \"%s\" cannot be collective and have %s: its ranks could then run different impls",
+        op->name, what);
+}
+
+double op_tune_budget_ns(const kpick_op *op)
+{
+    const double usual_ns = 300e6;
+    return op->policy.tune_budget_ns ? (double)op->policy.tune_budget_ns : usual_ns;
+}
+
+size_t op_max_shapes(const kpick_op *op)
+{
+    return op->policy.max_shapes ? op->policy.max_shapes : DEFAULT_MAX_SHAPES;
+}
+
+void op_update_fullness(kpick_op *op)
+{
+    op->is_full = !op->is_collective && op->plans.count >= op_max_shapes(op);
+}
+
+uint64_t op_trigger_time(const kpick_op *op)
+{
+    return op->has_time_trigger ? host_clock_now(&op->context->clock) : 0;
+}
+
+static kpick_status check_policy(const kpick_policy *policy)
+{
+    if (policy->active_trials > KPICK_MAX_TRIALS || policy->warmup_trials > KPICK_MAX_TRIALS ||
+        policy->rerace_warmup_trials > KPICK_MAX_TRIALS || policy->max_trials > KPICK_MAX_TRIALS)
+        return error_set(KPICK_ERROR_LIMIT, "a count of trials is over the limit of %u",
+                         KPICK_MAX_TRIALS);
+    if (!policy->active_trials && (policy->warmup_trials || policy->rerace_warmup_trials))
+        return error_set(KPICK_ERROR_INVALID,
+                         "warmup counts are part of exact counts: set active_trials too");
+    if (policy->active_trials && (policy->max_trials || policy->tune_budget_ns))
+        return error_set(KPICK_ERROR_INVALID,
+                         "exact counts (active_trials) leave no room for max_trials or "
+                         "tune_budget_ns");
+    if (policy->clock > KPICK_CLOCK_WALL)
+        return error_set(KPICK_ERROR_INVALID, "clock %u is not a kpick_clock", policy->clock);
+    if (policy->flags &
+        ~(KPICK_POLICY_FLUSH_CACHES | KPICK_POLICY_MARK_TRIALS | KPICK_POLICY_ISOLATE))
+        return error_set(KPICK_ERROR_INVALID, "the policy's flags 0x%x hold an unknown flag",
+                         policy->flags);
+    return KPICK_OK;
+}
+
+kpick_status kpick_op_set_policy(kpick_op *op, const kpick_policy *policy)
+{
+    if (!op)
+        return error_null(__func__, "op");
+    kpick_policy whole;
+    kpick_status status = SIZED_READ(kpick_policy, policy, warmup_trials, &whole);
+    if (status == KPICK_OK)
+        status = check_policy(&whole);
+    if (status != KPICK_OK)
+        return status;
+
+    if (op->device && whole.flags & KPICK_POLICY_ISOLATE)
+        return error_set(KPICK_ERROR_INVALID,
+                         "a forked child cannot use a device, so \"%s\" cannot be isolated here; "
+                         "`kpick tune` does it with fresh processes",
+                         op->name);
+
+    if (op->is_collective && !op_policy_suits_collective(&whole))
+        return op_refuse_collective(op, "isolation, the watch or rerace_after_ns");
+
+    bool timed = whole.rerace_after_ns && !op->context->frozen;
+    uint64_t now_ns = timed ? host_clock_now(&op->context->clock) : 0;
+    pthread_mutex_lock(op->lock);
+    bool has_memory = !whole.watch_every || watched_prepare_op(op);
+    if (has_memory) {
+        op_store_policy(op, &whole);
+        op->policy_serial++;
+        op->policy_set_ns = now_ns;
+        op->has_time_trigger = timed;
+        op_update_fullness(op);
+        records_mark_stale(op);
+    }
+    pthread_mutex_unlock(op->lock);
+    if (!has_memory)
+        return error_no_memory("setting up the watch");
+    bindings_refresh_held(op);
+    return KPICK_OK;
+}
