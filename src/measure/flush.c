@@ -4,13 +4,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "measure/host.h"
+
 enum { LINE_BYTES = 64, LEAST_BYTES = 32 << 20, MOST_BYTES = 768 << 20 };
 
 static size_t buffer_bytes(void)
 {
     static _Atomic size_t known;
     if (!known) {
-        long wanted = 3 * sysconf(_SC_LEVEL3_CACHE_SIZE);
+        /* On AMD, sysconf adds up the caches of a whole socket, of which a core can use one. */
+        long wanted = 3 * (long)host_largest_cache_bytes("", (int)sysconf(_SC_NPROCESSORS_CONF));
         /* Not every system tells. */
         wanted = wanted > 0 ? wanted : MOST_BYTES / 4;
         known = wanted < LEAST_BYTES  ? LEAST_BYTES

@@ -58,6 +58,20 @@ void host_governor(const char *root, int cpu, char governor[MAX_GOVERNOR])
     governor[strspn(governor, "abcdefghijklmnopqrstuvwxyz0123456789_-")] = '\0';
 }
 
+double host_largest_cache_bytes(const char *root, int cpus)
+{
+    double most = KPICK_UNKNOWN;
+    char text[32];
+    for (int cpu = 0; cpu < cpus; cpu++)
+        for (int index = 0; read_system_file(text, sizeof text,
+                                             "%s/sys/devices/system/cpu/cpu%d/cache/index%d/size",
+                                             root, cpu, index);
+             index++)
+            if (strchr(text, 'K') && 1024 * leading_number(text) > most)
+                most = 1024 * leading_number(text);
+    return most;
+}
+
 static double throttled_in(const char *stat)
 {
     static const char V2[] = "throttled_usec ", V1[] = "throttled_time ";

@@ -13,6 +13,9 @@ double host_load(const char *root);
 /* Of one CPU; "" if unknown. */
 void host_governor(const char *root, int cpu, char governor[MAX_GOVERNOR]);
 
+/* The largest cache that any one of the first `cpus` CPUs can use. */
+double host_largest_cache_bytes(const char *root, int cpus);
+
 /* The running total for the process's cgroup, v1 or v2, and those above it. */
 double host_throttled_ns(const char *root);
 

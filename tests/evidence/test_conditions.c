@@ -52,6 +52,16 @@ TEST(load_and_governor_are_read)
     assert_true(host_load(".") == 12.5);
 }
 
+TEST(the_largest_cache_is_that_of_any_cpu)
+{
+    assert_true(host_largest_cache_bytes(".", 3) == KPICK_UNKNOWN);
+    plant("sys/devices/system/cpu/cpu0/cache/index0/size", "32K\n");
+    plant("sys/devices/system/cpu/cpu0/cache/index1/size", "32768K\n");
+    plant("sys/devices/system/cpu/cpu2/cache/index0/size", "98304K\n");
+    assert_true(host_largest_cache_bytes(".", 2) == 32 << 20);
+    assert_true(host_largest_cache_bytes(".", 3) == 96 << 20);
+}
+
 TEST(throttling_adds_up_over_a_v2_cgroup_and_its_parents)
 {
     plant("proc/self/cgroup", "0::/pod/app\n");
@@ -181,6 +191,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         scratch_test(what_cannot_be_read_is_unknown),
         scratch_test(load_and_governor_are_read),
+        scratch_test(the_largest_cache_is_that_of_any_cpu),
         scratch_test(throttling_adds_up_over_a_v2_cgroup_and_its_parents),
         scratch_test(a_v1_container_sees_its_cgroup_at_the_top_of_the_mount),
         scratch_test(an_amd_gpu_is_read_from_sysfs),
