@@ -92,7 +92,8 @@ double clock_floor_ns(clock_limits limits, double runs)
     double interval_ns =
         fmax(STEPS_IN_FLOOR * limits.resolution_ns,
              fmax(JITTERS_IN_FLOOR * limits.jitter_ns, READS_IN_FLOOR * limits.read_ns));
-    return fmax(interval_ns / runs,
+    double apart_ns = limits.keeps_a_read ? READS_IN_RUN_APART * limits.read_ns : 0;
+    return fmax(fmax(interval_ns / runs, apart_ns),
                 (limits.on_device ? LAUNCHES_IN_FLOOR : CALLS_IN_FLOOR) * limits.launch_ns);
 }
 
@@ -129,6 +130,7 @@ bool decision_is_below_floor(const shape_record *record, double *floor_ns)
     /* The cache does not say whether runs were batched, so it has the benefit of the doubt. */
     double runs = HUGE_VAL;
     clock_limits limits = clock_limits_of(record->op, record->method);
+    limits.keeps_a_read = record->op->reset != NULL;
     if (now.source == KPICK_SOURCE_RACED)
         limits.resolution_ns =
             fmax(limits.resolution_ns, step_in_history(record, now.winner, &runs));

@@ -12,7 +12,11 @@ typedef struct {
     double read_ns; /* of the host's clock, where that times the runs */
     double launch_ns;
     bool on_device;
+    bool keeps_a_read; /* between resets each run is timed apart, and its time holds a reading */
 } clock_limits;
+
+/* Below this many readings' time, such a run is more clock than work. */
+enum { READS_IN_RUN_APART = 2 };
 
 /* What is known with no calibration. Reads no clock of the application's. */
 clock_limits quick_clock_limits(const kpick_op *op, timing method);

@@ -90,6 +90,11 @@ static bool look(comparison *self, double z)
     result->ratio = found.ns[0] / found.ns[1];
     result->low = found.low / blur;
     result->high = found.high * blur;
+    /* A run that is mostly a reading of the clock may be any number of times shorter. */
+    if (self->limits.keeps_a_read && found.ns[0] < READS_IN_RUN_APART * self->limits.read_ns)
+        result->low = 0;
+    if (self->limits.keeps_a_read && found.ns[1] < READS_IN_RUN_APART * self->limits.read_ns)
+        result->high = HUGE_VAL;
 
     double floors_ns[] = {clock_floor_ns(self->limits, run->runs_in_trial[0]),
                           clock_floor_ns(self->limits, run->runs_in_trial[1])};
@@ -97,7 +102,10 @@ static bool look(comparison *self, double z)
     result->below_floor = found.ns[0] < floors_ns[0] && found.ns[1] < floors_ns[1];
     result->answer = result->below_floor ? KPICK_INCONCLUSIVE
                                          : answer_for(&self->claim, result->low, result->high);
-    return result->below_floor || (result->answer != KPICK_INCONCLUSIVE && !found.spikes_in_doubt);
+    /* One spike looks like a pause. If the answer hangs on clipping it, see whether it returns. */
+    bool is_sure = !found.spikes_in_doubt &&
+                   result->answer == answer_for(&self->claim, found.plain_ratio, found.plain_ratio);
+    return result->below_floor || is_sure;
 }
 
 static bool is_early_look(size_t pairs, double elapsed_ns)
@@ -176,6 +184,7 @@ static kpick_status run_comparison(comparison *self)
     host_clock_read_cost(&bench->work.op->context->clock);
     self->limits = quick_clock_limits(bench->work.op, bench->record->method);
     self->limits.launch_ns = fmax(self->limits.launch_ns, launch_ns);
+    self->limits.keeps_a_read = bench->work.op->reset != NULL;
 
     status = take_pairs(self);
     result->pairs = (uint32_t)run->count;

@@ -132,9 +132,9 @@ ratio_estimate estimate_ratio(const sample_pair *pairs, size_t count, const doub
     ratio_estimate plain = estimate_from(&plain_sums, z);
 
     double favour = favour_of_clipping(&plain_sums, &clipped_sums);
+    double plain_ratio = clipped.plain_ratio = plain.plain_ratio = plain.ns[0] / plain.ns[1];
     if (favour > SPIKES_SURE)
         return plain;
-    double plain_ratio = plain.ns[0] / plain.ns[1];
     clipped.spikes_in_doubt =
         favour > SPIKES_SUSPECTED && (plain_ratio < clipped.low || plain_ratio > clipped.high);
     if (favour > SPIKES_LIKELY || is_swamped) {

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     double ns[2];
     double low, high;     /* of ns[0] / ns[1] */
+    double plain_ratio;   /* with nothing clipped */
     bool spikes_in_doubt; /* one impl's slow samples may be its own; more pairs would tell */
 } ratio_estimate;
 

@@ -88,6 +88,15 @@ TEST(an_impls_own_spikes_are_its_cost)
     }
 }
 
+TEST(one_spike_that_would_change_the_answer_is_waited_for)
+{
+    rig *world = open_pair((rig_options){0}, 100e3, 50e3);
+    spike_period = 50;
+    world->impls[1].behave = spike_in_turn;
+    assert_answer(compare(world, (kpick_claim){.at_least = 1.5}), KPICK_FAILS);
+    rig_close(world);
+}
+
 static void stall_every_other_run(fake_impl *self)
 {
     rig_work(self->world, self->cost_ns);
@@ -245,6 +254,26 @@ TEST(hooks_run_outside_the_timed_interval)
     rig_close(world);
 }
 
+TEST(between_resets_a_reading_of_the_clock_is_not_taken_for_work)
+{
+    static const struct {
+        double a_ns, b_ns, at_least;
+        kpick_answer answer;
+    } cases[] = {{2, 1, 1.5, KPICK_INCONCLUSIVE},
+                 {1000, 1, 500, KPICK_INCONCLUSIVE},
+                 {1000, 1, 5, KPICK_HOLDS},
+                 {400, 200, 1.5, KPICK_HOLDS}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        rig *world = open_pair((rig_options){.reset = reset_slowly}, cases[i].a_ns, cases[i].b_ns);
+        world->read_ns = 30;
+        kpick_comparison result = compare(world, (kpick_claim){.at_least = cases[i].at_least});
+        assert_answer(result, cases[i].answer);
+        assert_covers(result, cases[i].a_ns / cases[i].b_ns);
+        assert_int_equal(result.below_floor, i == 0);
+        rig_close(world);
+    }
+}
+
 TEST(a_device_is_timed_by_its_events_and_flushed_on_request)
 {
     fake_device device;
@@ -340,12 +369,14 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_claim_gets_its_answer),
         cmocka_unit_test(an_impls_own_spikes_are_its_cost),
+        cmocka_unit_test(one_spike_that_would_change_the_answer_is_waited_for),
         cmocka_unit_test(stalls_are_taken_off_and_counted),
         cmocka_unit_test(drift_favours_neither),
         cmocka_unit_test(nothing_holds_that_the_clock_cannot_show),
         cmocka_unit_test(a_coarse_clock_gets_batches_and_a_wider_interval),
         cmocka_unit_test(a_wrong_or_failing_impl_cannot_hold_and_decisions_stay),
         cmocka_unit_test(hooks_run_outside_the_timed_interval),
+        cmocka_unit_test(between_resets_a_reading_of_the_clock_is_not_taken_for_work),
         cmocka_unit_test(a_device_is_timed_by_its_events_and_flushed_on_request),
         cmocka_unit_test(an_isolated_crash_fails_the_claim),
         cmocka_unit_test(bad_input_is_refused_and_never_holds),
