@@ -114,7 +114,7 @@ help:
 	@echo 'make           the libraries, the kpick command and the examples, under $(BUILD)/'
 	@echo 'make deps      install missing packages; combines with other goals (deps-ci: linters too)'
 	@echo 'make run       tune the bundled ops on the layers of GPT-2 small'
-	@echo 'make test      the test suite; TESTS="name ..." picks programs'
+	@echo 'make test      the test suite; TESTS="name ..." picks programs, and TEST_JOBS run at once'
 	@echo 'make test-neon cross-compile the NEON impls, and check them under qemu-user'
 	@echo 'make test-page check the page of kpick report in headless Chromium'
 	@echo 'make fuzz      fuzz the readers of caches and KPICK_FORCE; FUZZ_RUNS and FUZZ_SEED vary it'

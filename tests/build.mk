@@ -23,9 +23,11 @@ include $(wildcard tests/*/build.mk)
 CHOSEN_TESTS := $(if $(TESTS),$(foreach name,$(TESTS),$(filter %/test_$(name),$(TEST_PROGRAMS))),\
 	$(TEST_PROGRAMS))
 
+TEST_JOBS ?= $(shell nproc)
+
 .PHONY: test
 test: $(CHOSEN_TESTS)
-	@KPICK_TEST_BUILD=$(BUILD) sh tests/run $(CHOSEN_TESTS)
+	@KPICK_TEST_BUILD=$(BUILD) KPICK_TEST_JOBS=$(TEST_JOBS) sh tests/run $(CHOSEN_TESTS)
 
 .PHONY: coverage
 coverage:
