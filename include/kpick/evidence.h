@@ -59,7 +59,8 @@ KPICK_API kpick_status kpick_suite_decision_get(const kpick_suite *suite, size_t
                                                 kpick_decision **out);
 
 /* The evidence of each shape that the context's ops have met, with a NUL after its *size bytes.
- * Release *text with free(). No op of the context may be destroyed meanwhile. */
+ * Shapes that share a decision appear once, as their bucket. Release *text with free(). No op of
+ * the context may be destroyed meanwhile. */
 KPICK_API kpick_status kpick_evidence_export(kpick_context *context, char **text, size_t *size);
 
 /* The same for each case that its op has met, with FLOPs, bytes, calls and each op's share. */

@@ -54,8 +54,7 @@ typedef enum {
     KPICK_ERROR_DEVICE_LOST = 11, /* the device is of no more use to this process */
     KPICK_ERROR_DRIVER = 12,      /* a driver refused a request; the device may still be sound */
     KPICK_ERROR_CANCELLED = 13,
-    KPICK_ERROR_DISAGREEMENT =
-        14 /* the ranks of a collective op differ, or their transport failed */
+    KPICK_ERROR_DISAGREEMENT = 14 /* a collective op's ranks differ, or their transport failed */
 } kpick_status;
 
 /* The linked library's version, such as "0.1.0". Static storage. */
@@ -70,8 +69,7 @@ KPICK_API const char *kpick_last_error(void);
 /* The code that the impl returned, if an impl reported this thread's latest failure; else 0. */
 KPICK_API int kpick_last_impl_code(void);
 
-/* For libraries built on kpick: makes `message` this thread's latest failure, and returns status.
- */
+/* For libraries built on kpick: makes `message` this thread's latest failure. Returns status. */
 KPICK_API kpick_status kpick_set_error(kpick_status status, const char *message);
 
 /* ---- Contexts ------------------------------------------------------------------------------ */
@@ -361,8 +359,8 @@ KPICK_API kpick_status kpick_exclude(kpick_op *op, const int64_t *shape, const c
  * said of this op. An unknown name warns once, at the next call, and the op races. */
 KPICK_API kpick_status kpick_force(kpick_op *op, const char *impl_name);
 
-/* Reopens a decision, cached or raced, and lets failed impls back in. The next calls, or
- * kpick_tune, race again. A shape that the op has not met is no error. */
+/* Reopens a shape's decision (or its bucket's), cached or raced, and lets failed impls back in. The
+ * next calls, or kpick_tune, race again. A shape that the op has not met is no error. */
 KPICK_API kpick_status kpick_rerace(kpick_op *op, const int64_t *shape);
 
 /* The same for every shape that the op has met. */
@@ -379,7 +377,10 @@ typedef enum {
     KPICK_U8 = 5,
     KPICK_I16 = 6,
     KPICK_I32 = 7,
-    KPICK_I64 = 8
+    KPICK_I64 = 8,
+    KPICK_U16 = 9,
+    KPICK_U32 = 10,
+    KPICK_U64 = 11
 } kpick_dtype;
 
 /* One array that an op writes. kpick zeroes this, and your `output` hook fills it in. */
@@ -409,8 +410,9 @@ typedef struct {
 } kpick_check;
 
 /* Turns checking on: kpick_tune checks each impl against the reference before it may race, and only
- * the reference and impls that passed serve calls (unless one is forced). Only before the op has
- * met a shape, and not while another thread uses it. */
+ * the reference and impls that passed serve calls (unless one is forced). So a shape that is
+ * neither tuned nor cached runs the reference, and never races. Only before the op has met a shape,
+ * and not while another thread uses it. */
 KPICK_API kpick_status kpick_op_set_check(kpick_op *op, const kpick_check *check);
 
 /* An element passes if |actual - expected| <= absolute + relative * |expected|; NaN never does.
@@ -632,7 +634,7 @@ typedef struct {
     const char *clock;  /* what times its races: "wall", "events" or "synchronised wall" */
     kpick_verdict verdict;
     kpick_source source;
-    double estimate_ns;    /* the winner's */
+    double estimate_ns;    /* the winner's; like all these times, scaled to the bucket */
     double margin;         /* the runner-up's estimate over the winner's; 0 without both */
     size_t impl_count;     /* every impl of the op */
     size_t sample_count;   /* of the latest race */
@@ -647,12 +649,14 @@ typedef struct {
 
 /* The impl locked in for this shape, from any source, of any verdict; NULL until there is one. It
  * stands while a trigger or a provisional verdict races it again. The name lives as long as the
- * op. */
+ * op. A cached decision is taken when the op first meets the shape, or one that shares its bucket,
+ * in a call, a plan or a tuning. */
 KPICK_API const char *kpick_winner(kpick_op *op, const int64_t *shape);
 KPICK_API kpick_verdict kpick_verdict_of(kpick_op *op, const int64_t *shape);
 
-/* A snapshot of a shape that the op has met, decided or not; else KPICK_ERROR_NOT_FOUND. You own
- * *out, which outlives the op, and everything reached through it lives as long as it does. */
+/* A snapshot of a shape that the op has met, or that shares its bucket's race with one, decided or
+ * not; else KPICK_ERROR_NOT_FOUND. You own *out, which outlives the op, and everything reached
+ * through it lives as long as it does. */
 KPICK_API kpick_status kpick_decision_get(kpick_op *op, const int64_t *shape, kpick_decision **out);
 
 /* Accepts NULL. */

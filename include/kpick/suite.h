@@ -103,7 +103,8 @@ KPICK_API kpick_status kpick_suite_tune(kpick_suite *suite, const kpick_tune_opt
 KPICK_API void kpick_suite_cancel(kpick_suite *suite);
 
 /* What a plugin for `kpick tune --plugin` exports: it creates its ops for the device (which may be
- * the CPU) and lists them, with their usual cases. */
+ * the CPU) and lists them, with their usual cases. KPICK_ERROR_ABSENT says that it has none for
+ * that arch. */
 KPICK_API kpick_status kpick_plugin_init(kpick_context *context, kpick_device *device,
                                          kpick_suite *suite);
 

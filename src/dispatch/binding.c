@@ -178,6 +178,14 @@ void binding_publish(binding *bound)
     }
 }
 
+bool binding_is_first_of_record(const binding *bound)
+{
+    for (const binding *older = bound->next_in_bucket; older; older = older->next_in_bucket)
+        if (older->record == bound->record)
+            return false;
+    return true;
+}
+
 void binding_unpublish(binding *bound)
 {
     bound->plan->ready = &bound->entry.target;

@@ -57,7 +57,10 @@ void binding_destroy(binding *bound);
 /* Points the plans at what the record has published. */
 void binding_publish(binding *bound);
 
-/* ---- This needs none. ---- */
+/* ---- These need none. ---- */
+
+/* Whether no older binding has the same record. */
+bool binding_is_first_of_record(const binding *bound);
 
 /* Points the plans at their entries. */
 void binding_unpublish(binding *bound);

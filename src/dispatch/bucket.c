@@ -197,6 +197,25 @@ kpick_status bucket_find_record(kpick_op *op, const int64_t *shape, bool past_li
     }
 }
 
+kpick_status bucket_known_record(kpick_op *op, const int64_t *shape, shape_record **out)
+{
+    *out = NULL;
+    if (!op->buckets)
+        return KPICK_OK;
+    wanted_record wanted = {.shape = shape};
+    bucket_round(op, shape, wanted.rounded);
+    pthread_mutex_lock(op->lock);
+    bucket *home = look_up(op, wanted.rounded);
+    pthread_mutex_unlock(op->lock);
+
+    kpick_status status = KPICK_OK;
+    while (home && status == KPICK_OK && !*out && wanted.impl_count != op->impl_count) {
+        find_supporters(op, &wanted);
+        status = search(home->records, &wanted, out);
+    }
+    return status;
+}
+
 static void destroy_index(struct bucket_rule *rule)
 {
     bucket_entry *entry = rule->index;

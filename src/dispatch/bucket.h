@@ -22,6 +22,9 @@ shape_record *bucket_of_one(kpick_op *op, const int64_t *shape);
 kpick_status bucket_find_record(kpick_op *op, const int64_t *shape, bool past_limit,
                                 shape_record **out, uint32_t *impls_seen);
 
+/* The same, but it makes nothing: *out is NULL if there is no such record, or no buckets. */
+kpick_status bucket_known_record(kpick_op *op, const int64_t *shape, shape_record **out);
+
 /* The shape itself, if the op has no buckets. Hold no lock. */
 void bucket_round(const kpick_op *op, const int64_t *shape, int64_t *rounded);
 

@@ -81,8 +81,11 @@ kpick_status kpick_rerace(kpick_op *op, const int64_t *shape)
     if (status != KPICK_OK)
         return status;
     const kpick_plan *plan = table_find(&op->plans, shape, op->rank);
-    if (!plan)
-        return KPICK_OK;
+    if (!plan) {
+        shape_record *shared;
+        status = bucket_known_record(op, shape, &shared);
+        return shared ? record_reopen(shared) : status;
+    }
     status = binding_refresh(plan->binding);
     return status == KPICK_OK ? record_reopen(plan->binding->record) : status;
 }

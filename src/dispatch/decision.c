@@ -15,9 +15,10 @@ static kpick_status lock_known_shape(const char *function, kpick_op *op, const i
     if (status != KPICK_OK)
         return status;
     const kpick_plan *plan = table_find(&op->plans, shape, op->rank);
-    if (!plan)
-        return KPICK_ERROR_NOT_FOUND;
-    return binding_lock(plan->binding, out);
+    if (plan)
+        return binding_lock(plan->binding, out);
+    status = bucket_known_record(op, shape, out);
+    return status != KPICK_OK ? status : *out ? record_lock(*out) : KPICK_ERROR_NOT_FOUND;
 }
 
 static shape_decision decision_for(const char *function, kpick_op *op, const int64_t *shape)

@@ -5,6 +5,14 @@
 #include "dispatch/snapshot.h"
 #include "support/text.h"
 
+static bool has_unchecked(const kpick_decision *made)
+{
+    for (size_t i = 0; i < made->impl_count; i++)
+        if (kpick_decision_impl(made, i)->state == KPICK_STATE_UNCHECKED)
+            return true;
+    return false;
+}
+
 static const char *why_it_won(const kpick_decision *made)
 {
     if (made->source == KPICK_SOURCE_FORCED)
@@ -12,7 +20,8 @@ static const char *why_it_won(const kpick_decision *made)
     if (made->source == KPICK_SOURCE_ONLY_CANDIDATE)
         return "no other impl can serve this shape";
     if (made->source == KPICK_SOURCE_DEFAULT)
-        return "it is the default, and no race may run yet";
+        return has_unchecked(made) ? "no rival may run until kpick_tune has checked it"
+                                   : "it is the default, and no race may run yet";
     if (made->verdict == KPICK_TIE)
         return "no other impl is more than about 2% faster";
     return made->verdict == KPICK_CLEAR ? "it beat every other impl"

@@ -1,6 +1,7 @@
 /* The evidence of a context or a suite, as text or in a file. */
 #include <stdlib.h>
 
+#include "dispatch/binding.h"
 #include "dispatch/snapshot.h"
 #include "evidence/decision_json.h"
 #include "evidence/document.h"
@@ -25,14 +26,21 @@ kpick_status kpick_suite_decision_get(const kpick_suite *suite, size_t index, kp
     return snapshot_get(__func__, &suite->cases[index]->desc, out);
 }
 
+/* Shapes that share a decision give one entry, under their bucket, which its times are for. */
 static kpick_status add_shapes(kpick_op *op, void *document)
 {
     kpick_status status = KPICK_OK;
     for (size_t i = 0, count = kpick_op_shape_count(op); i < count && status == KPICK_OK; i++) {
+        binding *bound = binding_at(op, i);
+        status = binding_refresh(bound);
+        if (status != KPICK_OK || !binding_is_first_of_record(bound))
+            continue;
         kpick_decision *decision;
-        status = kpick_decision_get(op, kpick_op_shape(op, i), &decision);
-        if (status == KPICK_OK)
+        status = kpick_decision_get(op, binding_shape(bound), &decision);
+        if (status == KPICK_OK) {
+            decision->shape = decision->bucket;
             document_add(document, decision_json(decision));
+        }
         kpick_decision_destroy(decision);
     }
     return status;

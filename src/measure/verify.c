@@ -18,7 +18,8 @@ static const struct {
     [KPICK_F16] = {2, {1e-3, 4e-3}}, [KPICK_BF16] = {2, {1e-2, 3e-2}},
     [KPICK_I8] = {1, {0, 0}},        [KPICK_U8] = {1, {0, 0}},
     [KPICK_I16] = {2, {0, 0}},       [KPICK_I32] = {4, {0, 0}},
-    [KPICK_I64] = {8, {0, 0}},
+    [KPICK_I64] = {8, {0, 0}},       [KPICK_U16] = {2, {0, 0}},
+    [KPICK_U32] = {4, {0, 0}},       [KPICK_U64] = {8, {0, 0}},
 };
 
 /* Its copies are on the host, with their rows packed. */
@@ -59,6 +60,7 @@ static long double value_at(kpick_dtype dtype, const unsigned char *array, size_
         double f64;
         uint16_t u16;
         uint32_t u32;
+        uint64_t u64;
         int16_t i16;
         int32_t i32;
         int64_t i64;
@@ -86,6 +88,12 @@ static long double value_at(kpick_dtype dtype, const unsigned char *array, size_
         return as.i16;
     case KPICK_I32:
         return as.i32;
+    case KPICK_U16:
+        return as.u16;
+    case KPICK_U32:
+        return as.u32;
+    case KPICK_U64:
+        return (long double)as.u64;
     default:
         return (long double)as.i64;
     }
@@ -265,7 +273,7 @@ static void find_mismatch(const verify_rules *rules, const checked_output *each,
             continue;
         size_t size = dtypes[dtype].size;
         bool untouched = memcmp(each->actual + i * size, each->before + i * size, size) == 0;
-        int digits = dtype == KPICK_F64 || !is_float(dtype) ? 19 : 9;
+        int digits = !is_float(dtype) ? 20 : dtype == KPICK_F64 ? 19 : 9;
         snprintf(why, KPICK_MAX_NAME + 1,
                  "output %.60s, row %zu, column %zu is %.*Lg%s, not %.*Lg within %.2g",
                  output->name, i / output->columns, i % output->columns, digits, actual,

@@ -4,7 +4,7 @@
 
 #include <kpick/kpick.h>
 
-enum { VERIFY_DTYPES = KPICK_I64 + 1, VERIFY_ARCHS = KPICK_ARCH_HIP + 1 };
+enum { VERIFY_DTYPES = KPICK_U64 + 1, VERIFY_ARCHS = KPICK_ARCH_HIP + 1 };
 
 typedef struct {
     double absolute, relative;

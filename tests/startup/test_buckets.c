@@ -2,7 +2,10 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+
+#include <kpick/evidence.h>
 
 #include "support/random.h"
 #include "support/rig.h"
@@ -73,6 +76,52 @@ TEST(supports_holds_for_each_exact_shape_also_when_an_impl_comes_late)
     }
     assert_string_equal(kpick_winner(world->op, (int64_t[]){40000}), "wide");
     assert_string_equal(kpick_winner(world->op, (int64_t[]){40001}), "fast");
+    rig_close(world);
+}
+
+TEST(a_shape_never_called_answers_for_its_bucket)
+{
+    rig *world = bucketed((rig_options){0}, KPICK_BUCKET_POWER_OF_TWO);
+    fake_impl wide = {world, "wide", .cost_ns = 10, .behave = per_element, .multiple_of = 8};
+    assert_ok(rig_try_add_impl(&wide, 0, 0));
+    assert_ok(kpick_tune(world->op, (int64_t[]){1024}, NULL));
+    assert_string_equal(kpick_winner(world->op, (int64_t[]){800}), "wide");
+    assert_int_equal(kpick_verdict_of(world->op, (int64_t[]){800}), KPICK_CLEAR);
+    kpick_decision *decision = decision_at(world, (int64_t[]){800});
+    assert_int_equal(decision->shape[0], 800);
+    assert_int_equal(decision->bucket[0], 1024);
+    kpick_decision_destroy(decision);
+
+    assert_null(kpick_winner(world->op, (int64_t[]){801})); /* other impls support it */
+    assert_null(kpick_winner(world->op, (int64_t[]){2048}));
+    assert_ok(kpick_rerace(world->op, (int64_t[]){800}));
+    assert_int_equal(kpick_verdict_of(world->op, (int64_t[]){1024}), KPICK_UNDECIDED);
+    assert_int_equal(kpick_op_shape_count(world->op), 1);
+    rig_close(world);
+}
+
+static int occurrences(const char *text, const char *part)
+{
+    int count = 0;
+    for (; (text = strstr(text, part)); text++)
+        count++;
+    return count;
+}
+
+TEST(evidence_holds_each_shared_decision_once)
+{
+    rig *world = bucketed((rig_options){0}, 1000);
+    fake_impl wide = {world, "wide", .cost_ns = 10, .behave = per_element, .multiple_of = 8};
+    assert_ok(rig_try_add_impl(&wide, 0, 0));
+    for (int64_t length = 501; length <= 1001; length++)
+        assert_ok(kpick_call(world->op, &length, NULL));
+    char *text;
+    size_t size;
+    assert_ok(kpick_evidence_export(world->context, &text, &size));
+    assert_int_equal(occurrences(text, "\"shape\":"), 3);
+    assert_int_equal(occurrences(text, "\"shape\":[1000]"), 2);
+    assert_int_equal(occurrences(text, "\"shape\":[2000]"), 1);
+    free(text);
     rig_close(world);
 }
 
@@ -239,6 +288,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(trials_are_in_proportion_to_the_buckets),
         cmocka_unit_test(supports_holds_for_each_exact_shape_also_when_an_impl_comes_late),
+        cmocka_unit_test(a_shape_never_called_answers_for_its_bucket),
+        cmocka_unit_test(evidence_holds_each_shared_decision_once),
         cmocka_unit_test(each_dimension_has_its_own_rule),
         cmocka_unit_test(a_cached_bucket_serves_shapes_never_seen),
         cmocka_unit_test(an_unseen_shape_starts_from_its_nearest_neighbour),

@@ -82,6 +82,10 @@ TEST(only_the_reference_and_impls_that_passed_serve_calls)
     assert_int_equal(reference.runs, 100);
     assert_decided(world, "reference", KPICK_PROVISIONAL);
     assert_int_equal(rig_evidence(world, "good").state, KPICK_STATE_UNCHECKED);
+    kpick_decision *decision;
+    assert_ok(kpick_decision_get(world->op, NULL, &decision));
+    assert_contains(kpick_decision_impl(decision, 0)->reason, "until kpick_tune has checked");
+    kpick_decision_destroy(decision);
 
     assert_ok(kpick_tune(world->op, NULL, &out));
     filler late = {.cost_ns = 1};
@@ -248,6 +252,7 @@ static bool passes(kpick_output output, kpick_check check, uint64_t expected,
     check.output = describe_one;
     assert_ok(kpick_op_set_check(world->op, &check));
     assert_ok(kpick_op_set_tolerance(world->op, KPICK_I32, KPICK_ARCH_DEFAULT, 1, 0));
+    assert_ok(kpick_op_set_tolerance(world->op, KPICK_U32, KPICK_ARCH_DEFAULT, 1, 0));
     one.world = world;
     assert_ok(kpick_tune(world->op, NULL, NULL));
     bool passed = rig_evidence(world, "other").state != KPICK_STATE_REJECTED;
@@ -270,6 +275,9 @@ TEST(each_dtype_is_read_as_itself_and_poisoned)
         {KPICK_I16, 0xFFFF, 0xFFFF, 0xFF},
         {KPICK_I32, 0, 1, 2},
         {KPICK_I64, INT64_MAX, INT64_MAX, INT64_MAX - 1},
+        {KPICK_U16, 0xFFFF, 0xFFFF, 0xFF},
+        {KPICK_U32, INT32_MAX, 0x80000000, 0x80000001},
+        {KPICK_U64, UINT64_MAX, UINT64_MAX, UINT64_MAX - 1},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         kpick_output output = {.dtype = cases[i].dtype};
