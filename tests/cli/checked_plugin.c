@@ -109,7 +109,8 @@ kpick_status kpick_plugin_init(kpick_context *context, kpick_device *device, kpi
     static const int64_t sizes[] = {1, 2, 3, 3, 4};
     bool on_host = kpick_device_describe(device)->arch == KPICK_ARCH_CPU;
     kpick_op *op;
-    kpick_op_desc desc = {sizeof desc, op_name(), .rank = 1, .device = device};
+    kpick_op_desc desc = {sizeof desc, op_name(), .rank = 1};
+    desc.device = has_fault("on the cpu") ? NULL : device;
     kpick_status status = kpick_op_create(context, &desc, &op);
     status = status ? status : add_impls(op, on_host ? NULL : device);
     kpick_suite_op listed = {sizeof listed, op, .make_args = make_args, .free_args = free_args};

@@ -68,7 +68,7 @@ TEST(duplicates_count_separately_and_unsupported_apart)
     assert_int_equal(check("", CHECKED), 0);
     assert_int_equal(count("pass"), 4);
     assert_int_equal(count("unsupported"), 1);
-    assert_contains(complained, "cuda is absent");
+    assert_contains(complained, "cuda is not checked: --arch cuda: ");
     assert_int_equal(check("decline", CHECKED " --arch cpu"), 0);
     assert_int_equal(count("unsupported"), 2);
 }
@@ -120,6 +120,15 @@ TEST(a_device_is_held_to_the_reference_of_the_cpu)
     assert_int_equal(count("pass"), 5);
     assert_int_equal(check("alike", CHECKED " --arch cuda"), 1);
     assert_int_equal(count("fail"), 5);
+}
+
+TEST(an_op_left_on_the_cpu_does_not_pass_for_a_device)
+{
+    use_simulated_cuda();
+    assert_int_equal(check("on the cpu", CHECKED " --arch cuda"), 77);
+    assert_contains(complained, "the op \"fill\" is not on the cuda device");
+    assert_int_equal(check("on the cpu", CHECKED), 0);
+    assert_int_equal(count("pass"), 4);
 }
 
 TEST(a_serial_arch_has_one_worker_and_threads_are_bounded)
@@ -230,6 +239,7 @@ int main(void)
         check_test(a_hang_costs_one_case),
         check_test(outputs_are_poisoned_and_an_op_needs_a_check),
         check_test(a_device_is_held_to_the_reference_of_the_cpu),
+        check_test(an_op_left_on_the_cpu_does_not_pass_for_a_device),
         check_test(a_serial_arch_has_one_worker_and_threads_are_bounded),
         check_test(a_case_that_passes_only_on_a_rerun_is_flaky),
         check_test(exclusions_are_per_arch_and_counted),

@@ -18,6 +18,7 @@ typedef struct {
     FILE *file; /* takes {arch, device, cases} */
     exit_status status;
     worker_state state;
+    char why_absent[256];
 } listing_job;
 
 kpick_arch arch_named(const char *name)
@@ -36,6 +37,7 @@ static kpick_status list_in_child(void *data)
     exit_status opened = suites_open(job->plugin, job->device, &job->state, &suites);
     if (opened != EXIT_HOLDS) {
         job->status = opened;
+        snprintf(job->why_absent, sizeof job->why_absent, "%s", kpick_last_error());
         return KPICK_ERROR_INVALID;
     }
     const kpick_device_info *device = kpick_device_describe(suites.tested.device);
@@ -77,6 +79,8 @@ static exit_status list_device(const char *plugin, const char *device, json_t *c
         else
             error_record("out of memory while listing the cases");
         json_decref(listing);
+    } else if (job.status == EXIT_ABSENT) {
+        error_record("%s", job.why_absent);
     }
     fclose(job.file);
     return job.status;
@@ -89,7 +93,7 @@ static exit_status list_present(const check_request *request, json_t *cases, jso
     for (kpick_arch arch = KPICK_ARCH_CPU; arch <= KPICK_ARCH_HIP; arch++) {
         exit_status status = list_device(request->plugin, kpick_arch_name(arch), cases, devices);
         if (status == EXIT_ABSENT)
-            complain("%s is absent, and is not checked", kpick_arch_name(arch));
+            complain("%s is not checked: %s", kpick_arch_name(arch), kpick_last_error());
         else if (status != EXIT_HOLDS)
             return status;
     }
