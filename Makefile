@@ -11,7 +11,7 @@ PACKAGES := gcc libc6-dev binutils pkg-config uthash-dev libjansson-dev \
 PACKAGES_PEERS := libopenblas0-serial libblis4-serial libfftw3-dev libstarpu-dev
 PACKAGES_CI := $(PACKAGES) clang-format clang-tidy libclang-rt-14-dev libomp-14-dev libamdhip64-dev \
 	$(PACKAGES_PEERS) gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user \
-	groff-base chromium cmake abigail-tools
+	groff-base chromium cmake abigail-tools zlib1g-dev
 # From PyPI, into virtual environments under $(BUILD).
 PYTHON_PEERS := quadrants==1.3.3
 PYTHON_LINTERS := ruff==0.17.8 mypy==2.5.0
@@ -126,7 +126,7 @@ help:
 	@echo 'make dist      $(BUILD)/kpick-$(VERSION).tar.gz'
 	@echo 'make abi-check compare the libraries with the released ABI; abi-baseline records one'
 	@echo 'make coverage  run the tests, and count the lines of src/ that they reach'
-	@echo 'make lint      clang-format, clang-tidy, ruff and mypy; make analyze; make format'
+	@echo 'make lint      clang-format, clang-tidy, ruff, mypy and links; make analyze; make format'
 	@echo 'Options: CC, CFLAGS, BUILD=folder, SANITIZE=address,undefined|thread, OPENMP=no, WERROR=1, V=1'
 
 endif

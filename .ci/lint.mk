@@ -19,7 +19,7 @@ PYTHON_FILES = $(sort $(patsubst ./%,%,$(shell find . -type d \( -name .git -o -
 LINTERS := $(BUILD)/lint-venv/bin
 RUFF = $(LINTERS)/ruff $(1) --quiet --no-cache --config .ci/ruff.toml $(PYTHON_FILES)
 
-.PHONY: format format-check include-check python-linters lint-python lint analyze
+.PHONY: format format-check include-check python-linters lint-python lint-links lint analyze
 
 python-linters:
 	@[ -x $(LINTERS)/ruff ] && [ -x $(LINTERS)/mypy ] || \
@@ -41,7 +41,11 @@ lint-python: python-linters
 	@$(LINTERS)/mypy --strict --config-file .ci/mypy.ini --cache-dir $(BUILD)/mypy-cache \
 		$(filter-out tests/%,$(PYTHON_FILES))
 
-lint: format-check include-check lint-python $(patsubst %.c,$(BUILD)/obj/%.tidy,$(LINTED))
+lint-links:
+	@python3 .ci/check_links.py README.md $(wildcard docs/*.md tests/*/README.md)
+
+lint: format-check include-check lint-python lint-links \
+	$(patsubst %.c,$(BUILD)/obj/%.tidy,$(LINTED))
 
 analyze: $(patsubst %.c,$(BUILD)/obj/%.analyzed,$(filter src/% impls/%,$(LINTED)))
 

@@ -3,7 +3,7 @@
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(filter-out %/plugin.c,$(sort $(wildcard examples/*.c))))
 EXAMPLES += $(BUILD)/examples/first
 EXAMPLE_PLUGIN := $(BUILD)/examples/libplugin.so
-include examples/vulkan.mk examples/mpi.mk examples/speed_test.mk
+include examples/vulkan.mk examples/mpi.mk examples/speed_test.mk examples/crc32.mk
 
 $(BUILD)/obj/examples/%: LOCAL_FLAGS += $(STRICT_WARNINGS)
 
