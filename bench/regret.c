@@ -7,7 +7,6 @@
 
 #include <kpick/ops.h>
 
-#include "suite/suite.h"
 #include "support/rounds.h"
 #include "support/targets.h"
 
@@ -89,9 +88,7 @@ typedef struct {
 
 static void study_shape(study *all, const int64_t *shape)
 {
-    const kpick_suite_op *maker = all->tuned.suite->ops;
-    while (maker->op != all->tuned.op)
-        maker++;
+    const kpick_suite_op *maker = kpick_suite_hooks(all->tuned.suite, all->tuned.op);
     void *args = NULL;
     if (maker->make_args(shape, maker->user, &args) != 0)
         require(kpick_set_error(KPICK_ERROR_NO_MEMORY, "a case's arguments cannot be made"));

@@ -271,6 +271,10 @@ KPICK_API size_t kpick_op_rank(const kpick_op *op);
 KPICK_API size_t kpick_op_impl_count(const kpick_op *op);
 KPICK_API const char *kpick_op_impl_name(const kpick_op *op, size_t index);
 
+/* Whether that impl is of an arch that the op runs, and takes the shape. Runs its `supports` and
+ * nothing else. False too for a NULL op, a missing shape, or an index past the end. */
+KPICK_API bool kpick_op_impl_supports(const kpick_op *op, size_t index, const int64_t *shape);
+
 /* Lives as long as the op, with no hold of yours. NULL for an op on the CPU, or a NULL op. */
 KPICK_API kpick_device *kpick_op_device(const kpick_op *op);
 
@@ -332,6 +336,10 @@ typedef struct {
 /* Replaces the op's whole policy; NULL restores the defaults. Decisions stay, triggers count from
  * now, and unfinished live races start again. */
 KPICK_API kpick_status kpick_op_set_policy(kpick_op *op, const kpick_policy *policy);
+
+/* For changing one field and keeping the rest. You set struct_size, and kpick fills in what fits:
+ * the policy as it was set, but with both timeouts in full. */
+KPICK_API kpick_status kpick_op_get_policy(kpick_op *op, kpick_policy *out);
 
 #define KPICK_BUCKET_POWER_OF_TWO (-1)
 
@@ -645,6 +653,7 @@ typedef struct {
     /* The shortest run that its race could rank; 0 with no race. See kpick_calibrate. */
     double floor_ns;
     bool below_floor; /* the winner and a rival were both that short, so their order is in doubt */
+    double shape_estimate_ns; /* estimate_ns is for the bucket; this is scaled to the shape */
 } kpick_decision;
 
 /* The impl locked in for this shape, from any source, of any verdict; NULL until there is one. It

@@ -36,6 +36,10 @@ typedef struct {
 
 KPICK_API kpick_status kpick_suite_add_op(kpick_suite *suite, const kpick_suite_op *desc);
 
+/* What the op was added with, as for making a shape's arguments yourself. Valid until another op is
+ * added. NULL if it is not in the suite. */
+KPICK_API const kpick_suite_op *kpick_suite_hooks(const kpick_suite *suite, const kpick_op *op);
+
 typedef struct {
     size_t struct_size;
     kpick_op *op; /* already in the suite */
@@ -64,6 +68,7 @@ typedef struct {
     size_t cases_done;   /* that have had a turn; one that is provisional may get a second */
     size_t case_count;
     uint64_t elapsed_ns;
+    size_t case_index; /* of `current`, in the suite */
 } kpick_progress;
 
 typedef struct {

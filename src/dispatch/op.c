@@ -236,12 +236,24 @@ size_t kpick_op_impl_count(const kpick_op *op)
     return op ? op->impl_count : 0;
 }
 
+static const impl *impl_at(const kpick_op *op, size_t index)
+{
+    const impl *each = op ? op->impls : NULL;
+    while (each && each->index != index)
+        each = each->next;
+    return each;
+}
+
 const char *kpick_op_impl_name(const kpick_op *op, size_t index)
 {
-    for (const impl *each = op ? op->impls : NULL; each; each = each->next)
-        if (each->index == index)
-            return each->desc.name;
-    return NULL;
+    const impl *which = impl_at(op, index);
+    return which ? which->desc.name : NULL;
+}
+
+bool kpick_op_impl_supports(const kpick_op *op, size_t index, const int64_t *shape)
+{
+    const impl *which = impl_at(op, index);
+    return which && (shape || op->rank == 0) && impl_supports(op, which, op->rank ? shape : NULL);
 }
 
 size_t kpick_op_shape_count(kpick_op *op)

@@ -74,6 +74,16 @@ static kpick_status check_policy(const kpick_policy *policy)
     return KPICK_OK;
 }
 
+kpick_status kpick_op_get_policy(kpick_op *op, kpick_policy *out)
+{
+    if (!op || !out)
+        return error_null(__func__, op ? "out" : "op");
+    pthread_mutex_lock(op->lock);
+    kpick_policy policy = op->policy;
+    pthread_mutex_unlock(op->lock);
+    return SIZED_WRITE(kpick_policy, out, warmup_trials, &policy);
+}
+
 kpick_status kpick_op_set_policy(kpick_op *op, const kpick_policy *policy)
 {
     if (!op)

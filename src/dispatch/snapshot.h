@@ -25,18 +25,11 @@ typedef struct {
     kpick_arch arch;
     char device[KPICK_MAX_NAME + 1]; /* a GPU's identity, else "" */
     double flops, bytes, calls;      /* 0: unknown */
-    double call_ns;
     /* The race that decided, else the one under way, else NULL. Once the snapshot is whole, its
      * entrants' `impl` are places in `impls`. */
     race_story *story;
     assessment assessed;
 } snapshot;
-
-/* The winner's estimate for the exact shape, and not its bucket; 0 if unknown. */
-static inline double snapshot_call_ns(const kpick_decision *decision)
-{
-    return ((const snapshot *)decision)->call_ns;
-}
 
 /* kpick_decision_get, for a case whose cost may be known. */
 kpick_status snapshot_get(const char *function, const kpick_case *which, kpick_decision **out);

@@ -103,19 +103,19 @@ static void assess_samples(snapshot *copy)
 
 void snapshot_assess(snapshot *copy, const kpick_case *which, double scale)
 {
-    const kpick_decision *made = &copy->decision;
+    kpick_decision *made = &copy->decision;
     rank_impls(copy);
     copy->flops = which->flops;
     copy->bytes = which->bytes;
     copy->calls = which->calls;
-    copy->call_ns = made->estimate_ns / scale;
+    made->shape_estimate_ns = made->estimate_ns / scale;
     if (copy->story) {
         point_entrants_at_places(copy);
         assess_samples(copy);
     }
     if (made->estimate_ns > 0 && (which->flops > 0 || which->bytes > 0)) {
         const kpick_device_info *device = kpick_device_describe(which->op->device);
-        assessment_add_work(&copy->assessed, which->flops, which->bytes, copy->call_ns,
+        assessment_add_work(&copy->assessed, which->flops, which->bytes, made->shape_estimate_ns,
                             ceiling_for(device, which->bytes));
     }
     assessment_warn(&copy->assessed);

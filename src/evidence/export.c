@@ -57,7 +57,7 @@ static kpick_status add_cases(const kpick_suite *suite, evidence_document *docum
         if (status != KPICK_OK)
             return status;
         document_add(document, decision_json(decision));
-        bool added = shares_add(times, decision->op, desc->calls, snapshot_call_ns(decision));
+        bool added = shares_add(times, decision->op, desc->calls, decision->shape_estimate_ns);
         kpick_decision_destroy(decision);
         if (!added)
             return error_no_memory("writing the evidence");

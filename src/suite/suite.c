@@ -55,8 +55,17 @@ kpick_status kpick_suite_add_op(kpick_suite *suite, const kpick_suite_op *desc)
     if (!ops)
         return error_no_memory("adding an op to a suite");
     suite->ops = ops;
+    whole.struct_size = sizeof whole;
     ops[suite->op_count++] = whole;
     return KPICK_OK;
+}
+
+const kpick_suite_op *kpick_suite_hooks(const kpick_suite *suite, const kpick_op *op)
+{
+    if (!suite)
+        return NULL;
+    size_t index = index_of(suite, op);
+    return index < suite->op_count ? &suite->ops[index] : NULL;
 }
 
 static bool is_amount(double value)

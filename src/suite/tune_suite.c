@@ -142,6 +142,7 @@ static void take_turn(suite_run *run, turn *next, double most_for_close_impls_ns
     const kpick_case *desc = &next->which->desc;
     bool is_first_turn = next->result == CASE_UNFINISHED, needed = false;
     run->progress.current = desc;
+    run->progress.case_index = next->position;
     bool in_time = has_time(run);
     kpick_status status = tune_is_needed(desc->op, desc->shape, in_time, &needed);
     if (status == KPICK_OK && !needed)

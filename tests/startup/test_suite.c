@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include <kpick/evidence.h>
 #include <kpick/suite.h>
 
 #include "support/random.h"
@@ -369,6 +370,60 @@ TEST(a_shipped_cache_sits_under_the_writable_one_and_shapes_are_logged)
     unlink(shapes);
 }
 
+TEST(a_tool_can_read_back_hooks_policies_and_support)
+{
+    set_up(NULL, 2, 2000, 1000);
+    const kpick_suite_op *hooks = kpick_suite_hooks(suite, ops[1]);
+    assert_true(hooks->op == ops[1] && hooks->make_args == make_args && hooks->cost == cost);
+    assert_null(kpick_suite_hooks(suite, NULL));
+    assert_null(kpick_suite_hooks(NULL, ops[1]));
+
+    kpick_policy policy = {sizeof policy, .active_trials = 3, .timeout_ns = 5};
+    assert_ok(kpick_op_set_policy(ops[1], &policy));
+    policy = (kpick_policy){sizeof policy, .max_trials = 9};
+    assert_ok(kpick_op_get_policy(ops[1], &policy));
+    assert_true(policy.active_trials == 3 && policy.max_trials == 0);
+    assert_true(policy.timeout_ns == 5 && policy.first_run_timeout_ns == 60);
+    policy = (kpick_policy){offsetof(kpick_policy, timeout_ns), .timeout_ns = 7};
+    assert_ok(kpick_op_get_policy(ops[1], &policy));
+    assert_true(policy.active_trials == 3 && policy.timeout_ns == 7);
+    assert_refused(kpick_op_get_policy(ops[1], NULL), KPICK_ERROR_INVALID, "out");
+
+    fake_impl even = {world, "even", .multiple_of = 2}, elsewhere = {world, .name = "elsewhere"};
+    assert_ok(rig_try_add_impl(&even, 0, 0));
+    assert_ok(rig_try_add_impl(&elsewhere, 0, KPICK_ARCH_CUDA));
+    assert_true(kpick_op_impl_supports(ops[1], 2, (int64_t[]){4}));
+    assert_false(kpick_op_impl_supports(ops[1], 2, (int64_t[]){5}));
+    assert_false(kpick_op_impl_supports(ops[1], 2, NULL));
+    assert_false(kpick_op_impl_supports(ops[1], 3, (int64_t[]){4}));
+    assert_false(kpick_op_impl_supports(ops[1], 4, (int64_t[]){4}));
+    assert_false(kpick_op_impl_supports(NULL, 0, NULL));
+    tear_down();
+}
+
+static bool take_first_decision(const kpick_progress *news, void *decision)
+{
+    if (!news->impl)
+        assert_ok(kpick_suite_decision_get(suite, news->case_index, decision));
+    return news->impl != NULL;
+}
+
+TEST(progress_leads_to_a_decision_with_the_time_of_the_exact_shape)
+{
+    set_up(NULL, 4, 60000, 30000);
+    assert_ok(kpick_op_set_buckets(
+        ops[3], &(kpick_buckets){sizeof(kpick_buckets), .steps = (int64_t[]){4}}));
+    kpick_decision *decision = NULL;
+    kpick_tune_options options = {sizeof options, .progress = take_first_decision,
+                                  .user = &decision};
+    assert_int_equal(kpick_suite_tune(suite, &options, NULL), KPICK_ERROR_CANCELLED);
+    assert_string_equal(decision->op, "op 3");
+    assert_float_equal(decision->estimate_ns, 40000, 1);
+    assert_float_equal(decision->shape_estimate_ns, 30000, 1);
+    kpick_decision_destroy(decision);
+    tear_down();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -385,6 +440,8 @@ int main(void)
         cmocka_unit_test(the_application_dispatches_while_a_thread_tunes),
         cmocka_unit_test(bad_cases_are_refused),
         cmocka_unit_test(a_shipped_cache_sits_under_the_writable_one_and_shapes_are_logged),
+        cmocka_unit_test(progress_leads_to_a_decision_with_the_time_of_the_exact_shape),
+        cmocka_unit_test(a_tool_can_read_back_hooks_policies_and_support),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

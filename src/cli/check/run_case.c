@@ -5,7 +5,6 @@
 #include "cli/base/values.h"
 #include "dispatch/op.h"
 #include "measure/device_run.h"
-#include "suite/suite.h"
 
 /* The parent ends a case that hangs, so a wait here only has to outlast any --timeout. */
 static const uint64_t WAIT_NS = SECOND_NS * 2 * 86400;
@@ -43,11 +42,7 @@ static kpick_status hook_failure(const char *what, int code)
 
 static const kpick_suite_op *find_listed(const kpick_suite *suite, const char *name)
 {
-    const kpick_op *op = op_named(suite, name);
-    for (size_t i = 0; i < suite->op_count; i++)
-        if (suite->ops[i].op == op)
-            return &suite->ops[i];
-    return NULL;
+    return kpick_suite_hooks(suite, op_named(suite, name));
 }
 
 static kpick_status settle(kpick_op *op)

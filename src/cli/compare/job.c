@@ -1,57 +1,61 @@
 #include "cli/compare/job.h"
 
 #include <math.h>
+#include <string.h>
 
 #include <kpick/ops.h>
 
 #include "cli/base/isolated.h"
 #include "cli/base/values.h"
-#include "dispatch/op.h"
 #include "evidence/comparison.h"
-#include "suite/suite.h"
+#include "support/error.h"
 
 static const char BEST[] = "best";
 
-static kpick_status find_op(const compare_job *job, const kpick_suite *suite, kpick_suite_op *out)
+static kpick_status refuse_op(const compare_job *job, const kpick_suite *suite)
 {
-    word_list known = {0};
-    for (size_t i = 0; i < suite->op_count; i++) {
-        *out = suite->ops[i];
-        if (strcmp(out->op->name, job->op) == 0)
-            return KPICK_OK;
-        word_list_add(&known, out->op->name);
-    }
+    word_list known = op_names(suite);
     return error_set(KPICK_ERROR_NOT_FOUND, "there is no op \"%.200s\"; choose from %s", job->op,
-                     suite->op_count ? known.text : "none: the plugin added no op to the suite");
+                     *known.text ? known.text : "none: the plugin added no op to the suite");
 }
 
-static kpick_status check_request(const compare_job *job, const kpick_op *op)
+/* SIZE_MAX if the op has no such impl. */
+static size_t index_of_impl(const kpick_op *op, const char *name)
 {
-    if (job->shape.rank != op->rank)
+    const char *each;
+    for (size_t i = 0; (each = kpick_op_impl_name(op, i)); i++)
+        if (strcmp(each, name) == 0)
+            return i;
+    return SIZE_MAX;
+}
+
+static kpick_status check_operands(const compare_job *job, const kpick_op *op)
+{
+    if (job->shape.rank != kpick_op_rank(op))
         return error_set(KPICK_ERROR_INVALID, "--shape: %zu integers, where %s takes %zu",
-                         job->shape.rank, op->name, op->rank);
+                         job->shape.rank, job->op, kpick_op_rank(op));
     word_list known = {0};
     word_list_add(&known, BEST);
-    for (const impl *each = op->impls; each; each = each->next)
-        if (impl_supports(op, each, op->rank ? job->shape.shape : NULL))
-            word_list_add(&known, each->desc.name);
+    for (size_t i = 0; i < kpick_op_impl_count(op); i++)
+        if (kpick_op_impl_supports(op, i, job->shape.shape))
+            word_list_add(&known, kpick_op_impl_name(op, i));
     for (size_t side = 0; side < 2; side++) {
         const char *name = job->given[side];
-        const impl *named = op_impl_named(op, name);
-        if (named ? !impl_supports(op, named, op->rank ? job->shape.shape : NULL)
-                  : strcmp(name, BEST) != 0)
+        size_t index = index_of_impl(op, name);
+        bool exists = index != SIZE_MAX;
+        if (exists ? !kpick_op_impl_supports(op, index, job->shape.shape) : strcmp(name, BEST) != 0)
             return error_set(KPICK_ERROR_NOT_FOUND, "%s has no impl \"%.200s\"%s; choose from %s",
-                             op->name, name, named ? " for this shape and device" : "", known.text);
+                             job->op, name, exists ? " for this shape and device" : "", known.text);
     }
     return KPICK_OK;
 }
 
 static kpick_status ask_for_flushes(kpick_op *op)
 {
-    kpick_policy policy = op->policy;
-    policy.struct_size = sizeof policy;
+    kpick_policy policy = {.struct_size = sizeof policy};
+    kpick_status status = kpick_op_get_policy(op, &policy);
     policy.flags |= KPICK_POLICY_FLUSH_CACHES;
-    return kpick_op_set_policy(op, &policy);
+    return status ? status : kpick_op_set_policy(op, &policy);
 }
 
 static kpick_status make_args(const kpick_suite_op *listed, const int64_t *shape, void **args)
@@ -70,7 +74,7 @@ static kpick_status name_impls(compare_job *job, kpick_op *op, const int64_t *sh
 {
     for (size_t side = 0; side < 2; side++) {
         const char *name = job->given[side];
-        if (!op_impl_named(op, name)) {
+        if (index_of_impl(op, name) == SIZE_MAX) {
             isolated_step("racing for the best impl");
             kpick_status status = kpick_winner(op, shape) ? KPICK_OK : kpick_tune(op, shape, args);
             if (status != KPICK_OK)
@@ -95,7 +99,7 @@ static void note_warnings(compare_job *job, const kpick_suite_op *listed, const 
     if (listed->cost && result->ratio > 0) {
         listed->cost(shape, listed->user, &flops, &bytes);
         assessment_add_work(&assessed, flops, bytes, fmin(result->a_ns, result->b_ns),
-                            ceiling_for(kpick_device_describe(listed->op->device), bytes));
+                            ceiling_for(kpick_device_describe(kpick_op_device(listed->op)), bytes));
     }
     assessment_warn(&assessed);
     job->warning_count = assessed.warning_count;
@@ -108,31 +112,30 @@ static void note_warnings(compare_job *job, const kpick_suite_op *listed, const 
 
 static kpick_status compare(compare_job *job, const workshop *shop)
 {
-    kpick_suite_op listed;
-    kpick_status status = find_op(job, shop->offered, &listed);
-    status = status ? status : check_request(job, listed.op);
+    kpick_op *op = op_named(shop->offered, job->op);
+    kpick_status status = op ? check_operands(job, op) : refuse_op(job, shop->offered);
     if (status != KPICK_OK)
         return status;
 
-    kpick_op *op = listed.op;
-    const int64_t *shape = op->rank ? job->shape.shape : NULL;
+    const kpick_suite_op *listed = kpick_suite_hooks(shop->offered, op);
+    const int64_t *shape = job->shape.rank ? job->shape.shape : NULL;
     void *args = NULL;
     status = job->flush ? ask_for_flushes(op) : KPICK_OK;
-    status = status ? status : make_args(&listed, shape, &args);
+    status = status ? status : make_args(listed, shape, &args);
     status = status ? status : name_impls(job, op, shape, args);
     if (status != KPICK_OK)
         return status;
     isolated_step("comparing \"%.50s\" and \"%.50s\"", job->impls[0], job->impls[1]);
     monitor watcher;
-    monitor_start(&watcher, op->device);
+    monitor_start(&watcher, kpick_op_device(op));
     const char *const names[] = {job->impls[0], job->impls[1]};
     status = compare_monitored(op, shape, args, names, &job->claim, &watcher, &job->result);
     if (status != KPICK_OK)
         return status;
     race_conditions seen = monitor_finish(&watcher);
-    note_warnings(job, &listed, shape, &seen);
-    if (listed.make_args && listed.free_args)
-        listed.free_args(args, listed.user);
+    note_warnings(job, listed, shape, &seen);
+    if (listed->make_args && listed->free_args)
+        listed->free_args(args, listed->user);
     return status;
 }
 

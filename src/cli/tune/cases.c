@@ -26,10 +26,7 @@ static bool is_wanted(const choice *from, const kpick_op *op)
 
 static kpick_status refuse_op(const choice *from, const char *where, const char *name)
 {
-    word_list known = {0};
-    const kpick_op *op;
-    for (size_t i = 0; (op = kpick_suite_op_at(from->offered, i)); i++)
-        word_list_add(&known, kpick_op_name(op));
+    word_list known = op_names(from->offered);
     return error_set(KPICK_ERROR_NOT_FOUND, "%s: there is no op \"%.200s\"; choose from %s", where,
                      name, known.text);
 }

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "cli/base/output.h"
-#include "dispatch/snapshot.h"
 #include "evidence/decision_json.h"
 #include "support/json.h"
 
@@ -36,7 +35,7 @@ void entry_take_decision(json_t *entry, const kpick_decision *decision)
     /* The default only stands in, where the budget ran out before the checks did. */
     if (!decision->winner || decision->source == KPICK_SOURCE_DEFAULT)
         return;
-    json_t *time = decision->estimate_ns > 0 ? json_real(snapshot_call_ns(decision)) : json_null();
+    json_t *time = decision->estimate_ns > 0 ? json_real(decision->shape_estimate_ns) : json_null();
     json_object_update_new(entry, json_pack("{s:s, s:s, s:s, s:o, s:b}", "winner", decision->winner,
                                             "verdict", kpick_verdict_name(decision->verdict),
                                             "source", kpick_source_name(decision->source),

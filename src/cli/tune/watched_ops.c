@@ -2,9 +2,6 @@
 
 #include <stdlib.h>
 
-/* The public headers can set an op's policy and hooks, but not read them back. */
-#include "dispatch/op.h"
-#include "suite/suite.h"
 #include "support/error.h"
 
 typedef struct {
@@ -41,8 +38,8 @@ static void cost(const int64_t *shape, void *user, double *flops, double *bytes)
 
 static kpick_status set_policy(const tune_request *request, kpick_op *op)
 {
-    kpick_policy policy = op->policy;
-    policy.struct_size = sizeof policy;
+    kpick_policy policy = {.struct_size = sizeof policy};
+    kpick_status status = kpick_op_get_policy(op, &policy);
     policy.timeout_ns = request->timeout_ns;
     policy.first_run_timeout_ns = long_timeout_ns(request);
     if (request->flush_caches)
@@ -50,17 +47,18 @@ static kpick_status set_policy(const tune_request *request, kpick_op *op)
     /* The worker is that child already, and one deadline should judge a trial. */
     if (!request->no_isolate)
         policy.flags &= ~KPICK_POLICY_ISOLATE;
-    return kpick_op_set_policy(op, &policy);
+    return status ? status : kpick_op_set_policy(op, &policy);
 }
 
 kpick_status watched_ops_add(const tune_request *request, const kpick_suite *offered,
                              worker_state *state, kpick_suite *watched)
 {
-    for (size_t i = 0; i < offered->op_count; i++) {
+    const kpick_op *op;
+    for (size_t i = 0; (op = kpick_suite_op_at(offered, i)); i++) {
         watched_op *watch = malloc(sizeof *watch);
         if (!watch)
             return error_no_memory("listing the ops");
-        *watch = (watched_op){.own = offered->ops[i], .state = state};
+        *watch = (watched_op){.own = *kpick_suite_hooks(offered, op), .state = state};
         kpick_suite_op desc = {sizeof desc, watch->own.op, make_args, free_args, cost, watch, free};
         kpick_status status = set_policy(request, desc.op);
         status = status ? status : kpick_suite_add_op(watched, &desc);

@@ -1,3 +1,4 @@
+#include <kpick/evidence.h>
 #include <kpick/ops.h>
 
 #include "cli/tune/worker.h"
@@ -10,7 +11,6 @@
 #include "cli/tune/outcome.h"
 #include "cli/tune/watched_ops.h"
 #include "cli/workshop/workshop.h"
-#include "dispatch/snapshot.h"
 #include "support/error.h"
 
 static const char BETWEEN_CASES[] = "looking up a case or preparing its winner";
@@ -80,7 +80,7 @@ static void end_turn(worker *self, const kpick_progress *news)
         entry_add_fault(entry, self->last_impl, hung ? "hung" : "lost the device", cause);
     kpick_decision *decision = NULL;
     if (!self->device_is_spoilt && !job->state->needs_successor &&
-        snapshot_get(__func__, news->current, &decision) == KPICK_OK)
+        kpick_suite_decision_get(self->suite, news->case_index, &decision) == KPICK_OK)
         entry_take_decision(entry, decision);
     if (decision && job->request->evidence && !entry_take_evidence(entry, decision)) {
         error_record("out of memory while keeping the evidence");

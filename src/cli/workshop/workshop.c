@@ -140,3 +140,12 @@ kpick_op *op_named(const kpick_suite *suite, const char *name)
             break;
     return op;
 }
+
+word_list op_names(const kpick_suite *suite)
+{
+    word_list names = {0};
+    const kpick_op *op;
+    for (size_t i = 0; (op = kpick_suite_op_at(suite, i)); i++)
+        word_list_add(&names, kpick_op_name(op));
+    return names;
+}

@@ -4,7 +4,7 @@
 
 #include <kpick/suite.h>
 
-#include "cli/base/command.h"
+#include "cli/base/values.h"
 #include "cli/workshop/worker_state.h"
 
 typedef struct {
@@ -35,5 +35,7 @@ void workshop_close(workshop *shop);
 
 /* NULL if the suite has none of that name. */
 kpick_op *op_named(const kpick_suite *suite, const char *name);
+
+word_list op_names(const kpick_suite *suite);
 
 #endif
