@@ -116,6 +116,15 @@ void shared_memory_destroy(void *memory, size_t size)
         munmap(memory, size);
 }
 
+FILE *shared_file_create(void)
+{
+    int descriptor = memfd_create("kpick", MFD_CLOEXEC);
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w+");
+    if (!file && descriptor >= 0)
+        close(descriptor);
+    return file;
+}
+
 uint64_t share_of_time(uint64_t deadline_ns, size_t parts)
 {
     uint64_t now_ns = monotonic_ns();
@@ -127,4 +136,19 @@ void sleep_ns(uint64_t length)
     struct timespec span = {.tv_sec = (time_t)(length / 1000000000U),
                             .tv_nsec = (long)(length % 1000000000U)};
     nanosleep(&span, NULL);
+}
+
+uint64_t counted_sleep_ns(uint64_t start_ns, uint64_t planned_ns)
+{
+    enum { SUSPENDED_NS = 200000000 };
+    uint64_t slept_ns = monotonic_ns() - start_ns;
+    return slept_ns < SUSPENDED_NS ? slept_ns : planned_ns;
+}
+
+uint64_t child_poll_after(child *process, uint64_t length_ns)
+{
+    uint64_t start_ns = monotonic_ns();
+    sleep_ns(length_ns);
+    child_poll(process);
+    return counted_sleep_ns(start_ns, length_ns);
 }

@@ -2,6 +2,7 @@
 #ifndef KPICK_CLI_BASE_CHILDREN_H
 #define KPICK_CLI_BASE_CHILDREN_H
 
+#include <stdio.h>
 #include <sys/types.h>
 
 #include <kpick/kpick.h>
@@ -33,8 +34,18 @@ ending_string child_ending_text(const child *process);
 void *shared_memory_create(size_t size);
 void shared_memory_destroy(void *memory, size_t size);
 
+/* An empty file in memory, to read and write, that later children share. NULL sets errno. */
+FILE *shared_file_create(void);
+
 /* Returns early on a signal. */
 void sleep_ns(uint64_t length);
+
+/* How much of a sleep that began at start_ns counts towards a child's deadline: all of it, or only
+ * what was planned if it took so long that both must have been suspended, as by Ctrl-Z. */
+uint64_t counted_sleep_ns(uint64_t start_ns, uint64_t planned_ns);
+
+/* Sleeps, polls the child, and gives the time that counts. */
+uint64_t child_poll_after(child *process, uint64_t length_ns);
 
 /* One of `parts` equal shares of the time up to a deadline on monotonic_ns(); 1 ns once past it. */
 uint64_t share_of_time(uint64_t deadline_ns, size_t parts);

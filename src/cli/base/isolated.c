@@ -52,11 +52,8 @@ static int do_job(void *argument)
 
 static void await_job(exchange *shared, child *process, uint64_t timeout_ns)
 {
-    for (uint64_t start_ns = monotonic_ns();
-         !process->ended && !interruption() && monotonic_ns() - start_ns < timeout_ns;) {
-        sleep_ns(10 * MILLISECOND_NS);
-        child_poll(process);
-    }
+    for (uint64_t waited_ns = 0; !process->ended && !interruption() && waited_ns < timeout_ns;)
+        waited_ns += child_poll_after(process, 10 * MILLISECOND_NS);
     bool ended = process->ended;
     children_end(process, 1);
     if (shared->finished)

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "evidence/decision_json.h"
 #include "support/text.h"
 
 enum { MAX_LINE = 8192 };
@@ -78,10 +79,7 @@ json_t *json_from_text(const char *text)
 
 void json_list_add(json_t **list, json_t *item)
 {
-    if (json_array_append_new(*list, item) != 0) {
-        json_decref(*list);
-        *list = NULL;
-    }
+    *list = list_with(*list, item);
 }
 
 bool write_json(FILE *stream, json_t *value)
@@ -100,18 +98,6 @@ void print_json(json_t *value)
 {
     if (!write_json(stdout, value))
         stdout_errno = errno;
-}
-
-int obstacle_to_writing(const char *path)
-{
-    struct stat about;
-    if (stat(path, &about) == 0)
-        return S_ISDIR(about.st_mode) ? EISDIR : access(path, W_OK) == 0 ? 0 : errno;
-    if (errno != ENOENT)
-        return errno;
-    char copy[PATH_MAX];
-    snprintf(copy, sizeof copy, "%s", path);
-    return access(dirname(copy), W_OK) == 0 ? 0 : errno;
 }
 
 bool output_finish(void)

@@ -30,9 +30,6 @@ bool write_json(FILE *stream, json_t *value);
 /* The same, to standard output. A failure shows in output_finish. */
 void print_json(json_t *value);
 
-/* An errno value, or 0. For asking before a long job, without touching an earlier file. */
-int obstacle_to_writing(const char *path);
-
 /* Complains and gives false if anything meant for standard output was lost. */
 bool output_finish(void);
 

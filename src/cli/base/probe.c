@@ -14,12 +14,9 @@ static const uint64_t PROBE_TIMEOUT_NS = 30 * SECOND_NS;
 /* KPICK_ARCH_DEFAULT for none. */
 static kpick_arch arch_in(const char *address)
 {
-    size_t length = strcspn(address, ":");
-    for (kpick_arch arch = KPICK_ARCH_CPU; arch <= KPICK_ARCH_HIP; arch++)
-        if (strlen(kpick_arch_name(arch)) == length &&
-            strncmp(address, kpick_arch_name(arch), length) == 0)
-            return arch;
-    return KPICK_ARCH_DEFAULT;
+    char name[16];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(address, ":"), address);
+    return arch_named(name);
 }
 
 kpick_status read_arch(const option_spec *option, const char *text, void *field)

@@ -180,3 +180,13 @@ kpick_status shape_line_parse(const char *text, shape_line *out)
         return error_set(KPICK_ERROR_INVALID, "the field after the op is empty");
     return read_numbers(text, out);
 }
+
+kpick_status read_shape(const option_spec *option, const char *text, void *field)
+{
+    (void)option;
+    shape_line *line = field;
+    kpick_status status = shape_line_parse(text, line);
+    return status == KPICK_OK && (line->word_count || line->empty_fields || !line->rank)
+               ? error_set(KPICK_ERROR_INVALID, "expected integers, such as 64,3072,768")
+               : status;
+}

@@ -4,6 +4,8 @@
 
 #include <kpick/kpick.h>
 
+#include "cli/base/command.h"
+
 typedef struct {
     char words[KPICK_MAX_RANK + 2][KPICK_MAX_NAME + 1]; /* the op, or a header's first names */
     size_t word_count;
@@ -14,5 +16,8 @@ typedef struct {
 
 /* The message of a failure names no file or line. */
 kpick_status shape_line_parse(const char *text, shape_line *out);
+
+/* Into a shape_line: integers alone. */
+option_reader read_shape;
 
 #endif

@@ -26,6 +26,12 @@ void table_add(text_table *table, const char *format, ...)
     va_end(values);
 }
 
+void table_add_headings(text_table *table, const char *const *headings)
+{
+    for (size_t i = 0; table->alignment[i]; i++)
+        table_add(table, "%s", headings[i]);
+}
+
 /* Terminal columns: two for a wide character and none for a combining one. The text is UTF-8,
  * whatever the user's locale. On a system without C.UTF-8, each character counts as one. */
 static int count_columns(const char *text)

@@ -16,6 +16,9 @@ typedef struct {
 /* Cells fill each row in turn. */
 void table_add(text_table *table, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Fills the first row, from one string for each column. */
+void table_add_headings(text_table *table, const char *const *headings);
+
 /* Prints the table and frees it. */
 void table_finish(text_table *table);
 

@@ -58,6 +58,14 @@ bool parse_duration(const char *text, uint64_t *length)
     return false;
 }
 
+kpick_arch arch_named(const char *name)
+{
+    for (kpick_arch arch = KPICK_ARCH_CPU; arch <= KPICK_ARCH_HIP; arch++)
+        if (strcmp(name, kpick_arch_name(arch)) == 0)
+            return arch;
+    return KPICK_ARCH_DEFAULT;
+}
+
 kpick_status read_text(const option_spec *option, const char *text, void *field)
 {
     (void)option;

@@ -8,6 +8,7 @@
 
 #include "cache/entry.h"
 #include "cache/file.h"
+#include "cli/base/children.h"
 #include "cli/base/output.h"
 #include "cli/cache/local_devices.h"
 #include "cli/cache/read.h"
@@ -111,7 +112,7 @@ static int apply(cache_edit *edit)
         error = file_rewrite(edit->request->path, edited_text, edit);
         if (error != FILE_BUSY || attempt == MAX_ATTEMPTS)
             return error;
-        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+        sleep_ns(PAUSE_NS);
     }
 }
 

@@ -7,6 +7,7 @@
 #include "cli/base/table.h"
 #include "cli/cache/read.h"
 #include "cli/cache/request.h"
+#include "evidence/decision_json.h"
 #include "support/text.h"
 
 /* Just enough to sort by, since a parsed entry is far larger than its line. */
@@ -51,11 +52,9 @@ static int compare_entries(const void *left_entry, const void *right_entry)
     return order ? order : (left->position > right->position) - (left->position < right->position);
 }
 
-static json_t *decision_json(const cache_decision *decision)
+static json_t *entry_json(const cache_decision *decision)
 {
-    json_t *shape = json_array(), *impls = json_array();
-    for (size_t i = 0; i < decision->rank; i++)
-        json_list_add(&shape, json_integer(decision->shape[i]));
+    json_t *shape = shape_json(decision->shape, decision->rank), *impls = json_array();
     for (size_t i = 0; i < decision->impl_count; i++) {
         const cache_impl *impl = &decision->impls[i];
         json_list_add(&impls,
@@ -110,7 +109,7 @@ static bool add_entries(const listing *list, json_t **rows, text_table *table)
         qsort(entry.decision.impls, entry.decision.impl_count, sizeof(cache_impl),
               entry_compare_places);
         if (rows)
-            json_list_add(rows, decision_json(&entry.decision));
+            json_list_add(rows, entry_json(&entry.decision));
         else
             add_row(table, &entry.decision);
     }
@@ -146,8 +145,7 @@ static bool print_as_table(const listing *list, const lines_report *report)
     if (list->count == 0)
         return true;
     text_table table = {.alignment = "lllrrlllll"};
-    for (size_t i = 0; i < sizeof headings / sizeof *headings; i++)
-        table_add(&table, "%s", headings[i]);
+    table_add_headings(&table, headings);
     bool whole = add_entries(list, NULL, &table) && !table.starved;
     table_finish(&table);
     return whole;

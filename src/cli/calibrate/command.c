@@ -5,6 +5,7 @@
 #include "cache/calibration_file.h"
 #include "cli/base/isolated.h"
 #include "cli/base/output.h"
+#include "cli/base/paths.h"
 #include "cli/base/table.h"
 #include "cli/base/values.h"
 #include "cli/commands.h"

@@ -39,8 +39,8 @@ static kpick_status read_times(const char *path, json_t *times)
 
 static int64_t estimate_of(const json_t *listed)
 {
-    return estimate_check_ns(json_string_value(json_object_get(listed, "op")),
-                             integer_in(listed, "flops"), integer_in(listed, "bytes"));
+    return estimate_check_ns(text_in(listed, "op"), integer_in(listed, "flops"),
+                             integer_in(listed, "bytes"));
 }
 
 /* A case that was not measured keeps its estimate, scaled to agree with those that were. */

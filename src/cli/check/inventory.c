@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "cli/base/children.h"
 #include "cli/base/isolated.h"
 #include "cli/base/output.h"
 #include "cli/check/suites.h"
@@ -20,14 +21,6 @@ typedef struct {
     worker_state state;
     char why_absent[256];
 } listing_job;
-
-kpick_arch arch_named(const char *name)
-{
-    for (kpick_arch arch = KPICK_ARCH_CPU; arch <= KPICK_ARCH_HIP; arch++)
-        if (strcmp(name, kpick_arch_name(arch)) == 0)
-            return arch;
-    return KPICK_ARCH_DEFAULT;
-}
 
 static kpick_status list_in_child(void *data)
 {
@@ -60,13 +53,9 @@ static kpick_status list_in_child(void *data)
 static exit_status list_device(const char *plugin, const char *device, json_t *cases,
                                json_t *devices)
 {
-    int descriptor = memfd_create("kpick-cases", MFD_CLOEXEC);
-    listing_job job = {plugin, device, descriptor < 0 ? NULL : fdopen(descriptor, "w+"),
-                       .status = EXIT_FAILED};
+    listing_job job = {plugin, device, shared_file_create(), .status = EXIT_FAILED};
     if (!job.file) {
         error_record("cannot list the cases: %s", strerror(errno));
-        if (descriptor >= 0)
-            close(descriptor);
         return EXIT_FAILED;
     }
     if (run_isolated(list_in_child, &job, sizeof job, START_TIMEOUT_NS) == KPICK_OK) {

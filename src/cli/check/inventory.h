@@ -4,9 +4,6 @@
 
 #include "cli/check/request.h"
 
-/* KPICK_ARCH_DEFAULT if there is none. */
-kpick_arch arch_named(const char *name);
-
 /* Adds the log's case records, but for their cost and owner, and each arch's device by name. A
  * failure's cause is kpick_last_error. */
 exit_status inventory_take(const check_request *request, json_t *cases, json_t *devices);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/base/output.h"
-#include "cli/check/inventory.h"
+#include "cli/base/paths.h"
 #include "cli/workshop/workshop.h"
 #include "suite/shards.h"
 #include "support/error.h"
@@ -48,13 +48,6 @@ static kpick_status read_serial(const option_spec *option, const char *text, voi
     return KPICK_OK;
 }
 
-static kpick_status read_output(const option_spec *option, const char *text, void *field)
-{
-    int obstacle = obstacle_to_writing(text);
-    return obstacle ? error_set(KPICK_ERROR_INVALID, "%s", strerror(obstacle))
-                    : read_text(option, text, field);
-}
-
 static json_t *parse_shape(char *text)
 {
     json_t *shape = json_array();
@@ -95,8 +88,8 @@ const option_spec check_options[] = {
      0, 0},
     {"--costs", "LOG...", "balance the shards by the times in these logs, not by estimates",
      FIELD(cost_logs), read_another, 0, 0},
-    {"--log", "FILE", "write the log that kpick verify reads", FIELD(log), read_output, 0, 0},
-    {"--junit", "FILE", "write JUnit XML", FIELD(junit), read_output, 0, 0},
+    {"--log", "FILE", "write the log that kpick verify reads", FIELD(log), read_output_path, 0, 0},
+    {"--junit", "FILE", "write JUnit XML", FIELD(junit), read_output_path, 0, 0},
     {"--jobs", "J", "worker processes (default 1)", FIELD(jobs), read_count, 1, MAX_JOBS},
     {"--serial", "ARCH", "give this arch one worker at most; repeatable", FIELD(is_serial),
      read_serial, .choices = "cpu vulkan cuda hip"},

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "cli/base/output.h"
-#include "cli/check/inventory.h"
 #include "cli/check/worker.h"
 #include "cli/check_log/estimate.h"
 #include "support/error.h"
@@ -221,9 +220,7 @@ static kpick_status take_turn(pool *self)
         return status;
     uint64_t before_ns = monotonic_ns();
     poll(channels, jobs, POLL_MS);
-    uint64_t slept_ns = monotonic_ns() - before_ns;
-    /* A long sleep means that all were suspended, as by Ctrl-Z. */
-    slept_ns = slept_ns < SECOND_NS ? slept_ns : POLL_MS * MILLISECOND_NS;
+    uint64_t slept_ns = counted_sleep_ns(before_ns, POLL_MS * MILLISECOND_NS);
     for (size_t i = 0; i < jobs && status == KPICK_OK; i++)
         if (self->seats[i].current)
             status = attend(self, &self->seats[i], slept_ns);

@@ -7,7 +7,7 @@
 #include "measure/device_run.h"
 
 /* The parent ends a case that hangs, so a wait here only has to outlast any --timeout. */
-static const uint64_t WAIT_NS = SECOND_NS * 2 * 86400;
+static const uint64_t WAIT_NS = 2 * DAY_NS;
 
 /* An op and its arguments for the case. */
 typedef struct {

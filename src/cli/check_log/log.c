@@ -16,7 +16,7 @@ const char *const case_status_names[CASE_STATUSES] = {"pass",    "fail",  "unsup
 
 static bool says(const json_t *record, const char *field, const char *word)
 {
-    const char *text = json_string_value(json_object_get(record, field));
+    const char *text = text_in(record, field);
     return text && strcmp(text, word) == 0;
 }
 
@@ -130,7 +130,7 @@ static const char *take_header(reading *in, const json_t *record)
         return "its shard is not one of at most 1048576";
     if (!is_within(record, "cases", 0, LOG_MAX_CASES))
         return "its count of cases is not within the limit of 1000000";
-    const char *version = json_string_value(json_object_get(record, "kpick"));
+    const char *version = text_in(record, "kpick");
     snprintf(in->log->version, sizeof in->log->version, "%s", version ? version : "");
     in->log->shard = (uint32_t)integer_in(record, "shard");
     in->log->shards = (uint32_t)integer_in(record, "shards");

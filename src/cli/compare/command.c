@@ -11,17 +11,6 @@
 #include "support/error.h"
 
 #define FIELD(name) .offset = offsetof(compare_job, name)
-#define DAY_NS (86400 * SECOND_NS)
-
-static kpick_status read_shape(const option_spec *option, const char *text, void *field)
-{
-    (void)option;
-    shape_line *line = field;
-    kpick_status status = shape_line_parse(text, line);
-    return status == KPICK_OK && (line->word_count || line->empty_fields || !line->rank)
-               ? error_set(KPICK_ERROR_INVALID, "expected integers, such as 64,3072,768")
-               : status;
-}
 
 /* A positive number that may end in `unit`. */
 static bool parse_with_unit(const char *text, char unit, double *number)

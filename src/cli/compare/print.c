@@ -4,6 +4,7 @@
 #include "cli/base/output.h"
 #include "cli/base/table.h"
 #include "cli/compare/job.h"
+#include "evidence/decision_json.h"
 #include "support/text.h"
 
 static json_t *if_known(double value)
@@ -11,7 +12,7 @@ static json_t *if_known(double value)
     return value > 0 && isfinite(value) ? json_real(value) : json_null();
 }
 
-static json_t *impl_json(const compare_job *job, size_t side)
+static json_t *side_json(const compare_job *job, size_t side)
 {
     return json_pack("{s:o,s:o}", "impl", json_from_text(job->impls[side]), "run_ns",
                      if_known(side ? job->result.b_ns : job->result.a_ns));
@@ -20,9 +21,7 @@ static json_t *impl_json(const compare_job *job, size_t side)
 static void print_as_json(const compare_job *job)
 {
     const kpick_comparison *result = &job->result;
-    json_t *shape = json_array(), *warnings = json_array();
-    for (size_t i = 0; i < job->shape.rank; i++)
-        json_list_add(&shape, json_integer(job->shape.shape[i]));
+    json_t *shape = shape_json(job->shape.shape, job->shape.rank), *warnings = json_array();
     for (size_t i = 0; i < job->warning_count; i++)
         json_list_add(&warnings, json_pack("{s:s,s:o}", "kind", job->warnings[i].kind, "text",
                                            json_from_text(job->warnings[i].text)));
@@ -31,7 +30,7 @@ static void print_as_json(const compare_job *job)
         "{s:i,s:o,s:o,s:o,s:o,s:o,s:{s:f},s:s,s:o,s:o,s:o,s:f,s:I,s:f,s:b,s:s,s:b,s:b,s:b,s:f,s:I,"
         "s:o,s:o}",
         "kpick_compare", 1, "op", json_from_text(job->op), "shape", shape, "device",
-        json_from_text(job->device), "a", impl_json(job, 0), "b", impl_json(job, 1), "claim",
+        json_from_text(job->device), "a", side_json(job, 0), "b", side_json(job, 1), "claim",
         is_within ? "within" : "at_least", is_within ? job->claim.within : job->claim.at_least,
         "answer", kpick_answer_name((kpick_answer)result->answer), "ratio", if_known(result->ratio),
         "low", if_known(result->low), "high", if_known(result->high), "confidence", 0.95, "pairs",

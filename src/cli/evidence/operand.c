@@ -8,13 +8,6 @@
 #include "support/error.h"
 #include "support/text.h"
 
-kpick_status read_evidence_path(const option_spec *option, const char *text, void *field)
-{
-    int obstacle = obstacle_to_writing(text);
-    return obstacle ? error_set(KPICK_ERROR_INVALID, "%s", strerror(obstacle))
-                    : read_text(option, text, field);
-}
-
 bool evidence_open_operand(char **operands, evidence_file *out)
 {
     if (!operands[0])

@@ -1,4 +1,4 @@
-/* What the commands that read or write an evidence file share. */
+/* What the commands that read an evidence file share. */
 #ifndef KPICK_CLI_EVIDENCE_OPERAND_H
 #define KPICK_CLI_EVIDENCE_OPERAND_H
 
@@ -6,9 +6,6 @@
 
 #include "cli/base/command.h"
 #include "cli/evidence/file.h"
-
-/* For --evidence: refuses a file that cannot be written, before the work is done. */
-option_reader read_evidence_path;
 
 /* Complains and gives false unless there is just one operand, and it opens. */
 bool evidence_open_operand(char **operands, evidence_file *out);

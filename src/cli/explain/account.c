@@ -5,6 +5,7 @@
 
 #include "cli/base/output.h"
 #include "cli/base/table.h"
+#include "cli/base/values.h"
 #include "cli/evidence/operand.h"
 #include "evidence/decision_json.h"
 #include "measure/validity.h"
@@ -12,14 +13,8 @@
 
 /* What is known in one list, and the names of what is not in another. */
 typedef struct {
-    char known[1024], unknown[256];
+    word_list known, unknown;
 } fact_lists;
-
-static void append(char *list, size_t size, const char *item)
-{
-    size_t length = strlen(list);
-    snprintf(list + length, size - length, "%s%s", length ? ", " : "", item);
-}
 
 /* With no name, what is unknown goes unmentioned. */
 __attribute__((format(printf, 4, 5))) static void note(fact_lists *lists, bool is_known,
@@ -31,16 +26,16 @@ __attribute__((format(printf, 4, 5))) static void note(fact_lists *lists, bool i
     vsnprintf(fact, sizeof fact, format, values);
     va_end(values);
     if (is_known)
-        append(lists->known, sizeof lists->known, fact);
+        word_list_add(&lists->known, fact);
     else if (name)
-        append(lists->unknown, sizeof lists->unknown, name);
+        word_list_add(&lists->unknown, name);
 }
 
 static void print_known(fact_lists *lists, const char *topic)
 {
-    if (*lists->known)
-        print_line(COLOUR_NONE, "  %-9s%s", topic, lists->known);
-    *lists->known = '\0';
+    if (*lists->known.text)
+        print_line(COLOUR_NONE, "  %-9s%s", topic, lists->known.text);
+    *lists->known.text = '\0';
 }
 
 static void note_gpu(fact_lists *lists, const kpick_validity *found)
@@ -86,8 +81,8 @@ static void print_validity(const evidence_decision *decision)
     if (strcmp(decision->arch, "cpu") != 0)
         note_gpu(&lists, found);
     print_known(&lists, "GPU:");
-    if (*lists.unknown)
-        print_line(COLOUR_NONE, "  unknown: %s", lists.unknown);
+    if (*lists.unknown.text)
+        print_line(COLOUR_NONE, "  unknown: %s", lists.unknown.text);
 }
 
 static void print_impls(const evidence_decision *decision)
@@ -95,8 +90,7 @@ static void print_impls(const evidence_decision *decision)
     enum { MOST_SHOWN = 8 };
     static const char *const headings[] = {"impl", "time", "ratio", "samples", "disturbed", "why"};
     text_table table = {.alignment = "lrrrrl"};
-    for (size_t i = 0; i < sizeof headings / sizeof *headings; i++)
-        table_add(&table, "%s", headings[i]);
+    table_add_headings(&table, headings);
     size_t shown = 0, left_out = 0;
     for (size_t i = 0; i < decision->impl_count; i++) {
         const kpick_impl_evidence *each = &decision->impls[i];

@@ -16,16 +16,6 @@ typedef struct {
     bool json;
 } explain_request;
 
-static kpick_status read_shape(const option_spec *option, const char *text, void *field)
-{
-    (void)option;
-    const shape_line *line = field;
-    kpick_status status = shape_line_parse(text, field);
-    return status == KPICK_OK && (line->word_count > 0 || line->rank == 0)
-               ? error_set(KPICK_ERROR_INVALID, "expected integers, such as 64,3072,768")
-               : status;
-}
-
 #define FIELD(name) .offset = offsetof(explain_request, name)
 
 static const option_spec options[] = {

@@ -5,6 +5,7 @@
 
 #include "cli/base/children.h"
 #include "cli/base/output.h"
+#include "cli/base/paths.h"
 #include "cli/commands.h"
 #include "cli/gpu_check/schedule.h"
 #include "device/cpu_identity.h"

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/base/output.h"
+#include "cli/base/paths.h"
 #include "cli/commands.h"
 #include "cli/load/load.h"
 #include "cli/record/recorder.h"

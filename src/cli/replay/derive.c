@@ -97,7 +97,7 @@ static derivation run_again(const evidence_decision *decision, race *contest)
 }
 
 /* The only candidate, which also won the race that its rivals dropped out of. */
-static bool is_walkover(const evidence_decision *decision)
+static bool raced_as_only_candidate(const evidence_decision *decision)
 {
     const evidence_race *told = decision->race;
     for (uint32_t i = 0; i < told->rules.entrants; i++)
@@ -113,7 +113,7 @@ derivation derive_decision(const evidence_decision *decision)
         return conclude(REPLAY_NO_RACE, "undecided");
     if (!told && decision->source == KPICK_SOURCE_RACED)
         return conclude(REPLAY_DIFFERENT, "it is said to be raced, but its race is missing");
-    if (!told || (decision->source != KPICK_SOURCE_RACED && !is_walkover(decision)))
+    if (!told || (decision->source != KPICK_SOURCE_RACED && !raced_as_only_candidate(decision)))
         return conclude(REPLAY_NO_RACE, "%s", kpick_source_name(decision->source));
     if (!told->is_complete)
         return conclude(REPLAY_DIFFERENT, "part of its race was lost for lack of memory");

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "cli/base/output.h"
+#include "cli/base/paths.h"
 #include "cli/base/values.h"
 #include "cli/commands.h"
 #include "cli/report/chrome_trace.h"
@@ -28,15 +29,6 @@ typedef struct {
 } product;
 
 #define FIELD(name) .offset = offsetof(report_settings, name)
-
-static kpick_status read_shape(const option_spec *option, const char *text, void *field)
-{
-    (void)option;
-    shape_line *line = field;
-    if (shape_line_parse(text, line) != KPICK_OK || line->rank == 0 || line->word_count > 0)
-        return error_set(KPICK_ERROR_INVALID, "expected integers, such as 64,3072,768");
-    return KPICK_OK;
-}
 
 static const option_spec options[] = {
     {"--output", "FILE", "the page to write (default kpick-report.html; none with --trace)",

@@ -69,8 +69,7 @@ static json_t *sample_row(const evidence_sample *taken, json_t *words)
                      word(words, sample_quality_word(taken->quality)), taken->warmup);
 }
 
-/* What is unknown is left out. */
-static json_t *validity_json(const kpick_validity *validity)
+static json_t *known_validity(const kpick_validity *validity)
 {
 #define NAMED(field)                                                                               \
     {                                                                                              \
@@ -112,7 +111,7 @@ json_t *page_detail(const evidence_decision *decision, json_t *words)
         json_list_add(&warnings, json_string(decision->warnings[i].text));
     return json_pack("{ss ss ss? so so so so}", "source", kpick_source_name(decision->source),
                      "clock", decision->clock, "failure", decision->failure, "validity",
-                     validity_json(&decision->validity), "warnings", warnings, "impls", impls,
+                     known_validity(&decision->validity), "warnings", warnings, "impls", impls,
                      "samples", samples);
 }
 

@@ -24,17 +24,17 @@ static trait trait_from(const char *text)
     return out;
 }
 
-static trait op_of(const evidence_decision *decision)
+static trait op_trait(const evidence_decision *decision)
 {
     return trait_from(decision->op);
 }
 
-static trait shape_of(const evidence_decision *decision)
+static trait shape_trait(const evidence_decision *decision)
 {
     return trait_from(shape_text(decision->shape, decision->rank).text);
 }
 
-static trait label_of(const evidence_decision *decision)
+static trait label_trait(const evidence_decision *decision)
 {
     return trait_from(decision->label);
 }
@@ -100,10 +100,10 @@ kpick_status selection_open(char *const *paths, const report_filter *filter, sel
     for (; *paths && status == KPICK_OK; paths++)
         status = add_file(out, *paths);
     shape_string shape = shape_text(filter->shape.shape, filter->shape.rank);
-    status = status ? status : narrow(out, "--op", filter->op, op_of);
-    status =
-        status ? status : narrow(out, "--shape", filter->shape.rank ? shape.text : NULL, shape_of);
-    return status ? status : narrow(out, "--label", filter->label, label_of);
+    status = status ? status : narrow(out, "--op", filter->op, op_trait);
+    status = status ? status
+                    : narrow(out, "--shape", filter->shape.rank ? shape.text : NULL, shape_trait);
+    return status ? status : narrow(out, "--label", filter->label, label_trait);
 }
 
 void selection_close(selection *self)

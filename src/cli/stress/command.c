@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "cli/base/output.h"
+#include "cli/base/paths.h"
 #include "cli/commands.h"
-#include "cli/evidence/operand.h"
 #include "cli/stress_test/arch.h"
 #include "cli/stress_test/evidence.h"
 #include "cli/stress_test/report.h"
@@ -92,7 +92,7 @@ static const option_spec options[] = {
     {"--save", "DIR", "where wrong picks' samples go (default $TMPDIR or /tmp)", FIELD(save_folder),
      read_text},
     {"--evidence", "FILE", "write the report, the first runs' samples and wrong picks' there",
-     FIELD(evidence_path), read_evidence_path},
+     FIELD(evidence_path), read_output_path},
     {"--json", NULL, "print the report as JSON", FIELD(json)},
     {0},
 };

@@ -38,12 +38,8 @@ static kpick_status spool_failure(void)
 
 kpick_status spool_open(FILE **spool)
 {
-    int file = memfd_create("kpick-evidence", MFD_CLOEXEC);
-    *spool = file >= 0 && fcntl(file, F_SETFL, O_APPEND) == 0 ? fdopen(file, "r") : NULL;
-    kpick_status status = *spool ? KPICK_OK : spool_failure();
-    if (!*spool && file >= 0)
-        close(file);
-    return status;
+    *spool = shared_file_create();
+    return *spool && fcntl(fileno(*spool), F_SETFL, O_APPEND) == 0 ? KPICK_OK : spool_failure();
 }
 
 /* One write for each line, so that workers' lines cannot mix. It starts with a key to sort by. */

@@ -13,7 +13,7 @@ json_t *run_evidence_json(const stress_draw *draw, const kpick_decision *decisio
 /* The file's top-level "stress" field, in an object. Takes `archs`. */
 json_t *stress_fields_json(const stress_settings *settings, json_t *archs);
 
-/* Before any worker starts. You close *spool. */
+/* Before any worker starts. You close *spool, if it was set. */
 kpick_status spool_open(FILE **spool);
 
 /* From any worker. Takes the run's evidence. */

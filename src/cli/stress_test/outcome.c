@@ -4,12 +4,13 @@
 
 static int compare_ratios(const void *a, const void *b, void *policy)
 {
-    float first = ((const run_result *)a)->policies[*(size_t *)policy].ratio;
-    float second = ((const run_result *)b)->policies[*(size_t *)policy].ratio;
+    float first = ((const stress_result *)a)->policies[*(size_t *)policy].ratio;
+    float second = ((const stress_result *)b)->policies[*(size_t *)policy].ratio;
     return (first > second) - (first < second);
 }
 
-static void add_up_policy(policy_totals *totals, size_t policy, run_result *results, size_t count)
+static void add_up_policy(policy_totals *totals, size_t policy, stress_result *results,
+                          size_t count)
 {
     size_t unknown = 0;
     for (size_t i = 0; i < count; i++) {
@@ -26,7 +27,7 @@ static void add_up_policy(policy_totals *totals, size_t policy, run_result *resu
     totals->ratio_high = (double)results[count - 1 - known / 20].policies[policy].ratio;
 }
 
-void outcome_add_up(stress_outcome *outcome, run_result *results, size_t count)
+void outcome_add_up(stress_outcome *outcome, stress_result *results, size_t count)
 {
     outcome->runs = count;
     for (size_t i = 0; i < count; i++) {

@@ -31,7 +31,7 @@ typedef struct {
 } stress_outcome;
 
 /* Fills in the totals. Reorders the results. */
-void outcome_add_up(stress_outcome *outcome, run_result *results, size_t count);
+void outcome_add_up(stress_outcome *outcome, stress_result *results, size_t count);
 
 bool outcome_holds(const stress_outcome *outcome, const stress_settings *settings);
 

@@ -49,12 +49,12 @@ static kpick_status call_until_decided(const open_rig *opened, kpick_op *op, uin
     return KPICK_OK;
 }
 
-static kpick_status read_decision(const kpick_decision *decision, run_result *result)
+static kpick_status read_decision(const kpick_decision *decision, stress_result *result)
 {
     double slow_ns = 0, fast_ns = 0;
     for (size_t i = 0; i < decision->impl_count; i++) {
         const kpick_impl_evidence *impl = kpick_decision_impl(decision, i);
-        /* A walkover is no pick. */
+        /* An only candidate is no pick. */
         if (impl->state == KPICK_STATE_FAILED)
             return error_set(KPICK_ERROR_IMPL_FAILED, "the %s impl left its race: %s", impl->name,
                              impl->reason);
@@ -73,8 +73,8 @@ static kpick_status read_decision(const kpick_decision *decision, run_result *re
     return KPICK_OK;
 }
 
-static kpick_status ask_kpick(const open_rig *opened, const stress_draw *draw, run_result *result,
-                              kpick_decision **decision)
+static kpick_status ask_kpick(const open_rig *opened, const stress_draw *draw,
+                              stress_result *result, kpick_decision **decision)
 {
     const char *const names[] = {draw->slow == 0 ? SLOW : FAST, draw->slow == 0 ? FAST : SLOW};
     kpick_context_options options = sealed_context_options();
@@ -142,10 +142,10 @@ static kpick_status ask_model(const open_rig *opened, const stress_draw *draw,
     return observer.status;
 }
 
-kpick_status do_run(const open_rig *opened, const stress_draw *draw, run_result *result,
+kpick_status do_run(const open_rig *opened, const stress_draw *draw, stress_result *result,
                     kpick_decision **decision)
 {
-    *result = (run_result){0};
+    *result = (stress_result){0};
     kpick_status status = ask_kpick(opened, draw, result, decision);
     return status ? status : ask_model(opened, draw, &result->policies[POLICY_MODEL]);
 }

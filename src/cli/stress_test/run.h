@@ -17,7 +17,7 @@ typedef struct {
     uint16_t checked_trials; /* kpick's, that had stall evidence */
     uint16_t stalled_trials;
     kpick_verdict verdict;
-} run_result;
+} stress_result;
 
 typedef struct {
     const stress_rig *rig;
@@ -28,7 +28,7 @@ typedef struct {
 stress_draw draw_run(const stress_settings *settings, uint64_t number);
 
 /* You own *decision, which is kpick's, if it was set. */
-kpick_status do_run(const open_rig *opened, const stress_draw *draw, run_result *result,
+kpick_status do_run(const open_rig *opened, const stress_draw *draw, stress_result *result,
                     kpick_decision **decision);
 
 #endif

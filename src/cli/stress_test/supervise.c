@@ -11,7 +11,6 @@
 #include "support/text.h"
 
 static const uint64_t LOOK_EVERY_NS = 20 * MILLISECOND_NS;
-static const uint64_t LONGEST_COUNTED_GAP_NS = 200 * MILLISECOND_NS;
 static const uint64_t LOAD_LEASE_NS = 5 * SECOND_NS;
 
 typedef struct {
@@ -23,7 +22,7 @@ typedef struct {
     uint64_t silent_ns[MAX_WORKERS];
 } supervisor;
 
-static kpick_status check_worker(supervisor *self, size_t index, uint64_t gap_ns)
+static kpick_status attend(supervisor *self, size_t index, uint64_t gap_ns)
 {
     child *process = &self->workers[index];
     const worker_slot *slot = &self->board->workers[index];
@@ -46,12 +45,12 @@ static kpick_status check_worker(supervisor *self, size_t index, uint64_t gap_ns
                      duration_text((double)self->settings->timeout_ns).text);
 }
 
-static kpick_status check_all(supervisor *self, uint64_t gap_ns, bool *running)
+static kpick_status attend_all(supervisor *self, uint64_t gap_ns, bool *running)
 {
     kpick_status status = load_renew(&self->load, LOAD_LEASE_NS);
     *running = false;
     for (size_t i = 0; status == KPICK_OK && i < self->settings->workers; i++) {
-        status = check_worker(self, i, gap_ns);
+        status = attend(self, i, gap_ns);
         *running |= !self->workers[i].ended;
     }
     /* Last, since Ctrl-C also kills the children, and they are not to blame. */
@@ -77,10 +76,7 @@ static kpick_status watch(supervisor *self)
 
         uint64_t start_ns = monotonic_ns();
         sleep_ns(LOOK_EVERY_NS);
-        /* After Ctrl-Z the workers were stopped too, so a long gap is not held against them. */
-        uint64_t gap_ns = monotonic_ns() - start_ns;
-        status =
-            check_all(self, gap_ns < LONGEST_COUNTED_GAP_NS ? gap_ns : LOOK_EVERY_NS, &running);
+        status = attend_all(self, counted_sleep_ns(start_ns, LOOK_EVERY_NS), &running);
     }
     progress_end(&meter);
     return status;
@@ -119,7 +115,7 @@ static void collect(stress_board *board, const stress_settings *settings, stress
 void supervise_stress(const stress_settings *settings, const stress_rig *rig,
                       stress_outcome *outcome)
 {
-    size_t board_size = sizeof(stress_board) + settings->runs * sizeof(run_result);
+    size_t board_size = sizeof(stress_board) + settings->runs * sizeof(stress_result);
     supervisor self = {.settings = settings, .board = shared_memory_create(board_size)};
     uint64_t start_ns = monotonic_ns();
     kpick_status status = self.board ? start_and_watch(&self, outcome->arch, rig)

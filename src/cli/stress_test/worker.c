@@ -31,7 +31,7 @@ static kpick_status keep_samples(const worker_job *job, const stress_draw *draw,
     return spool_add(spool, job->arch, draw->number, run_evidence_json(draw, decision, wrong));
 }
 
-static void post_result(stress_board *board, uint64_t number, run_result result)
+static void post_result(stress_board *board, uint64_t number, stress_result result)
 {
     kpick_verdict verdict = result.verdict;
     result.verdict = KPICK_UNDECIDED;
@@ -48,7 +48,7 @@ static kpick_status take_runs(const worker_job *job, const open_rig *opened)
         if (number >= job->settings->runs)
             return KPICK_OK;
         const stress_draw draw = draw_run(job->settings, number);
-        run_result result;
+        stress_result result;
         kpick_decision *decision = NULL;
         kpick_status status = do_run(opened, &draw, &result, &decision);
         if (status == KPICK_OK && !job->slot->clock[0])

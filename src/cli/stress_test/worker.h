@@ -26,7 +26,7 @@ typedef struct {
     worker_slot workers[MAX_WORKERS];
     saved_pick saved[MAX_SAVED_PICKS];
     atomic_bool is_saved[MAX_SAVED_PICKS];
-    run_result results[]; /* by run; the verdict is the mark */
+    stress_result results[]; /* by run; the verdict is the mark */
 } stress_board;
 
 typedef struct {

@@ -42,11 +42,6 @@ static kpick_status add_case(choice *from, const kpick_op *op, const int64_t *sh
     return failed ? error_no_memory("listing the cases") : KPICK_OK;
 }
 
-static double calls_of(const json_t *row)
-{
-    return json_number_value(json_object_get(row, "calls"));
-}
-
 static kpick_status add_named_row(choice *from, const json_t *row)
 {
     const char *name = text_in(row, "op"), *where = text_in(row, "where");
@@ -66,7 +61,7 @@ static kpick_status add_named_row(choice *from, const json_t *row)
     if (rank != kpick_op_rank(op))
         return error_set(KPICK_ERROR_INVALID, "%s: %zu integers, where %s takes %zu", where, rank,
                          name, kpick_op_rank(op));
-    return add_case(from, op, shape, calls_of(row));
+    return add_case(from, op, shape, number_in(row, "calls"));
 }
 
 /* Three bare integers mean sgemm, not its transposed form. */
@@ -98,7 +93,7 @@ static kpick_status add_bare_row(choice *from, const json_t *row)
             continue;
         matches++;
         word_list_add(&matching, kpick_op_name(op));
-        kpick_status status = add_case(from, op, shape, calls_of(row));
+        kpick_status status = add_case(from, op, shape, number_in(row, "calls"));
         if (status != KPICK_OK)
             return status;
     }

@@ -5,9 +5,9 @@
 #include <kpick/ops.h>
 
 #include "cli/base/output.h"
+#include "cli/base/paths.h"
 #include "cli/base/values.h"
 #include "cli/commands.h"
-#include "cli/evidence/operand.h"
 #include "cli/tune/insights.h"
 #include "cli/tune/report.h"
 #include "cli/tune/shape_list.h"
@@ -16,7 +16,6 @@
 #include "support/monotonic.h"
 
 #define FIELD(name) .offset = offsetof(tune_request, name)
-#define DAY_NS (86400 * SECOND_NS)
 
 static kpick_status read_op(const option_spec *option, const char *text, void *field)
 {
@@ -26,7 +25,7 @@ static kpick_status read_op(const option_spec *option, const char *text, void *f
                : error_no_memory("reading it");
 }
 
-static kpick_status read_shape(const option_spec *option, const char *text, void *field)
+static kpick_status read_another_shape(const option_spec *option, const char *text, void *field)
 {
     (void)option;
     return shape_list_add_text(*(json_t **)field, text);
@@ -56,7 +55,7 @@ static const option_spec options[] = {
     {"--plugin", "FILE", WORKSHOP_PLUGIN_HELP, FIELD(shop.plugin), read_text, 0, 0},
     {"--op", "NAME", "tune only this op; repeatable", FIELD(ops), read_op, 0, 0},
     {"--shape", "M,N,...", "tune this shape, not the usual cases; repeatable", FIELD(shapes),
-     read_shape, 0, 0},
+     read_another_shape, 0, 0},
     {"--shapes", "FILE", "the same for each line of a shape log or CSV file; repeatable",
      FIELD(shapes), read_shapes, 0, 0},
     {"--arch", "ARCH", WORKSHOP_ARCH_HELP, FIELD(shop.arch), read_text,
@@ -66,7 +65,7 @@ static const option_spec options[] = {
     {"--cache", "FILE", "default: $KPICK_CACHE, else kpick/cache.jsonl in the XDG cache folder",
      FIELD(shop.cache), read_cache, 0, 0},
     {"--evidence", "FILE", "write every sample there, for kpick explain, replay and report",
-     FIELD(evidence), read_evidence_path, 0, 0},
+     FIELD(evidence), read_output_path, 0, 0},
     {"--tag", "TEXT", "the application's cache_tag", FIELD(shop.tag), read_tag, 0, 0},
     {"--timeout", "TIME", "a trial's deadline (default 10s); a first run has 12 times as long",
      FIELD(timeout_ns), read_duration, MILLISECOND_NS, DAY_NS},

@@ -36,8 +36,7 @@ static void print_shares(json_t *cases)
         static const char *const headings[] = {"op", "time of all calls", "share",
                                                "gain if twice as fast", "at most"};
         text_table table = {.alignment = "lrrrr"};
-        for (size_t i = 0; i < sizeof headings / sizeof *headings; i++)
-            table_add(&table, "%s", headings[i]);
+        table_add_headings(&table, headings);
         for (size_t i = 0; i < json_array_size(shares); i++) {
             const json_t *share = json_array_get(shares, i);
             table_add(&table, "%s", text_in(share, "op"));

@@ -58,12 +58,6 @@ static void print_as_json(const tune_request *request, const tune_outcome *outco
         json_from_text(*outcome->failure ? outcome->failure : NULL)));
 }
 
-static void add_headings(text_table *table, const char *const *headings)
-{
-    for (size_t i = 0; headings[i]; i++)
-        table_add(table, "%s", headings[i]);
-}
-
 static void start_row(text_table *table, const json_t *entry)
 {
     int64_t shape[KPICK_MAX_RANK];
@@ -75,13 +69,13 @@ static void start_row(text_table *table, const json_t *entry)
 static void print_cases(json_t *cases)
 {
     text_table table = {.alignment = "llr"};
-    add_headings(&table, (const char *const[]){"op", "shape", "calls", NULL});
+    table_add_headings(&table, (const char *const[]){"op", "shape", "calls"});
     const char *key;
     json_t *entry;
     json_object_foreach(cases, key, entry)
     {
         start_row(&table, entry);
-        table_add(&table, "%.10g", json_number_value(json_object_get(entry, "calls")));
+        table_add(&table, "%.10g", number_in(entry, "calls"));
     }
     table_finish(&table);
 }
@@ -89,15 +83,15 @@ static void print_cases(json_t *cases)
 static void print_decisions(json_t *cases)
 {
     text_table table = {.alignment = "lllllr"};
-    add_headings(&table,
-                 (const char *const[]){"op", "shape", "winner", "verdict", "source", "time", NULL});
+    table_add_headings(&table,
+                       (const char *const[]){"op", "shape", "winner", "verdict", "source", "time"});
     const char *key;
     json_t *entry;
     json_object_foreach(cases, key, entry)
     {
         const char *winner = text_in(entry, "winner");
         const char *why_not = text_in(entry, "failure") ? "failed" : "unfinished";
-        double time_ns = json_number_value(json_object_get(entry, "time_ns"));
+        double time_ns = number_in(entry, "time_ns");
         start_row(&table, entry);
         table_add(&table, "%s", winner ? winner : "-");
         table_add(&table, "%s", winner ? text_in(entry, "verdict") : why_not);

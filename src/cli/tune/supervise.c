@@ -47,15 +47,11 @@ static uint64_t await_worker(const worker_job *job, child *process)
 {
     uint64_t step = 0, waited_ns = 0, passed_ns = 0;
     while (!process->ended && !interruption() && !passed_ns) {
-        uint64_t before_ns = monotonic_ns();
-        sleep_ns(POLL_NS);
-        child_poll(process);
-        uint64_t slept_ns = monotonic_ns() - before_ns;
+        uint64_t slept_ns = child_poll_after(process, POLL_NS);
         uint64_t deadline_ns =
             job->state->is_short ? job->request->timeout_ns : long_timeout_ns(job->request);
         uint64_t latest = job->state->steps;
-        /* A long sleep means that both were suspended, as by Ctrl-Z. */
-        waited_ns = latest != step ? 0 : waited_ns + (slept_ns < 20 * POLL_NS ? slept_ns : POLL_NS);
+        waited_ns = latest != step ? 0 : waited_ns + slept_ns;
         step = latest;
         passed_ns = !process->ended && waited_ns > deadline_ns ? deadline_ns : 0;
     }
@@ -104,14 +100,9 @@ static void assign_blame(const worker_job *job, const child *process, uint64_t p
 
 static kpick_status work_apart(worker_job *job)
 {
-    int file = memfd_create("kpick-journal", MFD_CLOEXEC);
-    job->journal = file < 0 ? NULL : fdopen(file, "w+");
-    if (!job->journal) {
-        error_record("%s", strerror(errno));
-        if (file >= 0)
-            close(file);
-        return KPICK_ERROR_LIMIT;
-    }
+    job->journal = shared_file_create();
+    if (!job->journal)
+        return error_set(KPICK_ERROR_LIMIT, "%s", strerror(errno));
     child process;
     interruption_defer();
     kpick_status status = child_start(&process, work_in_child, job);

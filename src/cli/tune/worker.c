@@ -124,7 +124,7 @@ static kpick_status add_case(worker *self, const json_t *entry, const kpick_case
     kpick_case desc = usual ? *usual : (kpick_case){.struct_size = sizeof desc};
     desc.op = op_named(self->shop.offered, text_in(entry, "op"));
     desc.shape = rank ? shape : NULL;
-    desc.calls = json_number_value(json_object_get(entry, "calls"));
+    desc.calls = number_in(entry, "calls");
     kpick_status status = kpick_suite_add_case(self->suite, &desc);
     const json_t *faults = json_object_get(entry, "faults");
     for (size_t i = 0; i < json_array_size(faults) && status == KPICK_OK; i++) {
