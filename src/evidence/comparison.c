@@ -29,7 +29,7 @@ typedef struct {
     pair_bench bench;
     pair_run run;
     clock_limits limits;
-    monitor *watcher;
+    comparison_watcher *watcher;
     kpick_comparison result;
 } comparison;
 
@@ -136,7 +136,7 @@ static kpick_status take_pairs(comparison *self)
                 return KPICK_OK;
         }
         if (self->watcher)
-            monitor_between_rounds(self->watcher);
+            monitor_between_rounds(&self->watcher->conditions);
         status = pairs_take(run);
     }
     if (status == KPICK_OK && run->count >= LEAST_PAIRS && run->lost <= run->count)
@@ -175,6 +175,7 @@ static kpick_status run_comparison(comparison *self)
     pair_run *run = &self->run;
     kpick_comparison *result = &self->result;
     run->bench = bench;
+    bench->announce = self->watcher ? self->watcher->announce : NULL;
     double launch_ns = 0;
     kpick_status status = bench->reference ? pair_bench_check(bench) : KPICK_OK;
     status = status ? status : pair_bench_launch_ns(bench, &launch_ns);
@@ -214,7 +215,7 @@ static kpick_status read_claim(const kpick_claim *given, kpick_claim *claim)
 }
 
 static kpick_status compare(call work, const char *const names[2], const kpick_claim *claim,
-                            monitor *watcher, kpick_comparison *result)
+                            comparison_watcher *watcher, kpick_comparison *result)
 {
     if (!names[0] || !names[1])
         return error_null("kpick_compare", names[0] ? "b" : "a");
@@ -266,7 +267,7 @@ kpick_status comparison_refuse(kpick_status status, kpick_comparison *out)
 
 kpick_status compare_monitored(kpick_op *op, const int64_t *shape, void *args,
                                const char *const names[2], const kpick_claim *claim,
-                               monitor *watcher, kpick_comparison *out)
+                               comparison_watcher *watcher, kpick_comparison *out)
 {
     if (!out)
         return error_null("kpick_compare", "out");

@@ -6,10 +6,15 @@
 
 #include "measure/monitor.h"
 
-/* kpick_compare, with a turn for the monitor between pairs. `watcher` may be NULL. */
+typedef struct {
+    monitor conditions;                 /* has a turn between pairs */
+    void (*announce)(const char *impl); /* before each trial, so that a crash can be blamed */
+} comparison_watcher;
+
+/* kpick_compare, watched. `watcher` may be NULL. */
 kpick_status compare_monitored(kpick_op *op, const int64_t *shape, void *args,
                                const char *const names[2], const kpick_claim *claim,
-                               monitor *watcher, kpick_comparison *out);
+                               comparison_watcher *watcher, kpick_comparison *out);
 
 /* Makes *out inconclusive, with the latest error as its summary, and gives the status. */
 kpick_status comparison_refuse(kpick_status status, kpick_comparison *out);

@@ -116,6 +116,8 @@ static assignment assign(candidate *runner)
 
 static kpick_status run(pair_bench *self, bench_task task, candidate *runner, bench_reply *reply)
 {
+    if (self->announce)
+        self->announce(runner->impl->desc.name);
     bench_request request = {task, assign(runner)};
     *reply = self->isolates ? isolation_run(&self->apart, &self->bench, &request)
                             : workbench_run(&self->bench, &request);

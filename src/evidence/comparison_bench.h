@@ -14,7 +14,8 @@ typedef struct {
     workbench bench;
     bool isolates;
     isolation apart;
-    bool is_at_fault; /* the failure was an impl's own, so that the claim fails */
+    void (*announce)(const char *impl); /* before each trial; may be NULL */
+    bool is_at_fault;                   /* the failure was an impl's own, so that the claim fails */
 } pair_bench;
 
 /* Enters the op's device. Only KPICK_OK needs a pair_bench_close. */

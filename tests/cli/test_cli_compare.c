@@ -53,15 +53,18 @@ TEST(a_misbehaving_impl_never_holds)
     assert_contains(printed, "no ?[31mluck");
     assert_int_equal(run_plugin("impl:exit", FILL "reference faulty --shape 2"), 1);
     assert_int_equal(run_plugin("impl:crash", FILL "reference faulty --shape 2"), 1);
-    assert_contains(complained, "comparing \"reference\" and \"faulty\": its process was killed");
+    assert_contains(complained, "running \"faulty\": its process was killed");
+    assert_int_equal(run_plugin("impl:crash", FILL "reference best --shape 2 --json"), 1);
+    assert_string_equal(text_of(printed_json(), "answer"), "fails");
+    assert_contains(text_of(printed_json(), "summary"), "running \"faulty\" in the race");
     assert_int_equal(run_plugin("impl:hang", FILL "reference faulty --shape 2 --timeout 100ms"), 1);
     assert_contains(complained, "had not finished");
 }
 
-TEST(impossible_throughput_is_a_warning)
+TEST(impossible_throughput_never_holds)
 {
     use_simulated_drivers();
-    assert_int_equal(run_plugin("cost:boast", FILL "slow fast --shape 1 --arch cuda --json"), 0);
+    assert_int_equal(run_plugin("cost:boast", FILL "slow fast --shape 1 --arch cuda --json"), 3);
     json_t *warning = find_by(json_object_get(printed_json(), "warnings"), "kind", "throughput");
     assert_contains(text_of(warning, "text"), "probably skipped");
     assert_int_equal(run_plugin("", FILL "slow fast --shape 1 --arch cuda"), 0);
@@ -139,7 +142,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cli_test(the_answer_is_the_exit_status),
         cli_test(a_misbehaving_impl_never_holds),
-        cli_test(impossible_throughput_is_a_warning),
+        cli_test(impossible_throughput_never_holds),
         cli_test(wrong_usage_names_the_argument_and_the_choices),
         cli_test(a_calibration_is_stored_beside_the_cache),
         cli_test(simulated_gpus_are_calibrated_with_a_kernel),

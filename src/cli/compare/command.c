@@ -3,6 +3,7 @@
 
 #include <kpick/ops.h>
 
+#include "cli/base/children.h"
 #include "cli/base/isolated.h"
 #include "cli/base/output.h"
 #include "cli/base/values.h"
@@ -87,6 +88,17 @@ static bool read_request(char **arguments, compare_job *job)
     return true;
 }
 
+/* A crash or hang fails the claim, and a reader of JSON is told so too. */
+static void print_failure(compare_job *job)
+{
+    job->result = (kpick_comparison){.answer = KPICK_FAILS, .clock = ""};
+    snprintf(job->result.summary, sizeof job->result.summary, "fails: %s", kpick_last_error());
+    for (size_t side = 0; side < 2; side++)
+        if (!*job->impls[side])
+            snprintf(job->impls[side], sizeof job->impls[side], "%s", job->given[side]);
+    compare_job_print(job);
+}
+
 static exit_status run_compare(char **arguments)
 {
     compare_job job = {.request = {.arch = "cpu"},
@@ -99,6 +111,8 @@ static exit_status run_compare(char **arguments)
     if (run_isolated(compare_job_run, &job, sizeof job, job.claim.budget_ns + job.timeout_ns) !=
         KPICK_OK) {
         complain("%s", kpick_last_error());
+        if (job.trouble == EXIT_FAILED && job.json && !interruption())
+            print_failure(&job);
         return job.trouble;
     }
     compare_job_print(&job);

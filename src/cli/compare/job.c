@@ -7,6 +7,7 @@
 
 #include "cli/base/isolated.h"
 #include "cli/base/values.h"
+#include "dispatch/tune.h"
 #include "evidence/comparison.h"
 #include "support/error.h"
 
@@ -70,13 +71,27 @@ static kpick_status make_args(const kpick_suite_op *listed, const int64_t *shape
                      "--shape: code %d%s%s", code, *failure.reason ? ": " : "", failure.reason);
 }
 
+static void announce(const char *name)
+{
+    isolated_step("running \"%.100s\"", name);
+}
+
+static bool announce_entrant(const char *name, bool first_run, void *user)
+{
+    (void)first_run, (void)user;
+    isolated_step("running \"%.100s\" in the race for the best", name);
+    return true;
+}
+
 static kpick_status name_impls(compare_job *job, kpick_op *op, const int64_t *shape, void *args)
 {
     for (size_t side = 0; side < 2; side++) {
         const char *name = job->given[side];
         if (index_of_impl(op, name) == SIZE_MAX) {
             isolated_step("racing for the best impl");
-            kpick_status status = kpick_winner(op, shape) ? KPICK_OK : kpick_tune(op, shape, args);
+            tune_control control = {.go_on = announce_entrant};
+            kpick_status status =
+                kpick_winner(op, shape) ? KPICK_OK : tune_shape(op, shape, args, NULL, &control);
             if (status != KPICK_OK)
                 return status;
             name = kpick_winner(op, shape);
@@ -84,6 +99,15 @@ static kpick_status name_impls(compare_job *job, kpick_op *op, const int64_t *sh
         snprintf(job->impls[side], sizeof job->impls[side], "%s", name ? name : BEST);
     }
     return KPICK_OK;
+}
+
+/* A test that reads only the exit status must not pass on work that was skipped. */
+static void withhold_pass(kpick_comparison *result)
+{
+    result->answer = KPICK_INCONCLUSIVE;
+    snprintf(result->summary, sizeof result->summary,
+             "inconclusive: the times meet the claim, but this device cannot do the stated "
+             "work that fast; check the impls and the op's cost");
 }
 
 /* The throughput is the faster impl's. */
@@ -107,6 +131,8 @@ static void note_warnings(compare_job *job, const kpick_suite_op *listed, const 
         compare_warning *copy = &job->warnings[i];
         snprintf(copy->kind, sizeof copy->kind, "%s", assessed.warnings[i].kind);
         snprintf(copy->text, sizeof copy->text, "%s", assessed.warnings[i].text);
+        if (strcmp(copy->kind, "throughput") == 0 && result->answer == KPICK_HOLDS)
+            withhold_pass(&job->result);
     }
 }
 
@@ -126,13 +152,14 @@ static kpick_status compare(compare_job *job, const workshop *shop)
     if (status != KPICK_OK)
         return status;
     isolated_step("comparing \"%.50s\" and \"%.50s\"", job->impls[0], job->impls[1]);
-    monitor watcher;
-    monitor_start(&watcher, kpick_op_device(op));
+    comparison_watcher watcher = {.announce = announce};
+    monitor_start(&watcher.conditions, kpick_op_device(op));
     const char *const names[] = {job->impls[0], job->impls[1]};
     status = compare_monitored(op, shape, args, names, &job->claim, &watcher, &job->result);
     if (status != KPICK_OK)
         return status;
-    race_conditions seen = monitor_finish(&watcher);
+    race_conditions seen = monitor_finish(&watcher.conditions);
+    isolated_step("freeing the arguments");
     note_warnings(job, listed, shape, &seen);
     if (listed->make_args && listed->free_args)
         listed->free_args(args, listed->user);
