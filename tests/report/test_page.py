@@ -198,6 +198,9 @@ class PageTest(unittest.TestCase):
         page = self.open(json.loads(path.read_text()))
         self.assertEqual(self.rows("#stress")[0][1:4], ["\u2713 holds", "3", "0"])
         self.assertEqual(page.texts(SHAPES), ["run 0", "run 1", "run 2"])
+        self.assertNotIn("unverified", page.texts("#warnings")[0])
+        self.assertIn("unverified", page.texts("#race")[0])
+        self.assertRegex(page.texts("#environment")[0], r"(?i)clock\s*none")
         self.assertEqual(self.marks("#race", ".hollow"), 2)
 
     def test_files_without_results_still_read(self):

@@ -172,17 +172,20 @@ void fields_read(reading *in, const json_t *object, const stored_field *fields, 
     }
 }
 
-static const char *fact_text(reading *in, const json_t *value, const char *name)
+static const char *fact_text(reading *in, const json_t *value, const char *name,
+                             const char *for_null)
 {
+    if (json_is_null(value))
+        return for_null;
     if (json_is_string(value))
         return value_text(in, value, name);
     char text[1024] = "";
     size_t style = JSON_ENCODE_ANY | JSON_REAL_PRECISION(6) | JSON_ENSURE_ASCII;
     bool fits = json_dumpb(value, text, sizeof text - 1, style) < sizeof text;
-    return json_is_null(value) || !fits ? "unknown" : keep(in, text);
+    return fits ? keep(in, text) : "unknown";
 }
 
-const evidence_fact *facts_read(reading *in, json_t *object, size_t *count)
+const evidence_fact *facts_read(reading *in, json_t *object, const char *for_null, size_t *count)
 {
     evidence_fact *facts = reading_allocate(in, json_object_size(object), sizeof *facts);
     const char *name;
@@ -191,7 +194,8 @@ const evidence_fact *facts_read(reading *in, json_t *object, size_t *count)
     json_object_foreach(object, name, value)
     {
         if (facts)
-            facts[(*count)++] = (evidence_fact){keep(in, name), fact_text(in, value, name)};
+            facts[(*count)++] =
+                (evidence_fact){keep(in, name), fact_text(in, value, name, for_null)};
     }
     return facts;
 }

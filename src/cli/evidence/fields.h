@@ -43,6 +43,6 @@ unsigned field_word(reading *in, const json_t *object, const char *name, const c
 void fields_read(reading *in, const json_t *object, const stored_field *fields, void *holder);
 
 /* Each field of an object as text. */
-const evidence_fact *facts_read(reading *in, json_t *object, size_t *count);
+const evidence_fact *facts_read(reading *in, json_t *object, const char *for_null, size_t *count);
 
 #endif

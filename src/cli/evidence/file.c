@@ -213,7 +213,7 @@ static void read_stress(reading *in, const json_t *object)
 {
     evidence_file *file = in->file;
     file->stress_settings =
-        facts_read(in, field_object(in, object, "settings"), &file->stress_setting_count);
+        facts_read(in, field_object(in, object, "settings"), "none", &file->stress_setting_count);
     const json_t *list = field_list(in, object, "archs", MAX_LISTED);
     evidence_stress *archs = reading_allocate(in, json_array_size(list), sizeof *archs);
     for (size_t i = 0; archs && i < json_array_size(list); i++)
@@ -229,8 +229,8 @@ static void read_fields(reading *in, const json_t *fields)
         reading_fail(in, "%s", FOREIGN);
     field_list(in, fields, "decisions", EVIDENCE_MAX_DECISIONS);
     file->version = field_text(in, fields, "version");
-    file->environment =
-        facts_read(in, field_object(in, fields, "environment"), &file->environment_count);
+    file->environment = facts_read(in, field_object(in, fields, "environment"), "unknown",
+                                   &file->environment_count);
     if (json_object_get(fields, "shares"))
         read_shares(in, field_list(in, fields, "shares", MAX_LISTED));
     if (json_object_get(fields, "stress"))

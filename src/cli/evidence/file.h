@@ -14,7 +14,7 @@ enum { EVIDENCE_MAX_BYTES = 1 << 30, EVIDENCE_MAX_DECISIONS = 1000000 };
 
 typedef struct {
     const char *name;
-    const char *value; /* a number as text; "unknown" for null */
+    const char *value; /* a number as text; for null, "unknown" or a setting's "none" */
 } evidence_fact;
 
 typedef struct {

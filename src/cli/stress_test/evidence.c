@@ -15,6 +15,19 @@
 
 enum { MOST_LINES = 8 * (EVIDENCE_FIRST_RUNS + EVIDENCE_WRONG_PICKS) };
 
+/* The stress op has no output to check. Its validity says so, and a warning would hide real ones.
+ */
+static json_t *without_unverified_warning(json_t *decision)
+{
+    json_t *warnings = json_object_get(decision, "warnings");
+    for (size_t i = json_array_size(warnings); i-- > 0;) {
+        const char *kind = json_string_value(json_object_get(json_array_get(warnings, i), "kind"));
+        if (strcmp(kind, "unverified") == 0)
+            json_array_remove(warnings, i);
+    }
+    return decision;
+}
+
 json_t *run_evidence_json(const stress_draw *draw, const kpick_decision *decision, bool wrong)
 {
     char label[32];
@@ -22,7 +35,7 @@ json_t *run_evidence_json(const stress_draw *draw, const kpick_decision *decisio
     return object_with(json_pack("{ss sb s{sI sI sb}}", "label", label, "wrong_pick", wrong, "run",
                                  "number", (json_int_t)draw->number, "work", (json_int_t)draw->work,
                                  "slow_first", draw->slow == 0),
-                       decision_json(decision));
+                       without_unverified_warning(decision_json(decision)));
 }
 
 json_t *stress_fields_json(const stress_settings *settings, json_t *archs)
