@@ -30,7 +30,7 @@ TEST(the_first_format_opens_and_is_explained)
                  "  broken        -      -        0          0  it failed with code 7\n"
                  "  winner:  first call 10.0 us, 51.2 GFLOP/s, 410 MB/s, unverified\n"
                  "  timing:  wall clock, warm caches, 4.0% of 25 samples disturbed\n"
-                 "  unknown: drift, CPU quota, load, governor\n"
+                 "  unknown: CPU drift, CPU quota, load, governor\n"
                  "  warning: the winner's output was not checked against a reference\n");
     assert_int_equal(run_kpick("explain --json " FIXTURE), 0);
     const char *winner = NULL, *source = NULL;
@@ -116,6 +116,13 @@ TEST(any_edit_fails_a_replay_but_reformatting_does_not)
     write_edited("run.json", "\"verdict\":\"clear\"", "\"verdict\":\"tie\"");
     assert_int_equal(run_kpick("replay edited.json"), 1);
     assert_contains(printed, "the verdict \"clear\", not \"tie\"");
+    json_t *file = json_load_file("run.json", 0, NULL);
+    json_t *impls = json_object_get(json_array_get(json_object_get(file, "decisions"), 0), "impls");
+    json_object_set_new(find_by(impls, "name", "slow"), "estimate_ns", json_integer(9));
+    assert_int_equal(json_dump_file(file, "edited.json", 0), 0);
+    json_decref(file);
+    assert_int_equal(run_kpick("replay edited.json"), 1);
+    assert_contains(printed, "these samples leave \"slow\" slower at");
 }
 
 TEST(a_bom_and_crlf_change_nothing)

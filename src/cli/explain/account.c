@@ -66,7 +66,7 @@ static void print_validity(const evidence_decision *decision)
          100 * found->disturbed_share, decision->sample_count);
     print_known(&lists, "timing:");
 
-    note(&lists, found->reference_drift >= 0, "drift", "drift %.1f%%",
+    note(&lists, found->reference_drift >= 0, "CPU drift", "CPU drift %.1f%%",
          100 * found->reference_drift);
     note(&lists, found->throttled_ns == 0, NULL, "not held back by a quota");
     if (found->throttled_ns != 0)

@@ -41,6 +41,21 @@ static kpick_verdict verdict_for(const evidence_decision *decision, race_verdict
                                                                       : KPICK_CLEAR;
 }
 
+/* A file gives an estimate up to three times. This is the first that is not `true_ns`, if any. */
+static double stated_estimate_ns(const evidence_decision *decision, const evidence_entrant *entrant,
+                                 double true_ns)
+{
+    if (!is_same_time(entrant->estimate_ns, true_ns) || decision->source != KPICK_SOURCE_RACED ||
+        decision->race->had_unchecked)
+        return entrant->estimate_ns;
+    if (entrant->impl == decision->winner && !is_same_time(decision->estimate_ns, true_ns))
+        return decision->estimate_ns;
+    /* In any other state, the impl may be racing again, or have failed since. */
+    const kpick_impl_evidence *listed = &decision->impls[entrant->impl];
+    bool is_of_this_race = listed->state == KPICK_STATE_SLOWER || listed->state == KPICK_STATE_TIED;
+    return is_of_this_race ? listed->estimate_ns : true_ns;
+}
+
 static derivation compare_outcomes(const evidence_decision *decision, const race *contest)
 {
     const evidence_race *told = decision->race;
@@ -61,11 +76,7 @@ static derivation compare_outcomes(const evidence_decision *decision, const race
     for (uint32_t i = 0; i < told->rules.entrants; i++) {
         entrant_report now = race_report(contest, i);
         const evidence_entrant *then = &told->entrants[i];
-        bool is_restated =
-            i == leader && decision->source == KPICK_SOURCE_RACED && !told->had_unchecked;
-        double stated_ns = is_restated && is_same_time(now.estimate_ns, then->estimate_ns)
-                               ? decision->estimate_ns
-                               : then->estimate_ns;
+        double stated_ns = stated_estimate_ns(decision, then, now.estimate_ns);
         if (now.state != then->state || !is_same_time(now.estimate_ns, stated_ns))
             return conclude(REPLAY_DIFFERENT,
                             "these samples leave \"%.255s\" %s at %.9g ns, not %s at %.9g ns",
