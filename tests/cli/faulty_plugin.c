@@ -182,5 +182,5 @@ kpick_status kpick_plugin_init(kpick_context *context, kpick_device *device, kpi
     status = status ? status : kpick_suite_add_op(suite, &listed);
     for (int64_t size = 1; size <= 3 && status == KPICK_OK; size++)
         status = kpick_suite_add_case(suite, &(kpick_case){sizeof(kpick_case), op, .shape = &size});
-    return status ? status : add_oddly_named_ops(context, suite);
+    return status || !on_host ? status : add_oddly_named_ops(context, suite);
 }
