@@ -104,6 +104,17 @@ static const char *op_name(void)
     return chosen ? chosen : has_fault("markup") ? "<b>&\"\uFFFF" : "fill";
 }
 
+/* It has no impl, so its case cannot pass. */
+static kpick_status add_host_op(kpick_context *context, kpick_suite *suite)
+{
+    kpick_op_desc desc = {sizeof desc, .name = "host"};
+    kpick_suite_op listed = {.struct_size = sizeof listed};
+    kpick_status status = kpick_op_create(context, &desc, &listed.op);
+    status = status ? status : kpick_suite_add_op(suite, &listed);
+    kpick_case only = {sizeof only, .op = listed.op};
+    return status ? status : kpick_suite_add_case(suite, &only);
+}
+
 kpick_status kpick_plugin_init(kpick_context *context, kpick_device *device, kpick_suite *suite)
 {
     static const int64_t sizes[] = {1, 2, 3, 3, 4};
@@ -119,5 +130,5 @@ kpick_status kpick_plugin_init(kpick_context *context, kpick_device *device, kpi
         kpick_case each = {sizeof each, op, &sizes[i], .flops = i == 0 ? 1e9 : 1e6};
         status = kpick_suite_add_case(suite, &each);
     }
-    return status;
+    return status || !has_fault("mixed") ? status : add_host_op(context, suite);
 }

@@ -129,6 +129,9 @@ TEST(an_op_left_on_the_cpu_does_not_pass_for_a_device)
     assert_contains(complained, "the op \"fill\" is not on the cuda device");
     assert_int_equal(check("on the cpu", CHECKED), 0);
     assert_int_equal(count("pass"), 4);
+    assert_int_equal(check("mixed", CHECKED " --arch cuda"), 0);
+    assert_int_equal(count("pass"), 5);
+    assert_int_equal(count("unsupported"), 0);
 }
 
 TEST(a_serial_arch_has_one_worker_and_threads_are_bounded)

@@ -67,20 +67,22 @@ static exit_status exit_status_for(kpick_status status)
 }
 
 /* An op that a plugin left on the CPU must not pass for a GPU's. */
-static kpick_status check_ops_are_on(const kpick_device *device, const kpick_suite *suite)
+static kpick_status keep_cases_on(const kpick_device *device, kpick_suite *suite)
 {
     kpick_arch arch = kpick_device_describe(device)->arch;
     const kpick_op *op, *stray = NULL;
     bool any_is_there = false;
     for (size_t i = 0; arch != KPICK_ARCH_CPU && (op = kpick_suite_op_at(suite, i)); i++) {
-        if (kpick_op_device(op) == device)
+        if (kpick_op_device(op) == device) {
             any_is_there = true;
-        else
+        } else {
+            kpick_suite_clear_cases(suite, op);
             stray = op;
+        }
     }
-    if (!stray)
+    if (any_is_there || !stray)
         return KPICK_OK;
-    return error_set(any_is_there ? KPICK_ERROR_INVALID : KPICK_ERROR_ABSENT,
+    return error_set(KPICK_ERROR_ABSENT,
                      "the op \"%s\" is not on the %s device; pass `device` in its kpick_op_desc",
                      kpick_op_name(stray), kpick_arch_name(arch));
 }
@@ -115,7 +117,7 @@ exit_status workshop_open(const workshop_request *request, suite_filler *bundled
     worker_step(state, "", step);
     kpick_set_error(KPICK_OK, "");
     status = fill(out->context, out->device, out->offered);
-    status = status ? status : check_ops_are_on(out->device, out->offered);
+    status = status ? status : keep_cases_on(out->device, out->offered);
     if (status == KPICK_OK && request->threads)
         status = add_threaded(out->context, (uint32_t)request->threads);
     if (status == KPICK_OK)
