@@ -108,7 +108,8 @@ typedef struct {
  * neither reads nor changes the op's decisions. Not for collective ops. claim may be NULL.
  *
  * KPICK_OK means that there is an answer, so test out->answer == KPICK_HOLDS. After any other
- * status the answer is inconclusive, and the summary is the error's message. */
+ * status the answer is inconclusive, and the summary is the error's message. After
+ * KPICK_ERROR_TIMEOUT its states are never released, since the work may still be using them. */
 KPICK_API kpick_status kpick_compare(kpick_op *op, const int64_t *shape, void *args, const char *a,
                                      const char *b, const kpick_claim *claim,
                                      kpick_comparison *out);

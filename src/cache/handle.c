@@ -3,11 +3,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "support/monotonic.h"
+#include "support/size_signal.h"
 
 enum { LOCK_PATIENCE_NS = 100000000, FIRST_PAUSE_NS = 50000, LONGEST_PAUSE_NS = 4000000 };
 
@@ -85,13 +87,6 @@ void handle_close(shared_file *file)
     pthread_setcancelstate(file->cancel_state, NULL);
 }
 
-static int64_t monotonic_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 /* Locks of the open file, unlike those of the process, keep its threads apart too. */
 static int try_lock(const shared_file *file, file_lock lock)
 {
@@ -111,9 +106,9 @@ int handle_lock(const shared_file *file, file_lock lock, bool patient)
     int error = try_lock(file, lock);
     if (error != FILE_BUSY || !patient)
         return error;
-    int64_t deadline = monotonic_ns() + LOCK_PATIENCE_NS;
+    uint64_t deadline_ns = monotonic_ns() + LOCK_PATIENCE_NS;
     struct timespec interval = {.tv_nsec = FIRST_PAUSE_NS};
-    while (error == FILE_BUSY && monotonic_ns() < deadline) {
+    while (error == FILE_BUSY && monotonic_ns() < deadline_ns) {
         nanosleep(&interval, NULL);
         if (interval.tv_nsec * 2 <= LONGEST_PAUSE_NS)
             interval.tv_nsec *= 2;
@@ -180,15 +175,8 @@ static int write_all(int descriptor, text_span text)
 
 int handle_write(const shared_file *file, text_span text)
 {
-    /* A write past RLIMIT_FSIZE sends this thread SIGXFSZ, which by default kills the process. */
-    sigset_t size_signal;
-    sigset_t usual_mask;
-    sigemptyset(&size_signal);
-    sigaddset(&size_signal, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &size_signal, &usual_mask);
+    sigset_t usual = size_signal_block();
     int error = write_all(file->descriptor, text);
-    if (error == EFBIG)
-        sigtimedwait(&size_signal, NULL, &(struct timespec){0});
-    pthread_sigmask(SIG_SETMASK, &usual_mask, NULL);
+    size_signal_restore(&usual, error);
     return error;
 }

@@ -65,11 +65,7 @@ static kpick_status tune_entered(tuning *job)
     job->bench = workbench_start(&job->work);
     kpick_status status = check_and_race(job);
     isolation_end(&job->apart);
-    /* A reset would queue behind work that may never end. */
-    if (job->bench.ran && op->reset && status != KPICK_ERROR_TIMEOUT &&
-        status != KPICK_ERROR_DEVICE_LOST)
-        op->reset(job->work.args, job->work.shape, op->user);
-    workbench_end(&job->bench, job->record);
+    workbench_end(&job->bench, job->record, status);
     return status;
 }
 

@@ -137,7 +137,7 @@ bench_reply workbench_run(workbench *bench, const bench_request *request)
     return reply;
 }
 
-static void settle_state(candidate *who, prepared own)
+static void settle_state(candidate *who, prepared own, bool may_be_in_use)
 {
     kpick_op *op = who->record->op;
     pthread_mutex_lock(op->lock);
@@ -145,7 +145,7 @@ static void settle_state(candidate *who, prepared own)
                         ? who->state != KPICK_STATE_WINNER
                         : who->state == KPICK_STATE_SLOWER || who->state == KPICK_STATE_REJECTED;
     pthread_mutex_unlock(op->lock);
-    if (!has_lost) {
+    if (!has_lost || may_be_in_use) {
         prepare_install(who, own);
         return;
     }
@@ -155,11 +155,15 @@ static void settle_state(candidate *who, prepared own)
     pthread_mutex_unlock(op->lock);
 }
 
-void workbench_end(workbench *bench, shape_record *record)
+void workbench_end(workbench *bench, shape_record *record, kpick_status status)
 {
-    for (candidate *each = record->candidates; each; each = each->next)
+    /* A reset would queue behind work that may never end, and a release may wait for it. */
+    bool timed_out = status == KPICK_ERROR_TIMEOUT;
+    if (bench->ran && !timed_out && status != KPICK_ERROR_DEVICE_LOST)
+        reset(bench);
+    for (candidate *each = record ? record->candidates : NULL; each; each = each->next)
         if (each->impl->index < bench->slot_count && bench->slots[each->impl->index].has_own)
-            settle_state(each, bench->slots[each->impl->index].own);
+            settle_state(each, bench->slots[each->impl->index].own, timed_out);
     verifier_destroy(bench->checks);
     free(bench->slots);
 }

@@ -1,5 +1,6 @@
-/* Where kpick_tune's runs happen: on its scratch arguments, with states of their own for impls that
- * calls have not prepared. It changes no record, so it works as well in a child process. */
+/* Where the runs of kpick_tune and kpick_compare happen: on scratch arguments, with states of their
+ * own for impls that calls have not prepared. It changes no record, so it works as well in a child
+ * process. */
 #ifndef KPICK_DISPATCH_WORKBENCH_H
 #define KPICK_DISPATCH_WORKBENCH_H
 
@@ -41,7 +42,9 @@ workbench workbench_start(call *work);
 
 bench_reply workbench_run(workbench *bench, const bench_request *request);
 
-/* Hands the states of impls still in question to the record, and releases the rest. */
-void workbench_end(workbench *bench, shape_record *record);
+/* Resets the arguments, hands the states of impls still in question to the record, and releases the
+ * rest. `status` is how the runs ended: after a timeout the record gets every state. With no record
+ * the states are abandoned. */
+void workbench_end(workbench *bench, shape_record *record, kpick_status status);
 
 #endif

@@ -95,13 +95,9 @@ kpick_status pair_bench_open(pair_bench *self, call work, const char *const name
 
 void pair_bench_close(pair_bench *self, kpick_status status)
 {
-    const kpick_op *op = self->work.op;
     isolation_end(&self->apart);
-    /* A reset would queue behind work that may never end. */
-    if (self->bench.ran && op->reset && status != KPICK_ERROR_TIMEOUT &&
-        status != KPICK_ERROR_DEVICE_LOST)
-        op->reset(self->work.args, self->work.shape, op->user);
-    workbench_end(&self->bench, self->record);
+    /* This record ends here, so it cannot keep states for work that may still be running. */
+    workbench_end(&self->bench, status == KPICK_ERROR_TIMEOUT ? NULL : self->record, status);
     call_leave(&self->work);
     free_record(self->record);
 }

@@ -13,6 +13,7 @@
 #include "measure/host.h"
 #include "support/error.h"
 #include "support/json.h"
+#include "support/size_signal.h"
 #include "support/text.h"
 
 #ifdef __clang__
@@ -41,9 +42,21 @@ static json_t *environment_json(void)
 
 static void put(evidence_document *document, const char *text, size_t length)
 {
+    if (document->error)
+        return;
+    sigset_t usual = size_signal_block();
     errno = 0;
-    if (!document->error && fwrite(text, 1, length, document->stream) != length)
+    if (fwrite(text, 1, length, document->stream) != length)
         document->error = errno ? errno : ENOMEM;
+    size_signal_restore(&usual, document->error);
+}
+
+static void close_stream(evidence_document *document)
+{
+    sigset_t usual = size_signal_block();
+    int error = fclose(document->stream) == 0 ? 0 : errno;
+    size_signal_restore(&usual, error);
+    document->error = document->error ? document->error : error;
 }
 
 static void put_text(evidence_document *document, const char *text)
@@ -95,8 +108,8 @@ kpick_status document_finish(evidence_document *document, json_t *fields)
     put_text(document, json_object_size(fields) ? "\n],\n" : "\n]");
     put_fields(document, fields);
     put_text(document, "}\n");
-    if (document->stream && fclose(document->stream) != 0 && !document->error)
-        document->error = errno;
+    if (document->stream)
+        close_stream(document);
     if (document->error == ENOMEM)
         return error_no_memory("writing the evidence");
     return document->error ? error_set(KPICK_ERROR_INVALID, "cannot write %.900s: %s",

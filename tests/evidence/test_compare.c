@@ -4,6 +4,7 @@
 
 #include <kpick/measure.h>
 
+#include "dispatch/calibration_floor.h"
 #include "dispatch/fake_device.h"
 #include "support/random.h"
 
@@ -312,6 +313,58 @@ static void end_the_process(fake_impl *self)
     _exit(3);
 }
 
+static int states_released;
+
+static int prepare_nothing(const int64_t *shape, void *user, void **state)
+{
+    (void)shape, (void)user, (void)state;
+    return 0;
+}
+
+static void count_release(void *state, void *user)
+{
+    (void)state, (void)user;
+    states_released++;
+}
+
+static int queue_endless_work(void *args, const kpick_launch *launch)
+{
+    (void)args;
+    ((fake_device *)launch->user)->busy_until_ns = HUGE_VAL;
+    return 0;
+}
+
+TEST(a_state_is_not_released_under_work_that_timed_out)
+{
+    fake_device device;
+    rig *world = fake_device_open(&device, (rig_options){0}, 500);
+    fake_device_add(world, "a", 1e5, 0);
+    assert_ok(kpick_op_add(world->op, &(kpick_impl_desc){sizeof(kpick_impl_desc), "b",
+                                                         .run = queue_endless_work, .user = &device,
+                                                         .prepare = prepare_nothing,
+                                                         .release = count_release}));
+    kpick_comparison result = {.struct_size = sizeof result};
+    assert_refused(kpick_compare(world->op, NULL, NULL, "a", "b", NULL, &result),
+                   KPICK_ERROR_TIMEOUT, "may still be running");
+    assert_int_equal(states_released, 0);
+    fake_device_close(&device);
+
+    /* kpick_tune leaves even a rejected impl's state to the op. */
+    world = fake_device_open(&device, (rig_options){0}, 500);
+    fake_device_add(world, "a", 1e5, 0);
+    assert_ok(kpick_op_add(
+        world->op, &(kpick_impl_desc){sizeof(kpick_impl_desc), "idle", .run = run_nothing,
+                                      .prepare = prepare_nothing, .release = count_release}));
+    fake_device_add(world, "endless", HUGE_VAL, 0);
+    assert_ok(kpick_op_set_check(
+        world->op, &(kpick_check){sizeof(kpick_check), "a", .output = describe_count}));
+    assert_refused(kpick_tune(world->op, NULL, &(long){0}), KPICK_ERROR_TIMEOUT, "endless");
+    assert_int_equal(rig_evidence(world, "idle").state, KPICK_STATE_REJECTED);
+    assert_int_equal(states_released, 0);
+    fake_device_close(&device);
+    assert_int_equal(states_released, 1);
+}
+
 TEST(an_isolated_crash_fails_the_claim)
 {
     rig *world = open_pair((rig_options){0}, 200e3, 100e3);
@@ -378,6 +431,7 @@ int main(void)
         cmocka_unit_test(hooks_run_outside_the_timed_interval),
         cmocka_unit_test(between_resets_a_reading_of_the_clock_is_not_taken_for_work),
         cmocka_unit_test(a_device_is_timed_by_its_events_and_flushed_on_request),
+        cmocka_unit_test(a_state_is_not_released_under_work_that_timed_out),
         cmocka_unit_test(an_isolated_crash_fails_the_claim),
         cmocka_unit_test(bad_input_is_refused_and_never_holds),
     };

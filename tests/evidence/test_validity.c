@@ -1,6 +1,7 @@
 /* A decision's validity, warnings and export, through the public API. */
 #include <jansson.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <kpick/evidence.h>
@@ -215,6 +216,22 @@ TEST(shares_follow_calls_and_give_amdahls_gains)
     rig_close(world);
 }
 
+TEST(a_limit_on_file_size_is_an_error_and_raises_no_signal)
+{
+    rig *world = pair((rig_options){0}, NULL);
+    assert_ok(kpick_tune(world->op, NULL, NULL));
+    char path[] = "/tmp/kpick-evidence-XXXXXX";
+    assert_int_equal(close(mkstemp(path)), 0);
+    struct rlimit usual;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){100, usual.rlim_max}), 0);
+    kpick_status status = kpick_evidence_save(world->context, path);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
+    unlink(path);
+    assert_refused(status, KPICK_ERROR_INVALID, "too large");
+    rig_close(world);
+}
+
 TEST(an_export_is_whole_or_says_that_memory_is_lacking)
 {
     rig *world = pair((rig_options){0}, NULL);
@@ -249,6 +266,7 @@ int main(void)
         cmocka_unit_test(flushing_on_the_cpu_reopens_the_decision_and_batches_nothing),
         cmocka_unit_test(a_throughput_beyond_the_device_is_flagged),
         cmocka_unit_test(shares_follow_calls_and_give_amdahls_gains),
+        cmocka_unit_test(a_limit_on_file_size_is_an_error_and_raises_no_signal),
         cmocka_unit_test(an_export_is_whole_or_says_that_memory_is_lacking),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
