@@ -54,7 +54,8 @@ KPICK_API const kpick_validity *kpick_decision_validity(const kpick_decision *de
 /* NULL past the end. */
 KPICK_API const kpick_warning *kpick_decision_warning(const kpick_decision *decision, size_t index);
 
-/* kpick_decision_get for a suite's case, from 0, with the throughput that its cost gives. */
+/* kpick_decision_get for a suite's case, from 0, with the throughput that its cost gives. You
+ * own *out. This, like the suite's export, counts as a use of the suite. */
 KPICK_API kpick_status kpick_suite_decision_get(const kpick_suite *suite, size_t index,
                                                 kpick_decision **out);
 

@@ -128,8 +128,8 @@ KPICK_API void kpick_context_destroy(kpick_context *context);
  * thread asks again. */
 KPICK_API const char *kpick_default_cache_path(void);
 
-/* The context's final decisions, loaded and raced, as the text of a cache file, with a NUL after
- * its *size bytes. Needs no cache_path. Release *text with free(). */
+/* The decisions that the context would cache, loaded and raced, as the text of a cache file, with a
+ * NUL after its *size bytes. Needs no cache_path. Release *text with free(). */
 KPICK_API kpick_status kpick_cache_export(kpick_context *context, char **text, size_t *size);
 
 /* Adds such text to what the context knows, and writes it to no file. Shapes with no final verdict

@@ -34,6 +34,7 @@ typedef struct {
     void (*destroy)(void *user); /* runs once, with the suite; not if adding the op fails */
 } kpick_suite_op;
 
+/* The op stays its context's. desc->user is the suite's if there is a `destroy`, and else yours. */
 KPICK_API kpick_status kpick_suite_add_op(kpick_suite *suite, const kpick_suite_op *desc);
 
 /* What the op was added with, as for making a shape's arguments yourself. Valid until another op is
@@ -49,6 +50,7 @@ typedef struct {
     double calls; /* how often the application makes it, beside the other cases; 0: 1 */
 } kpick_case;
 
+/* Copies the case with its shape. At most KPICK_MAX_CASES. */
 KPICK_API kpick_status kpick_suite_add_case(kpick_suite *suite, const kpick_case *desc);
 
 /* Drops an op's cases, or with NULL every case. The ops stay. */

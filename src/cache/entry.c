@@ -249,15 +249,6 @@ int entry_compare_places(const void *left, const void *right)
     return entry_compare_impl_names(left, right);
 }
 
-/* Takes the item, and gives back the list, or NULL in its place on failure. */
-static json_t *with_item(json_t *list, json_t *item)
-{
-    if (json_array_append_new(list, item) == 0)
-        return list;
-    json_decref(list);
-    return NULL;
-}
-
 /* A reason comes from the application, and may be cut in the midst of a letter. */
 static json_t *why_to_json(const char *why)
 {
@@ -272,7 +263,7 @@ static json_t *impl_to_json(const cache_impl *impl)
     json_t *row = json_pack("[sssII]", impl->name, impl->version,
                             word_for(impl->state, state_words, STATE_COUNT),
                             (json_int_t)impl->samples, picoseconds(impl->estimate_ns));
-    return row && impl->why && *impl->why ? with_item(row, why_to_json(impl->why)) : row;
+    return row && impl->why && *impl->why ? list_with(row, why_to_json(impl->why)) : row;
 }
 
 static json_t *impls_to_json(const cache_decision *decision)
@@ -285,17 +276,9 @@ static json_t *impls_to_json(const cache_decision *decision)
 
     json_t *rows = json_array();
     for (size_t i = 0; rows && i < decision->impl_count; i++)
-        rows = with_item(rows, impl_to_json(&ranked[i]));
+        rows = list_with(rows, impl_to_json(&ranked[i]));
     free(ranked);
     return rows;
-}
-
-static json_t *shape_json(const cache_decision *decision)
-{
-    json_t *shape = json_array();
-    for (size_t i = 0; shape && i < decision->rank; i++)
-        shape = with_item(shape, json_integer(decision->shape[i]));
-    return shape;
 }
 
 static bool add_field(json_t *object, const char *name, json_t *value)
@@ -310,7 +293,7 @@ char *entry_print(const cache_decision *decision)
     json_t *object = json_object();
     bool whole = add_field(object, "kpick_cache", json_integer(ENTRY_FORMAT)) &&
                  add_field(object, "op", json_string(decision->op)) &&
-                 add_field(object, "shape", shape_json(decision)) &&
+                 add_field(object, "shape", shape_json(decision->shape, decision->rank)) &&
                  add_field(object, "verdict", json_string(verdict)) &&
                  add_field(object, "impls", impls_to_json(decision)) &&
                  add_field(object, "clock", json_string(decision->clock)) &&

@@ -137,20 +137,11 @@ static void describe_cpu(identity *out)
 
 #else
 
-#include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/utsname.h>
 
-/* Its start, or "". */
-static void read_small_file(const char *path, char *text, size_t size)
-{
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t got = descriptor >= 0 ? read(descriptor, text, size - 1) : 0;
-    text[got > 0 ? got : 0] = '\0';
-    if (descriptor >= 0)
-        close(descriptor);
-}
+#include "support/system_file.h"
 
 /* Each architecture has its own name for the model. These are the first core's. */
 static void append_model(identity *out)
@@ -158,7 +149,7 @@ static void append_model(identity *out)
     static const char *const fields[] = {"\nCPU implementer", "\nCPU part", "\nmodel name",
                                          "\nModel Name",      "\ncpu\t",    "\nuarch"};
     char info[2048];
-    read_small_file("/proc/cpuinfo", info, sizeof info);
+    read_system_file(info, sizeof info, "/proc/cpuinfo");
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
         const char *line = strstr(info, fields[i]);
         char value[48];

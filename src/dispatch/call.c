@@ -29,9 +29,8 @@ static kpick_status call_unbound(kpick_op *op, const int64_t *shape, void *args,
 {
     call work = {.op = op, .shape = shape, .args = args, .stream = stream, .may_block = true};
     shape_record *record = NULL;
-    kpick_status status = op->buckets
-                              ? bucket_find_record(op, shape, false, &record, &work.impls_verified)
-                              : KPICK_OK;
+    kpick_status status =
+        op->buckets ? bucket_find_record(op, shape, false, &record, &work.impls_seen) : KPICK_OK;
     return status == KPICK_OK ? live_call(&work, record) : status;
 }
 

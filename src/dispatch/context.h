@@ -26,7 +26,7 @@ struct kpick_context {
 
     pthread_mutex_t *lock; /* guards the rest */
     force_rules forced;
-    kpick_op *ops; /* by name */
+    kpick_op *ops; /* by device and name */
 };
 
 /* Registers the op under its name, with what KPICK_FORCE says of it. */

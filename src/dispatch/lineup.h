@@ -33,7 +33,7 @@ bool lineup_conclude(shape_record *record, lineup *field, uint64_t now_ns);
 void lineup_log_trial(const candidate *runner, race_trial trial, bool warmup,
                       const run_result *result);
 
-/* Logs the record's decision, and caches it if it is final. */
+/* Logs the record's decision, and caches it if the context keeps such a verdict. */
 void lineup_announce(shape_record *record);
 
 /* ---- These need only that no other thread is using the lineup. ---- */

@@ -14,13 +14,13 @@ call call_for(const binding *bound, void *args, void *stream)
         .args = args,
         .stream = stream,
         .may_block = true,
-        .impls_verified = bound->impls_seen,
+        .impls_seen = bound->impls_seen,
     };
 }
 
 bool call_supports(const call *work, const candidate *runner)
 {
-    return !work->op->buckets || runner->impl->index < work->impls_verified ||
+    return !work->op->buckets || runner->impl->index < work->impls_seen ||
            impl_supports(work->op, runner->impl, work->shape);
 }
 

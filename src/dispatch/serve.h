@@ -13,7 +13,7 @@ typedef struct {
     void *args;
     void *stream; /* NULL: the device's own */
     bool may_block;
-    uint32_t impls_verified; /* in a bucket, later impls may not support this exact shape */
+    uint32_t impls_seen; /* in a bucket, later impls may not support this exact shape */
 
     uintptr_t saved_device;
     bool knows_stream_kind;

@@ -93,11 +93,11 @@ void trial_report(const assignment *task, const trial_outcome *outcome)
 run_result trial_on_host(const call *work, const assignment *task, const kpick_target *target)
 {
     bool is_ready = !task->method.flushes || flush_cpu_caches();
-    stopwatch watch;
-    stopwatch_start(&watch, &work->op->context->clock, task->check_threads);
+    stopwatch timer;
+    stopwatch_start(&timer, &work->op->context->clock, task->check_threads);
     int code = target->run(work->args, &target->launch);
     return (run_result){
-        .taken = stopwatch_stop(&watch), .code = code, .measured = code == 0 && is_ready};
+        .taken = stopwatch_stop(&timer), .code = code, .measured = code == 0 && is_ready};
 }
 
 static run_result run_timed(call *work, const assignment *task, device_timer *timer)

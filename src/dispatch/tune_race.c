@@ -12,7 +12,7 @@ typedef struct {
     bool batched;
     bool decided;
     bool is_monitored;
-    monitor watcher;
+    monitor monitoring;
 } private_race;
 
 /* Clears *still_counts if the race must start again. */
@@ -28,7 +28,7 @@ static kpick_status run_trial(tuning *job, private_race *run, race_trial trial, 
     }
     *still_counts = !reply.start_again;
     if (reply.result.measured)
-        monitor_note_sample(&run->watcher, reply.result.taken);
+        monitor_note_sample(&run->monitoring, reply.result.taken);
     run->batched |= reply.result.taken.runs > 1;
 
     bool warmup = false;
@@ -77,7 +77,8 @@ static kpick_status conclude(tuning *job, private_race *run)
     kpick_status status = try_unmeasured_winner(job, run->field);
     if (status != KPICK_OK || job->control->stopped)
         return status;
-    race_conditions seen = run->is_monitored ? monitor_finish(&run->watcher) : (race_conditions){0};
+    race_conditions seen =
+        run->is_monitored ? monitor_finish(&run->monitoring) : (race_conditions){0};
     uint64_t now_ns = op_trigger_time(job->record->op);
     bool still_counts = true;
     status = lock_and_check(job, run, &still_counts);
@@ -135,11 +136,11 @@ static kpick_status run_race(tuning *job, private_race *run)
     /* An application's clock may have nothing to do with this machine. */
     run->is_monitored = !job->work.op->context->clock.now_ns;
     if (run->is_monitored)
-        monitor_start(&run->watcher, job->work.op->device);
+        monitor_start(&run->monitoring, job->work.op->device);
     for (uint32_t round = UINT32_MAX; (step = race_next(run->field->race, &trial)) == RACE_RUN;
          round = trial.round) {
         if (run->is_monitored && trial.round != round)
-            monitor_between_rounds(&run->watcher);
+            monitor_between_rounds(&run->monitoring);
         bool still_counts = true;
         kpick_status status = run_trial(job, run, trial, &still_counts);
         if (status == KPICK_OK)

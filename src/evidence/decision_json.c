@@ -1,35 +1,10 @@
 #include "evidence/decision_json.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "device/cpu_identity.h"
 #include "dispatch/snapshot.h"
 #include "evidence/format.h"
-
-json_t *exact_json(double number)
-{
-    if (!isfinite(number))
-        return json_null();
-    return fabs(number) < 0x1p53 && number == floor(number) ? json_integer((json_int_t)number)
-                                                            : json_real(number);
-}
-
-json_t *list_with(json_t *list, json_t *item)
-{
-    if (json_array_append_new(list, item) == 0)
-        return list;
-    json_decref(list);
-    return NULL;
-}
-
-json_t *object_with(json_t *object, json_t *fields)
-{
-    if (json_object_update_new(object, fields) == 0)
-        return object;
-    json_decref(object);
-    return NULL;
-}
 
 static json_t *amount_json(double amount)
 {
@@ -123,14 +98,6 @@ static json_t *race_json(const snapshot *copy)
                      race_verdict_words[story->verdict], "complete", story->is_complete,
                      "had_unchecked", story->had_unchecked, "digest",
                      hex_json(rows_digest(story_rows(story), story->row_count)), "rows", rows);
-}
-
-json_t *shape_json(const int64_t *shape, size_t rank)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; i < rank; i++)
-        list = list_with(list, json_integer(shape[i]));
-    return list;
 }
 
 json_t *impl_json(const kpick_impl_evidence *seen)

@@ -8,7 +8,6 @@
 #include <time.h>
 
 #include "device/cpu_identity.h"
-#include "evidence/decision_json.h"
 #include "evidence/format.h"
 #include "measure/host.h"
 #include "support/error.h"

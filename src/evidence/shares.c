@@ -1,6 +1,6 @@
 #include "evidence/shares.h"
 
-#include "evidence/decision_json.h"
+#include "support/json.h"
 
 bool shares_add(json_t *times, const char *op, double calls, double estimate_ns)
 {

@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "measure/host.h"
 #include "support/library.h"
+#include "support/system_file.h"
 
 enum { NVML_OK = 0, NVML_CLOCK_SM = 1, NVML_TEMPERATURE_GPU = 0 };
 enum {

@@ -19,11 +19,4 @@ double host_largest_cache_bytes(const char *root, int cpus);
 /* The running total for the process's cgroup, v1 or v2, and those above it. */
 double host_throttled_ns(const char *root);
 
-/* The start of a file, with a NUL. False if there is none. */
-bool read_system_file(char *text, size_t size, const char *path_format, ...)
-    __attribute__((format(printf, 3, 4)));
-
-/* The digits at the start of the text, with any fraction, whatever the locale. */
-double leading_number(const char *text);
-
 #endif

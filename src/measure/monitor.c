@@ -51,35 +51,35 @@ static double time_reference(void)
     return best_ns;
 }
 
-void monitor_start(monitor *watcher, kpick_device *device)
+void monitor_start(monitor *self, kpick_device *device)
 {
-    *watcher = (monitor){.device = device,
-                         .throttled_before_ns = read_host(SHARED_FOR_NS)->throttled_ns,
-                         .gap_ns = GAP_NS};
-    watcher->next_reading_ns = monotonic_ns() + GAP_NS;
+    *self = (monitor){.device = device,
+                      .throttled_before_ns = read_host(SHARED_FOR_NS)->throttled_ns,
+                      .gap_ns = GAP_NS};
+    self->next_reading_ns = monotonic_ns() + GAP_NS;
 }
 
-void monitor_note_sample(monitor *watcher, sample taken)
+void monitor_note_sample(monitor *self, sample taken)
 {
     const double shortest_throttle_ns = 500000;
-    watcher->was_disturbed |=
+    self->was_disturbed |=
         taken.quality == SAMPLE_UNCHECKED || taken.stalled_ns * taken.runs > shortest_throttle_ns;
 }
 
-void monitor_between_rounds(monitor *watcher)
+void monitor_between_rounds(monitor *self)
 {
     uint64_t now_ns = monotonic_ns();
-    if (now_ns < watcher->next_reading_ns)
+    if (now_ns < self->next_reading_ns)
         return;
     /* The readings stay spread over the whole race, however long it is. */
-    if (watcher->count == MONITOR_READINGS) {
-        watcher->count /= 2;
-        watcher->gap_ns *= 2;
-        for (size_t i = 0; i < watcher->count; i++)
-            watcher->reference_ns[i] = watcher->reference_ns[2 * i];
+    if (self->count == MONITOR_READINGS) {
+        self->count /= 2;
+        self->gap_ns *= 2;
+        for (size_t i = 0; i < self->count; i++)
+            self->reference_ns[i] = self->reference_ns[2 * i];
     }
-    watcher->reference_ns[watcher->count++] = time_reference();
-    watcher->next_reading_ns = now_ns + watcher->gap_ns;
+    self->reference_ns[self->count++] = time_reference();
+    self->next_reading_ns = now_ns + self->gap_ns;
 }
 
 double reference_drift_of(double *times_ns, uint32_t count)
@@ -92,17 +92,17 @@ double reference_drift_of(double *times_ns, uint32_t count)
     return low_ns > 0 ? times_ns[count - 1 - outer] / low_ns - 1 : KPICK_UNKNOWN;
 }
 
-race_conditions monitor_finish(monitor *watcher)
+race_conditions monitor_finish(monitor *self)
 {
-    race_conditions seen = {.gpu = gpu_state_of(watcher->device), .cpus = host_cpus()};
-    if (watcher->count > 0)
-        watcher->next_reading_ns = 0;
-    monitor_between_rounds(watcher);
-    seen.reference_drift = reference_drift_of(watcher->reference_ns, watcher->count);
+    race_conditions seen = {.gpu = gpu_state_of(self->device), .cpus = host_cpus()};
+    if (self->count > 0)
+        self->next_reading_ns = 0;
+    monitor_between_rounds(self);
+    seen.reference_drift = reference_drift_of(self->reference_ns, self->count);
 
     const host_reading *host =
-        read_host(watcher->was_disturbed ? SHARED_IF_DISTURBED_FOR_NS : SHARED_FOR_NS);
-    double before_ns = watcher->throttled_before_ns;
+        read_host(self->was_disturbed ? SHARED_IF_DISTURBED_FOR_NS : SHARED_FOR_NS);
+    double before_ns = self->throttled_before_ns;
     seen.throttled_ns = before_ns >= 0 && host->throttled_ns >= before_ns
                             ? host->throttled_ns - before_ns
                             : KPICK_UNKNOWN;

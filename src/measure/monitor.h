@@ -18,16 +18,16 @@ typedef struct {
 } monitor;
 
 /* `device` is NULL for the CPU. */
-void monitor_start(monitor *watcher, kpick_device *device);
+void monitor_start(monitor *self, kpick_device *device);
 
-void monitor_note_sample(monitor *watcher, sample taken);
+void monitor_note_sample(monitor *self, sample taken);
 
 /* Runs the reference workload, at most once in 2 ms. It takes a few microseconds, in
  * registers, so the next trial finds its caches as they were. */
-void monitor_between_rounds(monitor *watcher);
+void monitor_between_rounds(monitor *self);
 
 /* Straight after the last trial, while a GPU is still at its working clock. */
-race_conditions monitor_finish(monitor *watcher);
+race_conditions monitor_finish(monitor *self);
 
 /* The spread of a workload's times: high over low, less 1, without the outer tenths. Sorts them. */
 double reference_drift_of(double *times_ns, uint32_t count);

@@ -1,4 +1,4 @@
-/* A race's state, shared by its scheduling (race.c) and its ranking (review.c). */
+/* A race's state, private to this folder. */
 #ifndef KPICK_RACE_STATE_H
 #define KPICK_RACE_STATE_H
 

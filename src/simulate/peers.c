@@ -1,6 +1,6 @@
 #include "simulate/peers.h"
 
-#include <stdlib.h>
+#include "support/quantile.h"
 
 /* The mean time of `calls` in a row. */
 static double time_calls(const peer_subject *subject, size_t impl, size_t calls)
@@ -55,24 +55,18 @@ size_t peer_block_mean(const peer_subject *subject)
     return pick_lowest(subject, block_mean);
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    float first = *(const float *)a, second = *(const float *)b;
-    return (first > second) - (first < second);
-}
-
 static double block_median(const peer_subject *subject, size_t impl)
 {
     enum { MOST_CALLS = 32768 };
-    float times_ns[MOST_CALLS];
+    double times_ns[MOST_CALLS];
     subject->run(impl, subject->user);
     double rough_ns = time_calls(subject, impl, 5);
     time_calls(subject, impl, calls_that_fit(25e6, rough_ns, MOST_CALLS));
     size_t calls = calls_that_fit(100e6, rough_ns, MOST_CALLS);
     for (size_t i = 0; i < calls; i++)
-        times_ns[i] = (float)one_call(subject, impl);
-    qsort(times_ns, calls, sizeof *times_ns, compare_times);
-    return (double)times_ns[calls / 2];
+        times_ns[i] = one_call(subject, impl);
+    sort_values(times_ns, calls);
+    return times_ns[calls / 2];
 }
 
 size_t peer_block_median(const peer_subject *subject)

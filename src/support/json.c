@@ -4,6 +4,7 @@
 #include "support/json.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -94,4 +95,36 @@ char *print_json_line(const json_t *value)
     line[length] = '\n';
     line[length + 1] = '\0';
     return line;
+}
+
+json_t *exact_json(double number)
+{
+    if (!isfinite(number))
+        return json_null();
+    return fabs(number) < 0x1p53 && number == floor(number) ? json_integer((json_int_t)number)
+                                                            : json_real(number);
+}
+
+json_t *list_with(json_t *list, json_t *item)
+{
+    if (json_array_append_new(list, item) == 0)
+        return list;
+    json_decref(list);
+    return NULL;
+}
+
+json_t *object_with(json_t *object, json_t *fields)
+{
+    if (json_object_update_new(object, fields) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+json_t *shape_json(const int64_t *shape, size_t rank)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < rank; i++)
+        list = list_with(list, json_integer(shape[i]));
+    return list;
 }

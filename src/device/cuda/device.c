@@ -221,5 +221,5 @@ kpick_status kpick_cuda_handles_of(const kpick_device *device, kpick_cuda_handle
                          kpick_arch_name(device->info.arch));
     kpick_cuda_handles whole = {sizeof whole, ((const cuda_device *)device)->context,
                                 device->stream};
-    return streams_copy_handles("kpick_cuda_handles", out, &whole, sizeof whole);
+    return SIZED_WRITE(kpick_cuda_handles, out, context, &whole);
 }

@@ -132,5 +132,5 @@ kpick_status kpick_hip_handles_of(const kpick_device *device, kpick_hip_handles 
         return error_set(KPICK_ERROR_INVALID, "%s: the device's arch is %s", __func__,
                          kpick_arch_name(device->info.arch));
     kpick_hip_handles whole = {sizeof whole, device->info.index, device->stream};
-    return streams_copy_handles("kpick_hip_handles", out, &whole, sizeof whole);
+    return SIZED_WRITE(kpick_hip_handles, out, device, &whole);
 }

@@ -126,15 +126,3 @@ bool streams_release(stream_device *device)
     pthread_mutex_destroy(&device->flush_mutex);
     return ended;
 }
-
-kpick_status streams_copy_handles(const char *type, void *out, const void *whole, size_t size)
-{
-    size_t given;
-    memcpy(&given, out, sizeof given);
-    if (given <= sizeof given || given % sizeof given != 0)
-        return error_set(KPICK_ERROR_INVALID, "%s.struct_size is %zu; set it to sizeof(%s), %zu",
-                         type, given, type, size);
-    memcpy(out, whole, given < size ? given : size);
-    memcpy(out, &given, sizeof given);
-    return KPICK_OK;
-}

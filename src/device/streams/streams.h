@@ -47,9 +47,6 @@ kpick_function streams_function(kpick_device *base, const char *name);
 /* Frees all but the struct. False if work is unfinished, so that what would wait for it leaks. */
 bool streams_release(stream_device *device);
 
-/* Fills a caller's struct that starts with struct_size from a whole one. */
-kpick_status streams_copy_handles(const char *type, void *out, const void *whole, size_t size);
-
 /* timers.c */
 
 device_timer *streams_timer_acquire(kpick_device *base);

@@ -1,6 +1,4 @@
 /* Handles that come from the application, and go to it. */
-#include <string.h>
-
 #include "device/vulkan/arch.h"
 #include "support/error.h"
 #include "support/sized.h"
@@ -45,13 +43,6 @@ kpick_status kpick_vulkan_handles_of(const kpick_device *device, kpick_vulkan_ha
         return status;
     if (!out)
         return error_null(__func__, "out");
-    size_t size = out->struct_size;
-    if (size < SIZE_THROUGH(kpick_vulkan_handles, device) || size % sizeof(size_t) != 0)
-        return error_set(KPICK_ERROR_INVALID,
-                         "kpick_vulkan_handles.struct_size is %zu; set it to "
-                         "sizeof(kpick_vulkan_handles), %zu",
-                         size, sizeof *out);
-    memcpy(out, &((const vulkan_device *)device)->handles, size < sizeof *out ? size : sizeof *out);
-    out->struct_size = size;
-    return KPICK_OK;
+    return SIZED_WRITE(kpick_vulkan_handles, out, device,
+                       &((const vulkan_device *)device)->handles);
 }
