@@ -1,6 +1,5 @@
 #include "cache/lines.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "cache/entry.h"

@@ -1,6 +1,5 @@
 #include "cache/lookup.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "cache/entry.h"

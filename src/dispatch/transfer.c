@@ -1,5 +1,4 @@
 /* A context's decisions, to and from memory. */
-#include <stdlib.h>
 
 #include "device/cpu_identity.h"
 #include "dispatch/binding.h"

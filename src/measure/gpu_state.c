@@ -58,7 +58,7 @@ static double read_sensor(nvml_sensor *sensor, void *device, int which)
     return sensor && sensor(device, which, &value) == NVML_OK ? value : KPICK_UNKNOWN;
 }
 
-gpu_state gpu_state_from_nvml(const char *bus_id)
+static gpu_state gpu_state_from_nvml(const char *bus_id)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, open_nvml);

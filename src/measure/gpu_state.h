@@ -7,11 +7,8 @@
 /* For CUDA and HIP devices; all is unknown for any other, and for NULL. */
 gpu_state gpu_state_of(kpick_device *device);
 
-/* `bus_id` is a PCI address, such as "0000:c1:00.0". NVML is opened on first use. */
-gpu_state gpu_state_from_nvml(const char *bus_id);
-
 /* From amdgpu's files under `root`, which is "" but in tests. They give no throttle reasons, but
- * a power draw or a temperature at its limit counts as one. */
+ * a power draw or a temperature at its limit counts as one. `bus_id` is as in "0000:c1:00.0". */
 gpu_state gpu_state_from_sysfs(const char *root, const char *bus_id);
 
 #endif

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "device/streams/streams.h"
-#include "support/error.h"
 #include "support/library.h"
 
 enum { UNKNOWN_L2_BYTES = 64 << 20 };
