@@ -152,13 +152,13 @@ static kpick_status compare(compare_job *job, const workshop *shop)
     if (status != KPICK_OK)
         return status;
     isolated_step("comparing \"%.50s\" and \"%.50s\"", job->impls[0], job->impls[1]);
-    comparison_watcher watcher = {.announce = announce};
-    monitor_start(&watcher.conditions, kpick_op_device(op));
+    comparison_monitor monitoring = {.announce = announce};
+    monitor_start(&monitoring.conditions, kpick_op_device(op));
     const char *const names[] = {job->impls[0], job->impls[1]};
-    status = compare_monitored(op, shape, args, names, &job->claim, &watcher, &job->result);
+    status = compare_monitored(op, shape, args, names, &job->claim, &monitoring, &job->result);
     if (status != KPICK_OK)
         return status;
-    race_conditions seen = monitor_finish(&watcher.conditions);
+    race_conditions seen = monitor_finish(&monitoring.conditions);
     isolated_step("freeing the arguments");
     note_warnings(job, listed, shape, &seen);
     if (listed->make_args && listed->free_args)
