@@ -33,6 +33,8 @@ static int misbehave(const char *how)
         signal(SIGSEGV, SIG_DFL);
         raise(SIGSEGV);
     }
+    if (strcmp(how, "kill") == 0)
+        raise(SIGKILL);
     if (strcmp(how, "abort") == 0)
         abort();
     if (strcmp(how, "exit") == 0)

@@ -233,6 +233,17 @@ TEST(bad_requests_are_refused_with_the_cause)
     assert_int_equal(check("", "--arch cuda"), 77);
 }
 
+TEST(junit_fails_a_run_that_executed_nothing)
+{
+    assert_int_equal(check("", CHECKED " --arch cpu --exclude cpu:fill=known --junit out.xml"), 1);
+    assert_contains(read_file("out.xml"), "failures=\"1\"");
+    assert_contains(read_file("out.xml"),
+                    "<failure type=\"fail\" message=\"nothing was executed\"");
+    assert_int_equal(
+        check("", CHECKED " --arch cpu --exclude cpu:fill=known --shard 0/2 --junit out.xml"), 0);
+    assert_null(strstr(read_file("out.xml"), "<failure"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -250,6 +261,7 @@ int main(void)
         check_test(junit_keeps_names_as_text),
         check_test(an_interruption_leaves_no_process_and_no_end_record),
         check_test(bad_requests_are_refused_with_the_cause),
+        check_test(junit_fails_a_run_that_executed_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

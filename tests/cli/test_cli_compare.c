@@ -1,9 +1,11 @@
 /* kpick compare and kpick calibrate. No assertion hangs on a real time. */
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "cli/launch.h"
+#include "support/monotonic.h"
 
 #define FILL "compare fill --plugin plugin.so "
 
@@ -137,6 +139,21 @@ TEST(simulated_gpus_are_calibrated_with_a_kernel)
     assert_true(calibration_was_cached(commands[0]));
 }
 
+TEST(time_spent_suspended_does_not_count_towards_the_timeout)
+{
+    link_built("tests/cli/libfaulty_plugin.so", "plugin.so");
+    setenv("KPICK_TEST_FAULT", "impl:hang", 1);
+    uint64_t start_ns = monotonic_ns();
+    pid_t command = start_kpick(FILL "reference faulty --shape 2 --timeout 400ms", -1), job;
+    await_children(command, &job, 1);
+    kill(-command, SIGSTOP);
+    usleep(400000);
+    kill(-command, SIGCONT);
+    assert_int_equal(finish_kpick(command), 1);
+    /* Load can only add to this. */
+    assert_true(monotonic_ns() - start_ns > 700000000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -146,6 +163,7 @@ int main(void)
         cli_test(wrong_usage_names_the_argument_and_the_choices),
         cli_test(a_calibration_is_stored_beside_the_cache),
         cli_test(simulated_gpus_are_calibrated_with_a_kernel),
+        cli_test(time_spent_suspended_does_not_count_towards_the_timeout),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -57,6 +57,9 @@ TEST(vulkan_passes_what_needs_no_timing_and_finishes_the_rest)
     json_t *checks = NULL;
     assert_unpacks(printed_json(), "{s:[{s:o}!]}", "archs", "checks", &checks);
     assert_string_equal(text_of(find_by(checks, "check", "kernels"), "result"), "passed");
+    json_t *kernels = json_object_get(find_by(checks, "check", "kernels"), "findings");
+    assert_contains(text_of(find_by(kernels, "subject", "attention:tiled_64"), "message"),
+                    "5 of 5");
     assert_string_equal(text_of(find_by(checks, "check", "capture"), "result"), "passed");
 
     if (strcmp(text_of(find_by(checks, "check", "clocks"), "result"), "skipped") == 0)

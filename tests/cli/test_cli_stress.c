@@ -214,6 +214,15 @@ TEST(saved_picks_are_named_and_never_replaced)
     assert_contains(complained, "cannot save missing/kpick-wrong-cpu-run");
 }
 
+TEST(the_applications_shape_log_is_left_alone)
+{
+    setenv("KPICK_SHAPE_LOG", "shapes.csv", 1);
+    int status = run_kpick("stress --trace traces/idle.csv --runs 2");
+    unsetenv("KPICK_SHAPE_LOG");
+    assert_int_equal(status, 0);
+    assert_int_not_equal(access("shapes.csv", F_OK), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -225,6 +234,7 @@ int main(void)
         cli_test(the_evidence_holds_the_report_the_first_runs_and_every_wrong_pick),
         cli_test(wrong_picks_fail_the_test_and_the_first_twenty_are_saved),
         cli_test(saved_picks_are_named_and_never_replaced),
+        cli_test(the_applications_shape_log_is_left_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

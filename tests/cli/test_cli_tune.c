@@ -364,6 +364,15 @@ TEST(the_bundled_ops_are_tuned_on_vulkan)
     assert_bundled_ops_are_tuned("vulkan");
 }
 
+TEST(a_killed_worker_is_not_held_against_the_impl)
+{
+    assert_int_equal(tune("impl:kill", ""), 1);
+    assert_only_its_case_failed("lack of memory");
+    assert_int_equal(total("faults"), 0);
+    assert_int_equal(tune("", ""), 0);
+    assert_won(1, "raced");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -392,6 +401,7 @@ int main(void)
         tune_test(the_bundled_ops_are_tuned_on_the_cpu),
         tune_test(threads_add_impls_to_the_bundled_ops),
         tune_test(the_bundled_ops_are_tuned_on_vulkan),
+        tune_test(a_killed_worker_is_not_held_against_the_impl),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -53,16 +53,25 @@ static void put_case(FILE *file, const json_t *listed, const json_t *result)
 static void put_suite(FILE *file, const check_log *log, const check_summary *summary)
 {
     const uint64_t *counts = summary->counts;
+    /* A run that fails with no failed case would otherwise show as green. */
+    const char *objection =
+        summary_failures(summary) ? NULL : summary_objection(summary, log->shards == 1);
+    size_t extra = objection != NULL;
     fprintf(file,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
             "  <testsuite name=\"kpick check %u/%u\" tests=\"%zu\" failures=\"%" PRIu64
             "\" errors=\"%" PRIu64 "\" skipped=\"%" PRIu64 "\">\n",
-            log->shard, log->shards, json_array_size(log->results), counts[CASE_FAIL],
-            counts[CASE_TIMEOUT] + counts[CASE_CRASH],
+            log->shard, log->shards, json_array_size(log->results) + extra,
+            counts[CASE_FAIL] + extra, counts[CASE_TIMEOUT] + counts[CASE_CRASH],
             counts[CASE_UNSUPPORTED] + counts[CASE_EXCLUDED]);
     for (size_t i = 0; i < json_array_size(log->results); i++) {
         const json_t *result = json_array_get(log->results, i);
         put_case(file, log_case_of(log, result), result);
+    }
+    if (objection) {
+        fputs("    <testcase classname=\"kpick\" name=\"the run\"><failure type=\"fail\"", file);
+        put_attribute(file, "message", objection);
+        fputs("/></testcase>\n", file);
     }
     fputs("  </testsuite>\n</testsuites>\n", file);
 }

@@ -15,7 +15,7 @@
 /* Every array has room to spare and is compared whole, so that a stray write shows. */
 enum { ARRAY_FLOATS = 1 << 17, ARRAY_BYTES = ARRAY_FLOATS * sizeof(float), ROW_PADDING = 3 };
 enum { FIRST_INPUT, SECOND_INPUT, OUTPUT, ARRAYS };
-enum { SHAPES = 5 };
+enum { SHAPES = 5, MAX_RANK = 5 };
 
 /* Of 1 + |expected|. Rounding in these sums is some ten times less. */
 static const double TOLERANCE = 1e-4;
@@ -54,10 +54,31 @@ static kpick_status call_sgemm(kpick_op *op, const int64_t *shape, float *const 
     return kpick_call(op, shape, &args);
 }
 
+/* K and V take a half each of the second input. */
+static kpick_status call_attention(kpick_op *op, const int64_t *shape, float *const arrays[ARRAYS])
+{
+    int64_t width = shape[0] * shape[3];
+    kpick_attention_args args = {.struct_size = sizeof args,
+                                 .heads = shape[0],
+                                 .queries = shape[1],
+                                 .keys = shape[2],
+                                 .head_size = shape[3],
+                                 .ldq = width + ROW_PADDING,
+                                 .ldk = width + 1,
+                                 .ldv = width + 2,
+                                 .ldo = width + ROW_PADDING,
+                                 .q = arrays[FIRST_INPUT],
+                                 .k = arrays[SECOND_INPUT],
+                                 .v = arrays[SECOND_INPUT] + ARRAY_FLOATS / 2,
+                                 .o = arrays[OUTPUT],
+                                 .causal = (uint32_t)shape[4]};
+    return kpick_call(op, shape, &args);
+}
+
 typedef struct {
     kpick_status (*create)(kpick_context *context, kpick_device *device, kpick_op **out);
     kpick_status (*call)(kpick_op *op, const int64_t *shape, float *const arrays[ARRAYS]);
-    int64_t shapes[SHAPES][3]; /* on and off the edges of warps, workgroups and tiles */
+    int64_t shapes[SHAPES][MAX_RANK]; /* on and off the edges of warps, workgroups and tiles */
 } bundled_op;
 
 static const bundled_op bundled_ops[] = {
@@ -66,6 +87,13 @@ static const bundled_op bundled_ops[] = {
     {kpick_sgemm_op_on,
      call_sgemm,
      {{1, 1, 1}, {1, 257, 130}, {128, 128, 64}, {67, 35, 291}, {131, 197, 17}}},
+    {kpick_attention_op_on,
+     call_attention,
+     {{1, 1, 1, 1, 0},
+      {2, 1, 130, 64, 1},
+      {3, 5, 33, 67, 0},
+      {2, 67, 65, 96, 1},
+      {1, 4, 64, 256, 1}}},
 };
 
 typedef struct {

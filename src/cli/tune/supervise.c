@@ -3,9 +3,11 @@
 #include "cli/tune/supervise.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/base/children.h"
@@ -82,13 +84,21 @@ static void assign_blame(const worker_job *job, const child *process, uint64_t p
         snprintf(ending, sizeof ending, "%s", child_ending_text(process).text);
     char cause[256];
     json_t *entry = json_object_get(job->cases, state->current.text);
-    if (entry && *state->impl && !entry_blames(entry, state->impl)) {
+    /* As in the library's own isolation, SIGKILL is the system's doing and not the impl's. */
+    bool was_killed =
+        !passed_ns && WIFSIGNALED(process->status) && WTERMSIG(process->status) == SIGKILL;
+    if (entry && *state->impl && !was_killed && !entry_blames(entry, state->impl)) {
         snprintf(cause, sizeof cause, "%s %s", passed_ns ? "it" : "its process", ending);
         entry_add_fault(entry, state->impl, passed_ns ? "hung" : "crashed", cause);
         state->needs_successor = true;
         return;
     }
-    snprintf(cause, sizeof cause, "outside any impl, while %s, the worker %s", state->step, ending);
+    if (was_killed && *state->impl)
+        snprintf(cause, sizeof cause, "the worker %s in \"%.60s\", most likely for lack of memory",
+                 ending, state->impl);
+    else
+        snprintf(cause, sizeof cause, "outside any impl, while %s, the worker %s", state->step,
+                 ending);
     if (entry && !text_in(entry, "failure")) {
         entry_fail(entry, cause);
         state->needs_successor = true;

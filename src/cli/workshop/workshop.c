@@ -41,7 +41,6 @@ static kpick_status create_context(const workshop_request *request, progress *me
     kpick_context_options options = sealed_context_options();
     options.cache_path = request->cache ? request->cache : "";
     options.cache_tag = request->tag;
-    options.shipped_cache_path = options.shape_log_path = "";
     options.log = log_beside_progress;
     options.log_user = meter;
     return kpick_context_create(&options, &out->context);
