@@ -10,7 +10,6 @@
 #include "cli/base/children.h"
 #include "cli/base/values.h"
 #include "support/error.h"
-#include "support/monotonic.h"
 #include "support/text.h"
 
 enum { MAX_LAST_WORDS = 300 };

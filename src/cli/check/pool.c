@@ -3,7 +3,6 @@
 
 #include <poll.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli/base/output.h"
 #include "cli/check/worker.h"

@@ -49,7 +49,7 @@ static const char *keep(reading *in, const char *text)
     return copy ? memcpy(copy, text, size) : "";
 }
 
-const char *value_text(reading *in, const json_t *value, const char *name)
+static const char *value_text(reading *in, const json_t *value, const char *name)
 {
     enum { LONGEST = 4096 };
     if (json_is_string(value) && json_string_length(value) <= LONGEST)

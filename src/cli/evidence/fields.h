@@ -23,8 +23,7 @@ static inline bool reading_holds(const reading *in)
 /* Zeroed; NULL after a fault. */
 void *reading_allocate(reading *in, size_t count, size_t size);
 
-/* Each takes a value, and the name that a fault gives it. */
-const char *value_text(reading *in, const json_t *value, const char *name); /* "" on a fault */
+/* Takes a value, and the name that a fault gives it. */
 uint64_t value_count(reading *in, const json_t *value, const char *name, uint64_t most);
 
 /* Each takes an object's field. */

@@ -1,11 +1,7 @@
 #include "cli/evidence/operand.h"
 
-#include <string.h>
-
 #include "cli/base/output.h"
-#include "cli/base/values.h"
 #include "evidence/decision_json.h"
-#include "support/error.h"
 #include "support/text.h"
 
 bool evidence_open_operand(char **operands, evidence_file *out)

@@ -4,7 +4,6 @@
 
 #include <jansson.h>
 
-#include "cli/base/command.h"
 #include "cli/evidence/file.h"
 
 /* Complains and gives false unless there is just one operand, and it opens. */

@@ -7,7 +7,6 @@
 #include "cli/commands.h"
 #include "cli/evidence/operand.h"
 #include "cli/explain/account.h"
-#include "support/error.h"
 #include "support/text.h"
 
 typedef struct {

@@ -1,9 +1,9 @@
 #include "cli/report/selection.h"
 
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/base/output.h"
 #include "cli/base/values.h"
 #include "support/error.h"
 #include "support/text.h"

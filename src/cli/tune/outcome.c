@@ -1,6 +1,5 @@
 #include "cli/tune/outcome.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

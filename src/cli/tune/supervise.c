@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,7 +13,6 @@
 #include "cli/base/values.h"
 #include "cli/tune/worker.h"
 #include "support/error.h"
-#include "support/monotonic.h"
 
 static const uint64_t POLL_NS = 5 * MILLISECOND_NS;
 
