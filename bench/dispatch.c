@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "locked_in/subjects.h"
+#include "peers/fftw.h"
 #include "peers/process.h"
 #include "support/monotonic.h"
 #include "support/targets.h"
@@ -223,7 +224,7 @@ int main(void)
     if (smallest_fft_create)
         fact("FFTW", smallest_fft_create());
     else
-        skipped("FFTW", "not installed; `make deps-bench bench` installs it");
+        skipped("FFTW", PEER_NOT_INSTALLED);
     quadrants = peer_start_quadrants();
     starpu = peer_start_starpu();
 

@@ -2,7 +2,6 @@
  * it starts its own ranks. */
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 

@@ -13,6 +13,7 @@
 #include "saxpy/saxpy.h"
 #include "sgemm/ceilings.h"
 #include "support/blas.h"
+#include "support/floats.h"
 #include "support/targets.h"
 
 #define LEVEL 0.95

@@ -1,4 +1,4 @@
-# The other dispatchers that dispatch and decisions are measured beside. Each is optional.
+# The peers that dispatch, decisions and startup are measured beside. Each is optional.
 
 PEERS := $(BUILD)/bench/peers
 PEER_WORK := $(call objects,src/cli/load/loop.c)
@@ -14,8 +14,8 @@ endif
 
 ifeq ($(shell $(PKG_CONFIG) --exists fftw3 2>/dev/null && echo yes),yes)
 $(BUILD)/obj/bench/peers/fftw.%: LOCAL_FLAGS += $(shell $(PKG_CONFIG) --cflags fftw3) -fno-plt
-$(BUILD)/bench/dispatch: $(call objects,bench/peers/fftw.c)
-$(BUILD)/bench/dispatch: BENCH_LIBS += $(shell $(PKG_CONFIG) --libs fftw3)
+$(BUILD)/bench/dispatch $(BUILD)/bench/startup: $(call objects,bench/peers/fftw.c)
+$(BUILD)/bench/dispatch $(BUILD)/bench/startup: BENCH_LIBS += $(shell $(PKG_CONFIG) --libs fftw3)
 else
 NOT_BUILT_HERE += bench/peers/fftw.c
 endif
@@ -41,7 +41,7 @@ $(PEERS)/%.py: bench/peers/%.py
 $(PEERS)/absent: FORCE
 	@mkdir -p $(@D); absent='$(filter bench/peers/%,$(NOT_BUILT_HERE))'; \
 	[ -e $@ ] && [ "$$absent" = "$$(cat $@)" ] || echo "$$absent" >$@
-$(call objects,bench/peers/process.c): $(PEERS)/absent
+$(call objects,bench/peers/process.c bench/startup.c): $(PEERS)/absent
 
 $(BUILD)/bench/dispatch $(BUILD)/bench/decisions: $(call objects,bench/peers/process.c) \
 	| $(PEER_PROCESSES)

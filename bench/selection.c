@@ -70,9 +70,7 @@ static void print_peers(const trace *traces, size_t count)
 int main(int argc, char **argv)
 {
     size_t count = argc > 1 ? (size_t)argc - 1 : TABLE_TRACES;
-    trace *traces = calloc(count, sizeof *traces);
-    if (!traces)
-        return 2;
+    trace *traces = require_memory(count * sizeof *traces);
     if (argc == 1)
         require(table_load_traces(traces));
     for (int i = 1; i < argc; i++)

@@ -2,18 +2,13 @@
  * With no arguments it checks the matrix ten times on the CPU; else it reads the logs named, of one
  * inventory. The least of a case's odd runs is its measured cost, and the splits are judged on the
  * least of its even runs, so that no split is judged on the times that made it. */
-#include <libgen.h>
 #include <math.h>
-#include <spawn.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "cli/check_log/estimate.h"
 #include "cli/check_log/log.h"
 #include "suite/shards.h"
 #include "support/error.h"
+#include "support/programs.h"
 #include "support/targets.h"
 
 enum { FEW_SHARDS = 8, MANY_SHARDS = 128, RUNS = 10 };
@@ -38,26 +33,20 @@ static void read_times(const char *path)
             times[index] = time;
         if (run == 1 || (run % 2 == 1 && time < earlier_times[index]))
             earlier_times[index] = time;
-        estimates[index] =
-            (double)estimate_check_ns(json_string_value(json_object_get(listed, "op")),
-                                      integer_in(listed, "flops"), integer_in(listed, "bytes"));
+        estimates[index] = (double)estimate_check_ns(
+            text_in(listed, "op"), integer_in(listed, "flops"), integer_in(listed, "bytes"));
     }
     log_free(&log);
 }
 
-static void measure_times(const char *folder)
+static void measure_times(void)
 {
-    char command[PATH_MAX], log[PATH_MAX];
-    snprintf(command, sizeof command, "%.4000s/../bin/kpick", folder);
-    snprintf(log, sizeof log, "%.4000s/shards.jsonl", folder);
-    char *arguments[] = {command, (char[]){"check"}, (char[]){"--arch=cpu"}, (char[]){"--log"}, log,
-                         NULL};
-    pid_t process;
-    int status = 0;
-    if (posix_spawn(&process, command, NULL, NULL, arguments, environ) != 0 ||
-        waitpid(process, &status, 0) < 0 || status != 0)
-        require(error_set(KPICK_ERROR_INVALID, "%.900s check did not pass", command));
-    read_times(log);
+    path_string kpick = beside_this_program("../bin/kpick"),
+                log = beside_this_program("shards.jsonl");
+    char *command[] = {kpick.text,        (char[]){"check"}, (char[]){"--arch=cpu"},
+                       (char[]){"--log"}, log.text,          NULL};
+    program_finish(program_start(command, -1, -1), "kpick check");
+    read_times(log.text);
 }
 
 /* With NULL for `costs`, by index modulo. */
@@ -86,11 +75,8 @@ static void print_split(const char *name, const double *costs, double total, dou
 
 int main(int argc, char **argv)
 {
-    if (argc == 1) {
-        const char *folder = dirname(argv[0]);
-        for (int run = 0; run < RUNS; run++)
-            measure_times(folder);
-    }
+    for (int run = 0; argc == 1 && run < RUNS; run++)
+        measure_times();
     for (int i = 1; i < argc; i++)
         read_times(argv[i]);
     double total = 0, longest = 0;

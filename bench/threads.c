@@ -8,6 +8,7 @@
 #include <kpick/ops.h>
 
 #include "kernels/contest.h"
+#include "support/floats.h"
 #include "support/targets.h"
 
 enum { THREADS = 2, ROUNDS = 21, MOST_FLOATS = 768 * 3072 };

@@ -1,9 +1,7 @@
 #include "kernels/contest.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "support/random.h"
 #include "support/targets.h"
 
 op_pair op_pair_create(kpick_context *context,
@@ -36,16 +34,4 @@ contender tuned_contender(kpick_op *op, const int64_t *shape, void *args, planne
     require(kpick_plan_get_serve_only(op, shape, &call->plan));
     call->args = args;
     return (contender){.name = kpick_winner(op, shape), .run = call_plan, .user = call};
-}
-
-float *random_floats(size_t count, bool aligned)
-{
-    static uint64_t seed;
-    size_t bytes = count * sizeof(float);
-    float *values = aligned ? aligned_alloc(64, (bytes + 63) / 64 * 64) : malloc(bytes);
-    if (!values)
-        require(kpick_set_error(KPICK_ERROR_NO_MEMORY, "out of memory"));
-    for (size_t i = 0; values && i < count; i++)
-        values[i] = (float)(2 * random_unit(&seed) - 1);
-    return values;
 }

@@ -22,7 +22,4 @@ typedef struct {
 /* Tunes the op on args, and fills in *call, which must outlive the contender. */
 contender tuned_contender(kpick_op *op, const int64_t *shape, void *args, planned_call *call);
 
-/* Seeded values from -1 to 1, for you to free. On a cache line, or wherever malloc puts them. */
-float *random_floats(size_t count, bool aligned);
-
 #endif

@@ -16,9 +16,4 @@ void locked_table_add(locked_table *table, const int64_t *shape, impl_function *
 int locked_table_call(locked_table *table, const int64_t *shape, void *args);
 void locked_table_destroy(locked_table *table);
 
-/* A transform of one point in place, which has nothing to do. These are NULL without FFTW. */
-__attribute__((weak)) const char *smallest_fft_create(void); /* returns FFTW's version */
-__attribute__((weak)) void smallest_fft_run(int calls);
-__attribute__((weak)) void smallest_fft_destroy(void);
-
 #endif

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "sgemm/ceilings.h"
-#include "support/random.h"
+#include "support/floats.h"
 #include "support/targets.h"
 
 #define BATCH_NS 1e6
@@ -50,19 +50,10 @@ static void run_sgemv(void *user)
                      job->form == ACCUMULATING ? 1.0F : 0.0F, job->args.c, 1);
 }
 
-/* From the C library's allocator, and so aligned no better than most callers' arrays. */
-static float *random_floats(int64_t count, uint64_t seed)
-{
-    float *values = require_memory((size_t)count * sizeof(float));
-    for (int64_t i = 0; i < count; i++)
-        values[i] = (float)(2 * random_unit(&seed) - 1);
-    return values;
-}
-
 static void check_agreement(const contender *places, const kpick_sgemm_args *args)
 {
     size_t count = (size_t)(args->m * args->n), bytes = count * sizeof(float);
-    float *before = random_floats(args->m * args->n, 3), *expected = require_memory(bytes);
+    float *before = random_floats(args->m * args->n, false), *expected = require_memory(bytes);
     float tolerance = 8 * FLT_EPSILON * (float)(args->k + 1);
     for (size_t place = KPICK; place < PLACES; place++) {
         if (!places[place].run)
@@ -110,7 +101,9 @@ static contender fastest(const contender *peers, size_t rounds)
 void time_shape(const entrants *who, const int64_t shape[3], size_t form_count, shape_times *out)
 {
     int64_t m = shape[0], n = shape[1], k = shape[2];
-    float *a = random_floats(m * k, 1), *b = random_floats(k * n, 2), *c = random_floats(m * n, 3);
+    /* Aligned no better than most callers' arrays. */
+    float *a = random_floats(m * k, false), *b = random_floats(k * n, false),
+          *c = random_floats(m * n, false);
     contender *all = require_memory(CONTENDERS * sizeof *all);
     product jobs[FORMS][PLACES];
     for (size_t form = 0; form < form_count; form++) {

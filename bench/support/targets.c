@@ -21,6 +21,15 @@ void require(kpick_status status)
         give_up(kpick_last_error());
 }
 
+void require_that(bool holds, const char *subject, const char *trouble)
+{
+    if (holds)
+        return;
+    char cause[1024];
+    snprintf(cause, sizeof cause, "%s %s", subject, trouble);
+    give_up(cause);
+}
+
 void *require_memory(size_t bytes)
 {
     void *memory = calloc(bytes ? bytes : 1, 1);

@@ -9,6 +9,7 @@
 
 /* Print the cause and exit with 2 on any failure. The memory is zeroed, and yours to free. */
 void require(kpick_status status);
+void require_that(bool holds, const char *subject, const char *trouble);
 void *require_memory(size_t bytes);
 
 typedef struct {
@@ -32,6 +33,7 @@ void fact(const char *name, const char *value);
 
 /* Keeps, counts and prints what could not be measured. */
 void skipped(const char *what, const char *why);
+#define PEER_NOT_INSTALLED "not installed; `make deps-bench bench` installs it"
 
 /* Prints the counts, and appends one line of JSON to $KPICK_BENCH_JSON if that is set. Returns the
  * exit status: 1 if a target was missed, else 0. */
