@@ -28,11 +28,3 @@ TEST_JOBS ?= $(shell nproc)
 .PHONY: test
 test: $(CHOSEN_TESTS)
 	@KPICK_TEST_BUILD=$(BUILD) KPICK_TEST_JOBS=$(TEST_JOBS) sh tests/run $(CHOSEN_TESTS)
-
-.PHONY: coverage
-coverage:
-	@find $(BUILD)/coverage -name '*.gcda' -delete 2>/dev/null || true
-	@$(MAKE) BUILD=$(BUILD)/coverage CC=gcc CFLAGS='-O0 -g --coverage -fprofile-update=atomic' \
-		QUICK=1 test
-	@gcov -n $$(find $(BUILD)/coverage/obj/src -name '*.gcno') 2>/dev/null | \
-		awk -f tests/coverage.awk
