@@ -648,7 +648,7 @@ typedef struct {
     size_t sample_count;   /* of the latest race */
     uint32_t races;        /* finished in this process */
     bool racing;           /* trials are under way; an earlier winner may still stand */
-    bool checked;          /* the winner is the reference, or has passed against it */
+    bool verified;         /* the winner is the reference, or has passed against it */
     const int64_t *bucket; /* of the same rank; the shape itself if the op has no buckets */
     /* The shortest run that its race could rank; 0 with no race. See kpick_calibrate. */
     double floor_ns;

@@ -89,7 +89,7 @@ static void copy_winner(snapshot *copy, const candidate *winner)
     impl_entry *entry = &copy->impls[winner->impl->index];
     entry->evidence.state = KPICK_STATE_WINNER;
     entry->order = 0;
-    copy->decision.checked = winner->record->op->check && !winner->is_unchecked;
+    copy->decision.verified = winner->record->op->check && !winner->is_unchecked;
     copy->decision.below_floor = decision_is_below_floor(winner->record, &copy->decision.floor_ns);
     copy->decision.winner = entry->evidence.name;
     copy->decision.estimate_ns = winner->report.estimate_ns;
@@ -115,7 +115,7 @@ static bool copy_race(snapshot *copy, const shape_record *record)
     assessment *assessed = &copy->assessed;
     assessment_start(assessed, was_raced ? record->conditions : NULL);
     assessed->validity.flushed = record->method.flushes;
-    assessed->validity.verified = copy->decision.checked;
+    assessed->validity.verified = copy->decision.verified;
     const candidate *winner = record_decision(record).winner;
     if (winner && winner->first_run_ns > 0)
         assessed->validity.first_call_ns = (double)winner->first_run_ns;

@@ -279,7 +279,7 @@ TEST(a_plugin_linked_against_the_library_needs_no_copy_of_it)
     link_built("examples/libplugin.so", "libplugin.so");
     assert_int_equal(run_kpick("tune --plugin libplugin.so --shape 9x70 --shape 1,0 --json"), 1);
     report = printed_json();
-    assert_true(json_is_true(json_object_get(case_at(0), "checked")));
+    assert_true(json_is_true(json_object_get(case_at(0), "verified")));
     assert_contains(text_of(case_at(1), "failure"), "sizes go from 1");
 }
 
@@ -339,7 +339,7 @@ static void assert_bundled_ops_are_tuned(const char *arch)
     assert_string_equal(text_of(case_at(0), "op"), "sgemm");
     assert_string_equal(text_of(case_at(1), "op"), "saxpy");
     assert_int_equal(total("unfinished"), 0);
-    assert_true(json_is_true(json_object_get(case_at(0), "checked")));
+    assert_true(json_is_true(json_object_get(case_at(0), "verified")));
 }
 
 TEST(the_bundled_ops_are_tuned_on_the_cpu)

@@ -39,7 +39,7 @@ TEST(a_wrong_impl_never_wins_and_the_evidence_shows_its_first_mismatch)
         out.cells[0][COLUMNS] = 77;
         assert_ok(kpick_tune(world->op, NULL, &out));
         assert_decided(world, "good", KPICK_CLEAR);
-        assert_true(rig_decision(world).checked);
+        assert_true(rig_decision(world).verified);
         assert_int_equal(rig_evidence(world, "suspect").state, KPICK_STATE_REJECTED);
         assert_contains(reason_for(world, "suspect"), cases[i].mismatch);
         assert_contains(world->log, "\"suspect\" is rejected");

@@ -20,7 +20,7 @@ static inline int64_t picoseconds_per_flop(const char *op)
         const char *op;
         int64_t picoseconds;
     } known[] = {
-        {"sgemm", 150}, {"sgemm_nt", 220}, {"attention", 580}, {"rmsnorm", 2500}, {"saxpy", 3000}};
+        {"sgemm", 115}, {"sgemm_nt", 220}, {"attention", 580}, {"rmsnorm", 2500}, {"saxpy", 3000}};
     for (size_t i = 0; op && i < sizeof known / sizeof *known; i++)
         if (strcmp(op, known[i].op) == 0)
             return known[i].picoseconds;

@@ -10,7 +10,7 @@
 static json_t *no_decision(void)
 {
     return json_pack("{s:n, s:n, s:n, s:n, s:b, s:n, s:[]}", "winner", "verdict", "source",
-                     "time_ns", "checked", false, "validity", "warnings");
+                     "time_ns", "verified", false, "validity", "warnings");
 }
 
 json_t *entry_create(const char *op, const int64_t *shape, size_t rank, double calls)
@@ -38,7 +38,7 @@ void entry_take_decision(json_t *entry, const kpick_decision *decision)
     json_object_update_new(entry, json_pack("{s:s, s:s, s:s, s:o, s:b}", "winner", decision->winner,
                                             "verdict", kpick_verdict_name(decision->verdict),
                                             "source", kpick_source_name(decision->source),
-                                            "time_ns", time, "checked", decision->checked));
+                                            "time_ns", time, "verified", decision->verified));
     json_object_set_new(entry, "validity", validity_json(kpick_decision_validity(decision)));
     json_object_set_new(entry, "warnings", warnings_json(decision));
 }

@@ -1,5 +1,5 @@
 /* What became of each case. An entry is the JSON object that --json prints, which is also how a
- * worker sends it: {op, shape, calls, winner, verdict, source, time_ns, checked, validity,
+ * worker sends it: {op, shape, calls, winner, verdict, source, time_ns, verified, validity,
  * warnings, failure, faults}. Until the evidence file is written, it may also hold its line of that
  * as "evidence". */
 #ifndef KPICK_CLI_TUNE_OUTCOME_H

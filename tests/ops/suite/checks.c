@@ -46,7 +46,7 @@ void assert_all_passed(kpick_op *op, const int64_t *shape)
 {
     kpick_decision *decision;
     assert_ok(kpick_decision_get(op, shape, &decision));
-    assert_true(decision->checked);
+    assert_true(decision->verified);
     for (size_t i = 0; i < decision->impl_count; i++) {
         const kpick_impl_evidence *impl = kpick_decision_impl(decision, i);
         if (impl->state == KPICK_STATE_REJECTED || impl->state == KPICK_STATE_UNCHECKED ||
