@@ -208,14 +208,14 @@ static bool is_worth_prefetching(const sgemm_problem *problem)
     return sgemm_outgrows_caches(problem) || (problem->m >= 4 && bytes >= (size_t)8 << 20);
 }
 
-/* One strip reads B as fast as it comes, in four long streams. Several strips share the prefetching
+/* One or two strips read B as fast as it comes, in four long streams. Several share the prefetching
  * of the next piece. */
 static void multiply_block(const sgemm_problem *block, float *scratch_floats, bool prefetches)
 {
     packed_rows a = pack_rows(block, scratch_floats);
     size_t pace =
         a.strips > 1 || prefetches ? (LINE_FLOATS * sizeof(float) + a.strips - 1) / a.strips : 0;
-    size_t apart = a.strips == 1 ? sgemm_stream_rows(block->n, QUAD) : 0;
+    size_t apart = a.strips <= 2 ? sgemm_stream_rows(block->n, QUAD) : 0;
     for (size_t j = 0; j < apart; j++)
         multiply_columns(block, &a, j, apart, pace);
     for (size_t j = QUAD * apart; j < block->n; j += QUAD)
@@ -255,7 +255,7 @@ static bool supports(const int64_t *shape, void *user)
 
 #define SGEMM_NT_DOT_IMPL                                                                          \
     {                                                                                              \
-        .name = VEC_NAME "_dot", .version = "3", .isa = VEC_ISA, .run = run, .supports = supports, \
+        .name = VEC_NAME "_dot", .version = "4", .isa = VEC_ISA, .run = run, .supports = supports, \
         .scratch_bytes = SCRATCH_BYTES, .general = true                                            \
     }
 

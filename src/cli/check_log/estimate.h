@@ -19,8 +19,8 @@ static inline int64_t picoseconds_per_flop(const char *op)
     static const struct {
         const char *op;
         int64_t picoseconds;
-    } known[] = {
-        {"sgemm", 115}, {"sgemm_nt", 220}, {"attention", 580}, {"rmsnorm", 2500}, {"saxpy", 3000}};
+    } known[] = {{"sgemm", 100},    {"sgemm_nt", 165}, {"attention", 500},
+                 {"rmsnorm", 2800}, {"saxpy", 1150},   {"block", 40}};
     for (size_t i = 0; op && i < sizeof known / sizeof *known; i++)
         if (strcmp(op, known[i].op) == 0)
             return known[i].picoseconds;
@@ -30,7 +30,7 @@ static inline int64_t picoseconds_per_flop(const char *op)
 /* Fitted to the bundled matrix on the CPU. In integers, which every machine rounds alike. */
 static inline int64_t estimate_check_ns(const char *op, int64_t flops, int64_t bytes)
 {
-    enum { PS_PER_BYTE = 750, NS_PER_CASE = 4000 };
+    enum { PS_PER_BYTE = 640, NS_PER_CASE = 6000 };
     int64_t estimate =
         NS_PER_CASE + (flops * picoseconds_per_flop(op) + bytes * PS_PER_BYTE) / 1000;
     return estimate < MAX_AMOUNT ? estimate : MAX_AMOUNT;
