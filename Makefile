@@ -11,7 +11,7 @@ PACKAGES := gcc libc6-dev binutils pkg-config uthash-dev libjansson-dev \
 PACKAGES_PEERS := libopenblas0-serial libblis4-serial libfftw3-dev libstarpu-dev
 PACKAGES_CI := $(PACKAGES) clang-format clang-tidy libclang-rt-14-dev llvm-14 libomp-14-dev \
 	libamdhip64-dev $(PACKAGES_PEERS) gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user \
-	groff-base chromium cmake abigail-tools zlib1g-dev
+	groff-base libc6-dbg chromium cmake abigail-tools zlib1g-dev
 # From PyPI, into virtual environments under $(BUILD).
 PYTHON_PEERS := quadrants==1.3.3
 PYTHON_LINTERS := ruff==0.17.8 mypy==2.5.0

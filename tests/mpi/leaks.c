@@ -9,7 +9,8 @@ void check_for_leaks_now(void)
 }
 
 /* Open MPI has no frame pointers, so the stacks of its formatted strings end in libc. It never
- * calls back into kpick, so none of these is in the stack of an allocation of kpick's. */
+ * calls back into kpick, so none of these is in the stack of an allocation of kpick's. The last
+ * needs the names in libc6-dbg. */
 __attribute__((visibility("default"))) const char *__lsan_default_suppressions(void)
 {
     return "leak:libmpi.so\n"
