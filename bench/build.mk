@@ -2,7 +2,7 @@
 # if it missed one. BENCHES="name ..." picks programs.
 
 BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard bench/*.c)))
-BENCH_SUPPORT := $(call objects,$(wildcard bench/support/*.c))
+BENCH_SUPPORT := $(call objects,$(wildcard bench/support/*.c) src/support/quantile.c)
 # Dispatch is timed through the shared library, as programs use it. The rest reach private code.
 SHARED_BENCHES := $(BUILD)/bench/dispatch
 # A program with rules of its own has them in bench/NAME.mk.
