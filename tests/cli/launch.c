@@ -18,6 +18,14 @@ static char root[PATH_MAX], program[2 * PATH_MAX], scratch[32];
 static json_t *parsed;
 static pid_t unfinished;
 
+/* The command is built as users get it, so it holds no suppressions of its own. */
+static int suppress_foreign_races(void)
+{
+    char options[2 * PATH_MAX];
+    snprintf(options, sizeof options, "suppressions='%s/tests/cli/tsan.supp'", root);
+    return setenv("TSAN_OPTIONS", options, 1);
+}
+
 int enter_scratch(void **state)
 {
     (void)state;
@@ -35,14 +43,12 @@ int enter_scratch(void **state)
     snprintf(scratch, sizeof scratch, "/tmp/kpick-cli-XXXXXX");
     /* As a subreaper, this process inherits whatever a command leaves behind. */
     return !mkdtemp(scratch) || chdir(scratch) || symlink(path, "traces") ||
-           setenv("TMPDIR", scratch, 1) || prctl(PR_SET_CHILD_SUBREAPER, 1);
+           setenv("TMPDIR", scratch, 1) || suppress_foreign_races() ||
+           prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
 void show_vulkan(void)
 {
-    static const char suppressions[] = "race:libvulkan_lvp.so\n";
-    write_file("tsan.supp", suppressions, strlen(suppressions));
-    setenv("TSAN_OPTIONS", "suppressions=tsan.supp", 1);
     unsetenv("VK_DRIVER_FILES");
     unsetenv("VK_ICD_FILENAMES");
 }
@@ -72,7 +78,6 @@ int leave_scratch(void **state)
         kill(-unfinished, SIGKILL);
     unfinished = 0;
     await_orphans();
-    unsetenv("TSAN_OPTIONS");
     json_decref(parsed);
     parsed = NULL;
     return chdir(root) || nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
