@@ -1,5 +1,6 @@
 /* A plugin for any device, with the cases {1}, {2}, {3}, {3} and {4} of an op whose impl "kernel"
  * supports all but {4}. $KPICK_TEST_FAULT says how that goes wrong on {2}. */
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,11 +34,21 @@ static int run_alike(void *args, const kpick_launch *launch)
     return 0;
 }
 
+/* By the word of the command's OpenMP runtime, if it has one. -1: no bound was set. */
+static long thread_bound(const char *query, const char *variable)
+{
+    int (*ask)(void) = NULL;
+    *(void **)&ask = dlsym(RTLD_DEFAULT, query);
+    const char *value = getenv(variable);
+    return ask ? ask() : value ? strtol(value, NULL, 10) : -1;
+}
+
 static int run_kernel(void *args, const kpick_launch *launch)
 {
     if (has_fault("report"))
-        printf("kernel on %s in %d, with %s threads\n", launch->user ? "device" : "host",
-               (int)getpid(), getenv("OMP_NUM_THREADS") ? getenv("OMP_NUM_THREADS") : "any");
+        printf("kernel on %s in %d, with %ld threads of %ld\n", launch->user ? "device" : "host",
+               (int)getpid(), thread_bound("omp_get_max_threads", "OMP_NUM_THREADS"),
+               thread_bound("omp_get_thread_limit", "OMP_THREAD_LIMIT"));
     run_reference(args, launch);
     if (launch->shape[0] != 2)
         return 0;

@@ -55,6 +55,17 @@ static const char *noted(const char *status, const char *field)
     return text_of(find_by(json_object_get(printed_json(), "notable"), "status", status), field);
 }
 
+static json_int_t impls_passed_in(const char *log)
+{
+    FILE *file = fopen(log, "r");
+    assert_non_null(file);
+    json_int_t passed = 0;
+    for (json_t *line; (line = json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL)); json_decref(line))
+        passed += json_integer_value(json_object_get(line, "impls_passed"));
+    fclose(file);
+    return passed;
+}
+
 static size_t occurrences(const char *text, const char *part)
 {
     size_t found = 0;
@@ -138,7 +149,7 @@ TEST(a_serial_arch_has_one_worker_and_threads_are_bounded)
 {
     use_simulated_cuda();
     assert_int_equal(check("report", CHECKED " --jobs 4 --serial cuda --threads 3"), 0);
-    assert_int_equal(occurrences(complained, "with 3 threads"), 8);
+    assert_int_equal(occurrences(complained, "with 3 threads of 3\n"), 8);
     static const char *const places[] = {"on device in ", "on host in "};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         const char *line = strstr(complained, places[i]);
@@ -147,6 +158,21 @@ TEST(a_serial_arch_has_one_worker_and_threads_are_bounded)
         snprintf(process, sizeof process, "%.*s", (int)strcspn(line, ",") + 1, line);
         assert_int_equal(occurrences(complained, process) == 4, i == 0);
     }
+}
+
+TEST(threads_add_the_threaded_impls)
+{
+    if (run_kpick("tune --op sgemm --threads 2 --dry-run") == 77)
+        skip();
+    json_int_t passed[2];
+    for (int threads = 1; threads <= 2; threads++) {
+        char options[128];
+        snprintf(options, sizeof options,
+                 "--arch cpu --op sgemm --shard 0/40 --log log --threads %d", threads);
+        assert_int_equal(check("", options), 0);
+        passed[threads - 1] = impls_passed_in("log");
+    }
+    assert_true(0 < passed[0] && passed[0] < passed[1]);
 }
 
 TEST(a_case_that_passes_only_on_a_rerun_is_flaky)
@@ -255,6 +281,7 @@ int main(void)
         check_test(a_device_is_held_to_the_reference_of_the_cpu),
         check_test(an_op_left_on_the_cpu_does_not_pass_for_a_device),
         check_test(a_serial_arch_has_one_worker_and_threads_are_bounded),
+        check_test(threads_add_the_threaded_impls),
         check_test(a_case_that_passes_only_on_a_rerun_is_flaky),
         check_test(exclusions_are_per_arch_and_counted),
         check_test(measured_costs_replace_the_estimates),

@@ -1,6 +1,6 @@
 /* kpick check */
-#include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/base/output.h"
 #include "cli/check/costs.h"
@@ -8,19 +8,9 @@
 #include "cli/check/junit.h"
 #include "cli/check/options.h"
 #include "cli/check/pool.h"
+#include "cli/check/thread_bound.h"
 #include "cli/commands.h"
-
-/* Workers inherit these before they load a plugin, and so before its runtime reads them. */
-static void bound_threads(uint64_t threads)
-{
-    static const char *const names[] = {"OMP_NUM_THREADS", "OMP_THREAD_LIMIT",
-                                        "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",
-                                        "BLIS_NUM_THREADS"};
-    char count[24];
-    snprintf(count, sizeof count, "%" PRIu64, threads);
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        setenv(names[i], count, 1);
-}
+#include "support/error.h"
 
 static exit_status give_up(exit_status status)
 {
@@ -40,10 +30,29 @@ static exit_status report(const check_request *request, const check_log *log)
     return status;
 }
 
-static exit_status check(const check_request *request, check_log *log, json_t *devices)
+/* Reading the options rearranges them. NULL for lack of memory. */
+static char **copy_command_line(char *const *arguments)
 {
-    if (request->threads)
-        bound_threads(request->threads);
+    static char program[] = "kpick", name[] = "check";
+    size_t count = 0;
+    while (arguments[count])
+        count++;
+    char **words = calloc(count + 3, sizeof *words);
+    if (!words) {
+        error_record("out of memory while reading the options");
+        return NULL;
+    }
+    words[0] = program;
+    words[1] = name;
+    memcpy(words + 2, arguments, count * sizeof *words);
+    return words;
+}
+
+static exit_status check(const check_request *request, char *const *command_line, check_log *log,
+                         json_t *devices)
+{
+    if (request->threads && bound_threads(request->threads, command_line) != KPICK_OK)
+        return give_up(EXIT_FAILED);
     exit_status listed = inventory_take(request, log->cases, devices);
     if (listed != EXIT_HOLDS)
         return give_up(listed);
@@ -69,10 +78,12 @@ static exit_status run_check(char **arguments)
     check_log log = {.cases = json_array()};
     json_t *devices = json_object();
     exit_status status = EXIT_USAGE;
-    if (!take_further_cost_logs(arguments, request.cost_logs))
+    char **command_line = copy_command_line(arguments);
+    if (!command_line || !take_further_cost_logs(arguments, request.cost_logs))
         status = give_up(EXIT_FAILED);
     else if (command_read_options(&check_command, arguments, &request))
-        status = check(&request, &log, devices);
+        status = check(&request, command_line, &log, devices);
+    free(command_line);
     json_decref(devices);
     log_free(&log);
     json_decref(request.exclusions);

@@ -13,7 +13,8 @@
 #include "support/error.h"
 
 typedef struct {
-    const char *plugin, *device;
+    const check_request *request;
+    const char *device;
     FILE *file; /* takes {arch, device, cases} */
     exit_status status;
     worker_state state;
@@ -25,7 +26,7 @@ static kpick_status list_in_child(void *data)
     listing_job *job = data;
     suite_pair suites = {0};
     isolated_step("listing the cases of %s", job->device);
-    exit_status opened = suites_open(job->plugin, job->device, &job->state, &suites);
+    exit_status opened = suites_open(job->request, job->device, &job->state, &suites);
     if (opened != EXIT_HOLDS) {
         job->status = opened;
         snprintf(job->why_absent, sizeof job->why_absent, "%s", kpick_last_error());
@@ -48,10 +49,10 @@ static kpick_status list_in_child(void *data)
                : error_set(KPICK_ERROR_LIMIT, "%s", strerror(errno));
 }
 
-static exit_status list_device(const char *plugin, const char *device, json_t *cases,
+static exit_status list_device(const check_request *request, const char *device, json_t *cases,
                                json_t *devices)
 {
-    listing_job job = {plugin, device, shared_file_create(), .status = EXIT_FAILED};
+    listing_job job = {request, device, shared_file_create(), .status = EXIT_FAILED};
     if (!job.file) {
         error_record("cannot list the cases: %s", strerror(errno));
         return EXIT_FAILED;
@@ -76,9 +77,9 @@ static exit_status list_device(const char *plugin, const char *device, json_t *c
 static exit_status list_present(const check_request *request, json_t *cases, json_t *devices)
 {
     if (request->arch)
-        return list_device(request->plugin, request->arch, cases, devices);
+        return list_device(request, request->arch, cases, devices);
     for (kpick_arch arch = KPICK_ARCH_CPU; arch <= KPICK_ARCH_HIP; arch++) {
-        exit_status status = list_device(request->plugin, kpick_arch_name(arch), cases, devices);
+        exit_status status = list_device(request, kpick_arch_name(arch), cases, devices);
         if (status == EXIT_ABSENT)
             complain("%s is not checked: %s", kpick_arch_name(arch), kpick_last_error());
         else if (status != EXIT_HOLDS)

@@ -93,7 +93,7 @@ const option_spec check_options[] = {
     {"--jobs", "J", "worker processes (default 1)", FIELD(jobs), read_count, 1, MAX_JOBS},
     {"--serial", "ARCH", "give this arch one worker at most; repeatable", FIELD(is_serial),
      read_serial, .choices = "cpu vulkan cuda hip"},
-    {"--threads", "N", "set OMP_NUM_THREADS and its kin; the bundled references use one thread",
+    {"--threads", "N", "bound OpenMP and BLAS to N; check the bundled threaded impls",
      FIELD(threads), read_count, 1, 4096},
     {"--timeout", "TIME", "each case's deadline (default 60s)", FIELD(timeout_ns), read_duration,
      MILLISECOND_NS, 3600 * SECOND_NS},

@@ -1,18 +1,30 @@
 #include "cli/check/suites.h"
 
+#include <kpick/ops.h>
+
 #include "suite/matrix.h"
 #include "support/error.h"
 
-exit_status suites_open(const char *plugin, const char *device, worker_state *state,
+/* A build without OpenMP has none to check. */
+static exit_status add_threaded_impls(const workshop *shop, uint64_t threads)
+{
+    kpick_status status = workshop_add_threaded(
+        shop, threads < KPICK_OPS_MAX_THREADS ? (uint32_t)threads : KPICK_OPS_MAX_THREADS);
+    return status == KPICK_OK || status == KPICK_ERROR_ABSENT ? EXIT_HOLDS : EXIT_FAILED;
+}
+
+exit_status suites_open(const check_request *asked, const char *device, worker_state *state,
                         suite_pair *out)
 {
-    workshop_request request = {.plugin = plugin, .arch = device};
+    workshop_request request = {.plugin = asked->plugin, .arch = device};
     exit_status status = workshop_open(&request, ops_matrix, state, &out->tested);
     if (status != EXIT_HOLDS)
         return status;
     if (kpick_device_describe(out->tested.device)->arch == KPICK_ARCH_CPU) {
         out->trusted = out->tested;
-        return EXIT_HOLDS;
+        return asked->plugin || asked->threads < 2
+                   ? EXIT_HOLDS
+                   : add_threaded_impls(&out->tested, asked->threads);
     }
     request.arch = "cpu";
     if (workshop_open(&request, ops_matrix, state, &out->trusted) == EXIT_HOLDS)

@@ -2,6 +2,7 @@
 #ifndef KPICK_CLI_CHECK_SUITES_H
 #define KPICK_CLI_CHECK_SUITES_H
 
+#include "cli/check/request.h"
 #include "cli/workshop/workshop.h"
 
 /* They last as long as their process, which is a child. On the CPU the two are one. */
@@ -10,7 +11,7 @@ typedef struct {
 } suite_pair;
 
 /* *out starts zeroed. A failure's cause is kpick_last_error. */
-exit_status suites_open(const char *plugin, const char *device, worker_state *state,
+exit_status suites_open(const check_request *asked, const char *device, worker_state *state,
                         suite_pair *out);
 
 #endif

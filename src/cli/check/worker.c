@@ -35,7 +35,7 @@ static int serve(void *argument)
     /* Plugins and drivers also print on standard output, which is for results. */
     dup2(STDERR_FILENO, STDOUT_FILENO);
     suite_pair suites = {0};
-    if (suites_open(brief->request->plugin, brief->device, &desk->state, &suites) != EXIT_HOLDS) {
+    if (suites_open(brief->request, brief->device, &desk->state, &suites) != EXIT_HOLDS) {
         result_blame(&desk->result, CASE_FAIL, NULL, kpick_last_error());
         return 1;
     }

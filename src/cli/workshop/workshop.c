@@ -46,13 +46,13 @@ static kpick_status create_context(const workshop_request *request, progress *me
     return kpick_context_create(&options, &out->context);
 }
 
-static kpick_status add_threaded(kpick_context *context, uint32_t threads)
+kpick_status workshop_add_threaded(const workshop *shop, uint32_t threads)
 {
     static const char *const names[] = {"sgemm", "sgemm_nt", "attention"};
     kpick_status status = KPICK_OK;
     for (size_t i = 0; i < sizeof names / sizeof *names && status == KPICK_OK; i++) {
         kpick_op *op;
-        if (kpick_op_find(context, names[i], &op) == KPICK_OK)
+        if (kpick_op_find(shop->context, names[i], &op) == KPICK_OK)
             status = kpick_ops_add_threaded(op, threads);
     }
     return status;
@@ -118,7 +118,7 @@ exit_status workshop_open(const workshop_request *request, suite_filler *bundled
     status = fill(out->context, out->device, out->offered);
     status = status ? status : keep_cases_on(out->device, out->offered);
     if (status == KPICK_OK && request->threads)
-        status = add_threaded(out->context, (uint32_t)request->threads);
+        status = workshop_add_threaded(out, (uint32_t)request->threads);
     if (status == KPICK_OK)
         return EXIT_HOLDS;
     snprintf(cause, sizeof cause, "%s", kpick_last_error());

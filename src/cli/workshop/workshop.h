@@ -33,6 +33,9 @@ exit_status workshop_open(const workshop_request *request, suite_filler *bundled
                           worker_state *state, workshop *out);
 void workshop_close(workshop *shop);
 
+/* For the bundled ops on the CPU. KPICK_ERROR_ABSENT in a build without OpenMP. */
+kpick_status workshop_add_threaded(const workshop *shop, uint32_t threads);
+
 /* NULL if the suite has none of that name. */
 kpick_op *op_named(const kpick_suite *suite, const char *name);
 
