@@ -101,6 +101,9 @@ typedef struct {
     bool flushed; /* caches were emptied before each run, as the op's policy asks */
     uint32_t reserved;
     char summary[288]; /* the answer and its grounds in one line, for a test's message */
+    /* Each one's first run in this comparison, without its prepare hook, and no part of the ratio.
+     * 0 if it was not timed alone. */
+    double a_first_ns, b_first_ns;
 } kpick_comparison;
 
 /* Runs two impls of an op, by name, in shuffled pairs on args, which are scratch. It follows the

@@ -118,6 +118,8 @@ static kpick_status run(pair_bench *self, bench_task task, candidate *runner, be
     *reply = self->isolates ? isolation_run(&self->apart, &self->bench, &request)
                             : workbench_run(&self->bench, &request);
     const run_result *result = &reply->result;
+    if (result->measured)
+        candidate_note_run(runner, result->taken);
     runner->has_run |= result->measured;
     if (result->status == KPICK_OK && result->code == 0 && !*reply->mismatch)
         return KPICK_OK;

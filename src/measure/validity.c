@@ -165,13 +165,18 @@ void assessment_warn(assessment *out)
         warn(out, "gpu_throttled", "the GPU's clock was held down: %s", found->gpu_throttle);
 }
 
+void assessment_warn_of_first_call(assessment *out, const char *whose, double first_ns,
+                                   double steady_ns)
+{
+    if (steady_ns > 0 && first_ns > MOST_FIRST_CALL * steady_ns && first_ns > LEAST_FIRST_CALL_NS)
+        warn(out, "first_call", "%s first call took %s, and later ones %s", whose,
+             duration_text(first_ns).text, duration_text(steady_ns).text);
+}
+
 void assessment_warn_of_decision(assessment *out, const kpick_decision *made)
 {
-    double first_ns = out->validity.first_call_ns;
-    if (made->estimate_ns > 0 && first_ns > MOST_FIRST_CALL * made->estimate_ns &&
-        first_ns > LEAST_FIRST_CALL_NS)
-        warn(out, "first_call", "the winner's first call took %s, and later ones %s",
-             duration_text(first_ns).text, duration_text(made->estimate_ns).text);
+    assessment_warn_of_first_call(out, "the winner's", out->validity.first_call_ns,
+                                  made->estimate_ns);
     if (made->below_floor)
         warn(out, "below_floor", "the winner and a rival take under %s, too short to rank here",
              duration_text(made->floor_ns).text);

@@ -33,7 +33,11 @@ void assessment_add_work(assessment *out, double flops, double bytes, double tim
 /* The warnings that suit any timing. */
 void assessment_warn(assessment *out);
 
-/* And those about a winner. */
+/* `whose` starts the warning, as "the winner's" does. Either time may be unknown. */
+void assessment_warn_of_first_call(assessment *out, const char *whose, double first_ns,
+                                   double steady_ns);
+
+/* Those about a winner. */
 void assessment_warn_of_decision(assessment *out, const kpick_decision *made);
 
 typedef struct {

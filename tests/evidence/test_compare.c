@@ -62,6 +62,23 @@ TEST(each_claim_gets_its_answer)
     }
 }
 
+static void start_slowly(fake_impl *self)
+{
+    rig_work(self->world, self->runs == 0 ? 5e7 : self->cost_ns);
+}
+
+TEST(a_first_call_is_reported_apart_from_the_ratio)
+{
+    rig *world = open_pair((rig_options){0}, 200e3, 100e3);
+    world->impls[1].behave = start_slowly;
+    kpick_comparison result = compare(world, (kpick_claim){.at_least = 1.9});
+    assert_answer(result, KPICK_HOLDS);
+    assert_float_equal(result.a_first_ns, 200e3, 1);
+    assert_float_equal(result.b_first_ns, 5e7, 1);
+    assert_float_equal(result.b_ns, 100e3, 1);
+    rig_close(world);
+}
+
 static long spike_period;
 
 static void spike_in_turn(fake_impl *self)
@@ -421,6 +438,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_claim_gets_its_answer),
+        cmocka_unit_test(a_first_call_is_reported_apart_from_the_ratio),
         cmocka_unit_test(an_impls_own_spikes_are_its_cost),
         cmocka_unit_test(one_spike_that_would_change_the_answer_is_waited_for),
         cmocka_unit_test(stalls_are_taken_off_and_counted),

@@ -101,6 +101,20 @@ static kpick_status name_impls(compare_job *job, kpick_op *op, const int64_t *sh
     return KPICK_OK;
 }
 
+/* A race for the best has made the real first calls, and tells only of its winner's. */
+static void take_first_calls_from_race(compare_job *job, kpick_op *op, const int64_t *shape)
+{
+    kpick_decision *raced;
+    if (kpick_decision_get(op, shape, &raced) != KPICK_OK)
+        return;
+    if (raced->source == KPICK_SOURCE_RACED) {
+        double winner_ns = fmax(0, kpick_decision_validity(raced)->first_call_ns);
+        job->result.a_first_ns = strcmp(job->impls[0], raced->winner) == 0 ? winner_ns : 0;
+        job->result.b_first_ns = strcmp(job->impls[1], raced->winner) == 0 ? winner_ns : 0;
+    }
+    kpick_decision_destroy(raced);
+}
+
 /* A test that reads only the exit status must not pass on work that was skipped. */
 static void withhold_pass(kpick_comparison *result)
 {
@@ -126,6 +140,8 @@ static void note_warnings(compare_job *job, const kpick_suite_op *listed, const 
                             ceiling_for(kpick_device_describe(kpick_op_device(listed->op)), bytes));
     }
     assessment_warn(&assessed);
+    assessment_warn_of_first_call(&assessed, "A's", result->a_first_ns, result->a_ns);
+    assessment_warn_of_first_call(&assessed, "B's", result->b_first_ns, result->b_ns);
     job->warning_count = assessed.warning_count;
     for (size_t i = 0; i < assessed.warning_count; i++) {
         compare_warning *copy = &job->warnings[i];
@@ -160,6 +176,7 @@ static kpick_status compare(compare_job *job, const workshop *shop)
         return status;
     race_conditions seen = monitor_finish(&monitoring.conditions);
     isolated_step("freeing the arguments");
+    take_first_calls_from_race(job, op, shape);
     note_warnings(job, listed, shape, &seen);
     if (listed->make_args && listed->free_args)
         listed->free_args(args, listed->user);

@@ -12,10 +12,16 @@ static json_t *if_known(double value)
     return value > 0 && isfinite(value) ? json_real(value) : json_null();
 }
 
+static double first_call_ns(const compare_job *job, size_t side)
+{
+    return side ? job->result.b_first_ns : job->result.a_first_ns;
+}
+
 static json_t *side_json(const compare_job *job, size_t side)
 {
-    return json_pack("{s:o,s:o}", "impl", json_from_text(job->impls[side]), "run_ns",
-                     if_known(side ? job->result.b_ns : job->result.a_ns));
+    return json_pack("{s:o,s:o,s:o}", "impl", json_from_text(job->impls[side]), "run_ns",
+                     if_known(side ? job->result.b_ns : job->result.a_ns), "first_call_ns",
+                     if_known(first_call_ns(job, side)));
 }
 
 static void print_as_json(const compare_job *job)
@@ -44,14 +50,17 @@ static void print_as_json(const compare_job *job)
 static void print_figures(const compare_job *job)
 {
     const kpick_comparison *result = &job->result;
-    text_table table = {.alignment = "llr"};
+    text_table table = {.alignment = "llrr"};
     table_add(&table, "side");
     table_add(&table, "impl");
     table_add(&table, "time");
+    table_add(&table, "first call");
     for (size_t side = 0; side < 2; side++) {
         table_add(&table, "%s", side ? "B" : "A");
         table_add(&table, "%s", job->impls[side]);
         table_add(&table, "%s", duration_text(side ? result->b_ns : result->a_ns).text);
+        double first_ns = first_call_ns(job, side);
+        table_add(&table, "%s", first_ns > 0 ? duration_text(first_ns).text : "-");
     }
     table_finish(&table);
     print_line(COLOUR_NONE, "A / B: %.4g, 95%% interval %.4g to %.4g", result->ratio, result->low,
