@@ -164,15 +164,11 @@ TEST(threads_add_the_threaded_impls)
 {
     if (run_kpick("tune --op sgemm --threads 2 --dry-run") == 77)
         skip();
-    json_int_t passed[2];
-    for (int threads = 1; threads <= 2; threads++) {
-        char options[128];
-        snprintf(options, sizeof options,
-                 "--arch cpu --op sgemm --shard 0/40 --log log --threads %d", threads);
-        assert_int_equal(check("", options), 0);
-        passed[threads - 1] = impls_passed_in("log");
-    }
-    assert_true(0 < passed[0] && passed[0] < passed[1]);
+    assert_int_equal(check("", "--arch cpu --op sgemm --shard 0/40 --log one --threads 1"), 0);
+    assert_int_equal(check("", "--arch cpu --op sgemm --shard 0/40 --log two --threads 2"), 0);
+    assert_in_range(impls_passed_in("one"), 1, impls_passed_in("two") - 1);
+    assert_int_equal(run_kpick("verify one two"), 2);
+    assert_contains(complained, "give every shard the same options");
 }
 
 TEST(a_case_that_passes_only_on_a_rerun_is_flaky)

@@ -21,6 +21,20 @@ typedef struct {
     char why_absent[256];
 } listing_job;
 
+static json_t *case_record(const kpick_case *listed, const char *arch, uint32_t threaded)
+{
+    json_t *record = json_pack("{ss si ss ss so sI sI}", "record", "case", "case", 0, "arch", arch,
+                               "op", kpick_op_name(listed->op), "shape",
+                               shape_json(listed->shape, kpick_op_rank(listed->op)), "flops",
+                               (json_int_t)bounded_amount(listed->flops), "bytes",
+                               (json_int_t)bounded_amount(listed->bytes));
+    /* So that shards which checked different impls differ in their inventories. */
+    if (!threaded || json_object_set_new(record, "threaded", json_integer(threaded)) == 0)
+        return record;
+    json_decref(record);
+    return NULL;
+}
+
 static kpick_status list_in_child(void *data)
 {
     listing_job *job = data;
@@ -34,14 +48,12 @@ static kpick_status list_in_child(void *data)
     }
     const kpick_device_info *device = kpick_device_describe(suites.tested.device);
     const char *arch = kpick_arch_name(device->arch);
+    if (suites.lacks_openmp)
+        complain("no threaded impl is checked: this kpick was built without OpenMP");
     json_t *cases = json_array();
     const kpick_case *each;
     for (size_t i = 0; (each = kpick_suite_case_at(suites.tested.offered, i)); i++)
-        json_list_add(&cases, json_pack("{ss si ss ss so sI sI}", "record", "case", "case", 0,
-                                        "arch", arch, "op", kpick_op_name(each->op), "shape",
-                                        shape_json(each->shape, kpick_op_rank(each->op)), "flops",
-                                        (json_int_t)bounded_amount(each->flops), "bytes",
-                                        (json_int_t)bounded_amount(each->bytes)));
+        json_list_add(&cases, case_record(each, arch, suites.threaded));
     json_t *listing = json_pack("{ss so so}", "arch", arch, "device", json_from_text(device->name),
                                 "cases", cases);
     return write_json(job->file, listing) && fflush(job->file) == 0

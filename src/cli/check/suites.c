@@ -5,12 +5,13 @@
 #include "suite/matrix.h"
 #include "support/error.h"
 
-/* A build without OpenMP has none to check. */
-static exit_status add_threaded_impls(const workshop *shop, uint64_t threads)
+static exit_status add_threaded_impls(suite_pair *suites, uint64_t threads)
 {
-    kpick_status status = workshop_add_threaded(
-        shop, threads < KPICK_OPS_MAX_THREADS ? (uint32_t)threads : KPICK_OPS_MAX_THREADS);
-    return status == KPICK_OK || status == KPICK_ERROR_ABSENT ? EXIT_HOLDS : EXIT_FAILED;
+    uint32_t count = threads < KPICK_OPS_MAX_THREADS ? (uint32_t)threads : KPICK_OPS_MAX_THREADS;
+    kpick_status status = workshop_add_threaded(&suites->tested, count);
+    suites->threaded = status == KPICK_OK ? count : 0;
+    suites->lacks_openmp = status == KPICK_ERROR_ABSENT;
+    return status == KPICK_OK || suites->lacks_openmp ? EXIT_HOLDS : EXIT_FAILED;
 }
 
 exit_status suites_open(const check_request *asked, const char *device, worker_state *state,
@@ -22,9 +23,8 @@ exit_status suites_open(const check_request *asked, const char *device, worker_s
         return status;
     if (kpick_device_describe(out->tested.device)->arch == KPICK_ARCH_CPU) {
         out->trusted = out->tested;
-        return asked->plugin || asked->threads < 2
-                   ? EXIT_HOLDS
-                   : add_threaded_impls(&out->tested, asked->threads);
+        return asked->plugin || asked->threads < 2 ? EXIT_HOLDS
+                                                   : add_threaded_impls(out, asked->threads);
     }
     request.arch = "cpu";
     if (workshop_open(&request, ops_matrix, state, &out->trusted) == EXIT_HOLDS)

@@ -8,6 +8,8 @@
 /* They last as long as their process, which is a child. On the CPU the two are one. */
 typedef struct {
     workshop tested, trusted;
+    uint32_t threaded; /* threads of the bundled threaded impls; 0: there are none */
+    bool lacks_openmp; /* which is why there are none */
 } suite_pair;
 
 /* *out starts zeroed. A failure's cause is kpick_last_error. */

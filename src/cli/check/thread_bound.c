@@ -2,10 +2,10 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "support/error.h"
@@ -33,9 +33,13 @@ kpick_status bound_threads(uint64_t threads, char *const *command_line)
     if (was_set)
         return KPICK_OK;
 
-    /* gcc's OpenMP runtime, which a plugin shares with this program, read them before main. */
-    char program[PATH_MAX];
-    if (realpath("/proc/self/exe", program))
-        execv(program, command_line);
+    /* gcc's OpenMP runtime, which a plugin shares with this program, read them before main. Unlike
+     * /proc/self/exe, this is the program even if the dynamic loader was run by name. */
+    union {
+        unsigned long entry;
+        const char *path;
+    } program = {getauxval(AT_EXECFN)};
+    if (program.path)
+        execv(program.path, command_line);
     return refuse();
 }

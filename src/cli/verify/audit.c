@@ -33,7 +33,7 @@ static exit_status match_inventory(const audit *self, const char *path, const ch
         if (!json_equal(json_array_get(log->cases, i), json_array_get(self->first->cases, i)))
             return refuse(EXIT_USAGE,
                           "%.400s is from another run: its inventory or assignment differs from "
-                          "that of %.400s at case %zu",
+                          "that of %.400s at case %zu; give every shard the same options",
                           path, self->first_path, i);
     return EXIT_HOLDS;
 }
