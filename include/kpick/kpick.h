@@ -632,6 +632,7 @@ typedef struct {
     uint32_t declines;
     double prepare_ns; /* what its prepare hook took */
     double release_ns;
+    double first_call_ns; /* its first run on the shape, if that was timed alone */
 } kpick_impl_evidence;
 
 typedef struct {

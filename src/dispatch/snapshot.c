@@ -39,6 +39,7 @@ static void copy_impls(snapshot *copy, const shape_record *record, char *names)
         entry->evidence.failure_code = each->state == KPICK_STATE_FAILED ? each->failure_code : 0;
         entry->evidence.prepare_ns = each->prepare_ns;
         entry->evidence.release_ns = each->release_ns;
+        entry->evidence.first_call_ns = each->first_run_ns > 0 ? (double)each->first_run_ns : 0;
         snprintf(entry->why, sizeof entry->why, "%s", each->why ? each->why : "");
         entry->order = each->preference + 1;
         set_counts(&entry->evidence, each->report);

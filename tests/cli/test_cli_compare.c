@@ -51,14 +51,15 @@ static const json_t *first_call_of(const char *side)
     return json_object_get(json_object_get(printed_json(), side), "first_call_ns");
 }
 
-TEST(a_run_after_a_race_does_not_pass_for_a_first_call)
+TEST(both_first_calls_are_given_with_or_without_a_race)
 {
     use_simulated_drivers();
     assert_int_equal(run_plugin("", FILL "slow fast --shape 1 --arch cuda --json"), 0);
     assert_in_range(json_real_value(first_call_of("a")), 900000, 950000);
     assert_in_range(json_real_value(first_call_of("b")), 100000, 150000);
     assert_int_equal(run_plugin("", FILL "slow best --shape 1 --arch cuda --json"), 0);
-    assert_true(json_is_null(first_call_of("a")) && json_is_real(first_call_of("b")));
+    assert_in_range(json_real_value(first_call_of("a")), 900000, 950000);
+    assert_in_range(json_real_value(first_call_of("b")), 100000, 150000);
 }
 
 TEST(a_misbehaving_impl_never_holds)
@@ -173,7 +174,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cli_test(the_answer_is_the_exit_status),
-        cli_test(a_run_after_a_race_does_not_pass_for_a_first_call),
+        cli_test(both_first_calls_are_given_with_or_without_a_race),
         cli_test(a_misbehaving_impl_never_holds),
         cli_test(impossible_throughput_never_holds),
         cli_test(wrong_usage_names_the_argument_and_the_choices),

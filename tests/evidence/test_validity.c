@@ -79,6 +79,8 @@ TEST(stalls_a_slow_first_call_and_drift_are_told_apart)
         assert_true(look_at(world->op)->disturbed_share == 0.5);
         assert_contains(warning_of("disturbed"), "in 50% of the samples");
         assert_contains(warning_of("first_call"), "took 50.0 ms, and later ones 100 us");
+        assert_true(kpick_decision_impl(latest, 0)->first_call_ns == 5e7);
+        assert_true(kpick_decision_impl(latest, 1)->first_call_ns == 1e6);
         assert_string_equal(warning_of("drift"), "");
 
         world->impls[1] = (fake_impl){world, "fast", 1e5, .behave = slow_down};

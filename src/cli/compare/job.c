@@ -101,16 +101,20 @@ static kpick_status name_impls(compare_job *job, kpick_op *op, const int64_t *sh
     return KPICK_OK;
 }
 
-/* A race for the best has made the real first calls, and tells only of its winner's. */
+/* A race for the best has made the real first calls. */
 static void take_first_calls_from_race(compare_job *job, kpick_op *op, const int64_t *shape)
 {
     kpick_decision *raced;
     if (kpick_decision_get(op, shape, &raced) != KPICK_OK)
         return;
-    if (raced->source == KPICK_SOURCE_RACED) {
-        double winner_ns = fmax(0, kpick_decision_validity(raced)->first_call_ns);
-        job->result.a_first_ns = strcmp(job->impls[0], raced->winner) == 0 ? winner_ns : 0;
-        job->result.b_first_ns = strcmp(job->impls[1], raced->winner) == 0 ? winner_ns : 0;
+    const kpick_impl_evidence *each;
+    for (size_t i = 0; (each = kpick_decision_impl(raced, i)); i++) {
+        if (each->trials == 0 && each->first_call_ns == 0)
+            continue;
+        if (strcmp(each->name, job->impls[0]) == 0)
+            job->result.a_first_ns = each->first_call_ns;
+        if (strcmp(each->name, job->impls[1]) == 0)
+            job->result.b_first_ns = each->first_call_ns;
     }
     kpick_decision_destroy(raced);
 }
