@@ -188,6 +188,12 @@ static inline void candidate_note_run(candidate *who, sample taken)
         who->first_run_ns = was_timed_alone ? (float)sample_cost(taken) : -1;
 }
 
+/* 0 if it is unknown. */
+static inline double candidate_first_call_ns(const candidate *who)
+{
+    return who->first_run_ns > 0 ? (double)who->first_run_ns : 0;
+}
+
 static inline bool candidate_is_usable(const candidate *who)
 {
     return who && who->state != KPICK_STATE_FAILED && who->state != KPICK_STATE_REJECTED &&

@@ -39,7 +39,7 @@ static void copy_impls(snapshot *copy, const shape_record *record, char *names)
         entry->evidence.failure_code = each->state == KPICK_STATE_FAILED ? each->failure_code : 0;
         entry->evidence.prepare_ns = each->prepare_ns;
         entry->evidence.release_ns = each->release_ns;
-        entry->evidence.first_call_ns = each->first_run_ns > 0 ? (double)each->first_run_ns : 0;
+        entry->evidence.first_call_ns = candidate_first_call_ns(each);
         snprintf(entry->why, sizeof entry->why, "%s", each->why ? each->why : "");
         entry->order = each->preference + 1;
         set_counts(&entry->evidence, each->report);
@@ -118,8 +118,8 @@ static bool copy_race(snapshot *copy, const shape_record *record)
     assessed->validity.flushed = record->method.flushes;
     assessed->validity.verified = copy->decision.verified;
     const candidate *winner = record_decision(record).winner;
-    if (winner && winner->first_run_ns > 0)
-        assessed->validity.first_call_ns = (double)winner->first_run_ns;
+    if (winner && candidate_first_call_ns(winner) > 0)
+        assessed->validity.first_call_ns = candidate_first_call_ns(winner);
 
     if (was_raced ? !record->story : !record->live)
         return true;

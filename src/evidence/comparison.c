@@ -190,8 +190,8 @@ static kpick_status run_comparison(comparison *self)
     status = take_pairs(self);
     result->pairs = (uint32_t)run->count;
     result->elapsed_ns = (uint64_t)pairs_elapsed_ns(run);
-    result->a_first_ns = fmax(0, (double)bench->sides[0]->first_run_ns);
-    result->b_first_ns = fmax(0, (double)bench->sides[1]->first_run_ns);
+    result->a_first_ns = candidate_first_call_ns(bench->sides[0]);
+    result->b_first_ns = candidate_first_call_ns(bench->sides[1]);
     result->verified = status == KPICK_OK && bench->reference;
     result->flushed = bench->record->method.flushes;
     result->stall_evidence = run->checked > run->count;
