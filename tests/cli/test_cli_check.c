@@ -55,15 +55,9 @@ static const char *noted(const char *status, const char *field)
     return text_of(find_by(json_object_get(printed_json(), "notable"), "status", status), field);
 }
 
-static json_int_t impls_passed_in(const char *log)
+static json_int_t impls_passed(void)
 {
-    FILE *file = fopen(log, "r");
-    assert_non_null(file);
-    json_int_t passed = 0;
-    for (json_t *line; (line = json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL)); json_decref(line))
-        passed += json_integer_value(json_object_get(line, "impls_passed"));
-    fclose(file);
-    return passed;
+    return json_integer_value(json_object_get(printed_json(), "impls_passed"));
 }
 
 static size_t occurrences(const char *text, const char *part)
@@ -165,8 +159,9 @@ TEST(threads_add_the_threaded_impls)
     if (run_kpick("tune --op sgemm --threads 2 --dry-run") == 77)
         skip();
     assert_int_equal(check("", "--arch cpu --op sgemm --shard 0/40 --log one --threads 1"), 0);
+    json_int_t on_one_thread = impls_passed();
     assert_int_equal(check("", "--arch cpu --op sgemm --shard 0/40 --log two --threads 2"), 0);
-    assert_in_range(impls_passed_in("one"), 1, impls_passed_in("two") - 1);
+    assert_in_range(on_one_thread, 1, impls_passed() - 1);
     assert_int_equal(run_kpick("verify one two"), 2);
     assert_contains(complained, "give every shard the same options");
 }
