@@ -125,6 +125,13 @@ static kpick_status add_host_impls(kpick_op *op)
 static int launch_kernel(void *args, const kpick_launch *launch)
 {
     (void)args;
+    static bool has_started;
+    if (!has_started && strcmp(launch->user, "slow") == 0 &&
+        strcmp(fault_in("kernel"), "slow start") == 0) {
+        has_started = true;
+        driver->define_kernel(&(simulated_kernel){.name = "first", .cost_ns = 50000000});
+        return driver->launch("first", launch->stream);
+    }
     bool is_spared = strcmp(launch->user, "faulty") == 0 && launch->shape[0] != 2;
     return driver->launch(is_spared ? "slow" : launch->user, launch->stream);
 }

@@ -62,6 +62,16 @@ TEST(both_first_calls_are_given_with_or_without_a_race)
     assert_in_range(json_real_value(first_call_of("b")), 100000, 150000);
 }
 
+TEST(a_slow_first_call_in_the_race_is_not_hidden)
+{
+    use_simulated_drivers();
+    assert_int_equal(run_plugin("kernel:slow start", FILL "slow best --shape 1 --arch cuda --json"),
+                     0);
+    assert_in_range(json_real_value(first_call_of("a")), 50000000, 50050000);
+    json_t *warning = find_by(json_object_get(printed_json(), "warnings"), "kind", "first_call");
+    assert_contains(text_of(warning, "text"), "A's first call took 50.0 ms");
+}
+
 TEST(a_misbehaving_impl_never_holds)
 {
     assert_int_equal(run_plugin("impl:wrong", FILL "reference faulty --shape 2 --at-least 0.01"),
@@ -175,6 +185,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cli_test(the_answer_is_the_exit_status),
         cli_test(both_first_calls_are_given_with_or_without_a_race),
+        cli_test(a_slow_first_call_in_the_race_is_not_hidden),
         cli_test(a_misbehaving_impl_never_holds),
         cli_test(impossible_throughput_never_holds),
         cli_test(wrong_usage_names_the_argument_and_the_choices),
