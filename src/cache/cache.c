@@ -9,14 +9,15 @@
 #include "cache/file.h"
 #include "cache/lookup.h"
 #include "cache/path.h"
+#include "cache/shape_filter.h"
 #include "support/error.h"
 #include "support/json.h"
 #include "support/lock.h"
 #include "support/text.h"
 
 /* Compaction waits for this many superseded lines beyond half the count of entries, so that its
- * cost for each put stays constant. */
-enum { SUPERSEDED_ALLOWANCE = 16 };
+ * cost for each put stays constant. Or for as much in bytes, since a few models can fill a file. */
+enum { SUPERSEDED_ALLOWANCE = 16, SUPERSEDED_BYTES_ALLOWANCE = 1 << 20 };
 
 struct cache {
     const logger *log;
@@ -31,7 +32,8 @@ struct cache {
     atomic_bool memory_only; /* the path is no cache, and is left alone */
     atomic_bool warned;      /* of the trouble since the last write that worked */
     atomic_bool lock_is_stuck;
-    char *path; /* NULL if there is no file */
+    char *path;          /* NULL if there is no file */
+    shape_filter shapes; /* of both indexes */
 };
 
 static void report_file_error(cache *store, const char *action, int error)
@@ -46,6 +48,13 @@ static void report_file_error(cache *store, const char *action, int error)
 }
 
 /* ---- Loading ------------------------------------------------------------------------------- */
+
+static bool note_shape(fingerprint print, text_span line, void *filter)
+{
+    (void)line;
+    filter_add(filter, print.shape);
+    return true;
+}
 
 /* The functions that give bool here give false for lack of memory. */
 static bool load_writable(cache *store)
@@ -62,6 +71,7 @@ static bool load_writable(cache *store)
     lines_report report;
     bool loaded = lines_load((text_span){bytes, length}, &store->index, &report);
     free(bytes);
+    index_each(&store->index, note_shape, &store->shapes);
     store->superseded = report.superseded;
     store->damaged = report.damaged;
     if (loaded)
@@ -123,6 +133,7 @@ static bool add_text(cache *store, cache_index *index, text_span text, const cha
     cache_index added = {0};
     lines_report report;
     bool loaded = lines_load(text, &added, &report);
+    index_each(&added, note_shape, &store->shapes);
     pthread_mutex_lock(store->mutex);
     loaded = loaded && index_absorb(index, &added);
     pthread_mutex_unlock(store->mutex);
@@ -200,22 +211,30 @@ static void explain_miss(cache *store, const cache_decision *key)
                 *difference.text ? difference.text : "no entry has this op and shape");
 }
 
+/* A copy of the line that stands for a key, so that it is parsed without the lock. */
+static kpick_status copy_line(cache *store, uint64_t key, char **copy, size_t *length)
+{
+    pthread_mutex_lock(store->mutex);
+    text_span line = index_find(&store->index, (fingerprint){.key = key});
+    if (line.length == 0)
+        line = index_find(&store->shipped, (fingerprint){.key = key});
+    *copy = line.length > 0 ? malloc(line.length) : NULL;
+    if (*copy)
+        memcpy(*copy, line.bytes, line.length);
+    pthread_mutex_unlock(store->mutex);
+    *length = line.length;
+    if (line.length == 0)
+        return KPICK_ERROR_NOT_FOUND;
+    return *copy ? KPICK_OK : KPICK_ERROR_NO_MEMORY;
+}
+
 bool cache_find(cache *store, cache_decision *decision)
 {
-    fingerprint print = key_fingerprint(decision);
-    pthread_mutex_lock(store->mutex);
-    text_span line = index_find(&store->index, print);
-    if (line.length == 0)
-        line = index_find(&store->shipped, print);
-    /* A copy, so that it is parsed without the lock. */
-    char *copy = line.length > 0 ? malloc(line.length) : NULL;
-    if (copy)
-        memcpy(copy, line.bytes, line.length);
-    pthread_mutex_unlock(store->mutex);
-
-    kpick_status status = line.length > 0 ? KPICK_ERROR_NO_MEMORY : KPICK_ERROR_NOT_FOUND;
-    if (copy)
-        status = lookup_outcome((text_span){copy, line.length}, decision);
+    char *copy;
+    size_t length;
+    kpick_status status = copy_line(store, key_fingerprint(decision).key, &copy, &length);
+    if (status == KPICK_OK)
+        status = lookup_outcome((text_span){copy, length}, decision);
     free(copy);
     if (status == KPICK_ERROR_NO_MEMORY)
         log_message(store->log, KPICK_LOG_WARNING, "%s %s: no memory to read the cached decision",
@@ -226,16 +245,86 @@ bool cache_find(cache *store, cache_decision *decision)
     return status == KPICK_OK;
 }
 
+bool cache_find_model(cache *store, const cache_decision *key, cache_model *out)
+{
+    *out = (cache_model){0};
+    char *copy;
+    size_t length;
+    kpick_status status = copy_line(store, key_model_fingerprint(key).key, &copy, &length);
+    if (status == KPICK_OK)
+        status = lookup_model((text_span){copy, length}, key, out);
+    free(copy);
+    if (status == KPICK_ERROR_NO_MEMORY)
+        log_message(store->log, KPICK_LOG_WARNING, "%s: no memory to read the cached model",
+                    key->op);
+    return status == KPICK_OK;
+}
+
+bool cache_may_have_shape(cache *store, const char *op, const int64_t *shape, size_t rank)
+{
+    return filter_may_have(&store->shapes, key_shape_hash(op, shape, rank));
+}
+
+static int compare_keys(const void *left_key, const void *right_key)
+{
+    uint64_t left = *(const uint64_t *)left_key, right = *(const uint64_t *)right_key;
+    return (left > right) - (left < right);
+}
+
+/* Keys are hashes, so to sort them is to shuffle them, in the same way on every run. A key that
+ * both indexes have comes twice. NULL, with a count of 0, for lack of memory. */
+static uint64_t *sorted_keys(cache *store, uint64_t family, size_t *count)
+{
+    pthread_mutex_lock(store->mutex);
+    size_t writable = index_list_family(&store->index, family, NULL);
+    size_t total = writable + index_list_family(&store->shipped, family, NULL);
+    uint64_t *keys = calloc(total + 1, sizeof *keys);
+    if (keys) {
+        index_list_family(&store->index, family, keys);
+        index_list_family(&store->shipped, family, keys + writable);
+    }
+    pthread_mutex_unlock(store->mutex);
+    *count = keys ? total : 0;
+    if (keys)
+        qsort(keys, total, sizeof *keys, compare_keys);
+    return keys;
+}
+
+void cache_visit_decisions(cache *store, const cache_decision *key, size_t most,
+                           void (*visit)(const cache_decision *found, void *user), void *user)
+{
+    size_t count;
+    uint64_t *keys = sorted_keys(store, key_family(key), &count);
+    parsed_entry entry = {0};
+    for (size_t i = 0; i < count && most > 0; i++) {
+        if (i > 0 && keys[i] == keys[i - 1])
+            continue;
+        most--;
+        char *copy;
+        size_t length;
+        if (copy_line(store, keys[i], &copy, &length) == KPICK_OK &&
+            entry_parse(copy, length, &entry) == ENTRY_SOUND &&
+            entry.decision.verdict != KPICK_PROVISIONAL && key_same_family(&entry.decision, key))
+            visit(&entry.decision, user);
+        free(copy);
+    }
+    entry_release(&entry);
+    free(keys);
+}
+
 /* ---- Putting ------------------------------------------------------------------------------- */
 
 /* Goes by way of the line, so that only what can be read back is ever written, and this process
- * finds just what a later one will. Gives what is wrong with the decision, or NULL. */
+ * finds just what a later one will. Gives what is wrong with the entry, or NULL. */
 static const char *remember(cache *store, fingerprint print, const char *line)
 {
+    if (!line)
+        return "does not fit in memory, or is not UTF-8";
     parsed_entry entry = {0};
     text_span text = {line, strcspn(line, "\n")};
     entry_kind kind = entry_parse(text.bytes, text.length, &entry);
-    if (kind == ENTRY_SOUND || kind == ENTRY_NO_MEMORY) {
+    if (kind != ENTRY_DAMAGED && kind != ENTRY_NEWER) {
+        filter_add(&store->shapes, print.shape);
         pthread_mutex_lock(store->mutex);
         size_t known = store->index.count;
         if (index_put(&store->index, print, text))
@@ -251,10 +340,11 @@ static const char *remember(cache *store, fingerprint print, const char *line)
 static bool claim_compaction(cache *store)
 {
     pthread_mutex_lock(store->mutex);
-    bool due =
-        store->damaged > 0 || store->superseded > SUPERSEDED_ALLOWANCE + store->index.count / 2;
+    bool due = store->damaged > 0 ||
+               store->superseded > SUPERSEDED_ALLOWANCE + store->index.count / 2 ||
+               store->index.replaced_bytes > SUPERSEDED_BYTES_ALLOWANCE + store->index.bytes / 2;
     if (due)
-        store->superseded = store->damaged = 0;
+        store->superseded = store->damaged = store->index.replaced_bytes = 0;
     pthread_mutex_unlock(store->mutex);
     return due;
 }
@@ -291,11 +381,21 @@ static void write_line(cache *store, const char *line)
 void cache_put(cache *store, const cache_decision *decision)
 {
     char *line = entry_print(decision);
-    const char *fault = line ? remember(store, key_fingerprint(decision), line)
-                             : "does not fit in memory, or is not UTF-8";
+    const char *fault = remember(store, key_fingerprint(decision), line);
     if (fault)
         log_message(store->log, KPICK_LOG_WARNING, "%s %s: not cached: the entry %s", decision->op,
                     shape_text(decision->shape, decision->rank).text, fault);
+    else if (!store->memory_only)
+        write_line(store, line);
+    free(line);
+}
+
+void cache_put_model(cache *store, const cache_decision *key, const cache_model *learned)
+{
+    char *line = entry_print_model(key, learned);
+    const char *fault = remember(store, key_model_fingerprint(key), line);
+    if (fault)
+        log_message(store->log, KPICK_LOG_WARNING, "%s: not cached: the model %s", key->op, fault);
     else if (!store->memory_only)
         write_line(store, line);
     free(line);

@@ -1,5 +1,5 @@
-/* Decisions on disk. A cache never stops dispatch: trouble with its file goes to the log, and
- * what is sound is used. Every function is thread safe, and safe in a forked child. */
+/* Decisions and models on disk. A cache never stops dispatch: trouble with its file goes to the
+ * log, and what is sound is used. Every function is thread safe, and safe in a forked child. */
 #ifndef KPICK_CACHE_CACHE_H
 #define KPICK_CACHE_CACHE_H
 
@@ -61,5 +61,41 @@ bool cache_find(cache *store, cache_decision *decision);
 
 /* Remembers a decision in place of any with its key, and writes it to the file at once. */
 void cache_put(cache *store, const cache_decision *decision);
+
+enum { CACHE_MAX_COSTS = 4096, CACHE_MAX_SETTINGS = 64 };
+
+/* One thing that an op's model knows: what an impl cost on a shape. */
+typedef struct {
+    int64_t shape[KPICK_MAX_RANK];
+    uint32_t impl;  /* among the key's impls, in the order that the caller gave them */
+    double cost_ns; /* stored in picoseconds, and as 1 at least */
+    double noise;   /* the variance of its logarithm; stored in millionths */
+} cache_cost;
+
+typedef struct {
+    cache_cost *costs;
+    size_t cost_count;
+    double *settings; /* of the fit; stored in millionths */
+    size_t setting_count;
+} cache_model;
+
+/* As cache_put. The key has all of the op's impls; its shape and verdict are not read. A model that
+ * is past a limit, or has a negative number or NaN, costs a warning and is not stored. */
+void cache_put_model(cache *store, const cache_decision *key, const cache_model *learned);
+
+/* False on a miss or for lack of memory, and *out is then empty. The caller frees both arrays.
+ * Touches no file. */
+bool cache_find_model(cache *store, const cache_decision *key, cache_model *out);
+
+/* Visits up to `most` final decisions that differ from the key only in shape and impls. Which, and
+ * in what order, is pseudo-random, and depends only on the set of entries. No lock is held during a
+ * visit. `found` lasts for the visit, and has its impls in order of name. Those that do not fit in
+ * memory are left out. */
+void cache_visit_decisions(cache *store, const cache_decision *key, size_t most,
+                           void (*visit)(const cache_decision *found, void *user), void *user);
+
+/* False only if no decision, final or provisional, has this op and shape. It takes no lock and
+ * allocates nothing. Of other shapes it passes under 2% once 100,000 are cached. */
+bool cache_may_have_shape(cache *store, const char *op, const int64_t *shape, size_t rank);
 
 #endif

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cache/model_fields.h"
 #include "support/json.h"
 #include "support/text.h"
 
@@ -59,12 +60,6 @@ static int value_of(const char *word, const char *const *words, int count)
     return -1;
 }
 
-static bool is_count(const json_t *value, json_int_t most)
-{
-    return json_is_integer(value) && json_integer_value(value) >= 0 &&
-           json_integer_value(value) <= most;
-}
-
 static const json_t *field(const parsed_entry *entry, const char *name)
 {
     return json_object_get(entry->fields, name);
@@ -82,8 +77,12 @@ static entry_kind read_impl(parsed_entry *entry, const json_t *row, cache_impl *
     const json_t *estimate = json_array_get(row, ROW_ESTIMATE_PS);
     impl->name = json_string_value(json_array_get(row, ROW_NAME));
     impl->version = json_string_value(json_array_get(row, ROW_VERSION));
-    if (!impl->name || !impl->version || !state || !is_count(samples, UINT32_MAX) ||
-        !is_count(estimate, INT64_MAX))
+    if (entry->is_model)
+        return impl->name && impl->version
+                   ? ENTRY_SOUND
+                   : damaged(entry, "has an impl that is not [name, version]");
+    if (!impl->name || !impl->version || !state || !is_json_count(samples, UINT32_MAX) ||
+        !is_json_count(estimate, INT64_MAX))
         return damaged(entry, "has an impl that is not [name, version, state, samples, estimate]");
 
     int known_state = value_of(state, state_words, STATE_COUNT);
@@ -126,27 +125,38 @@ static entry_kind read_impls(parsed_entry *entry)
     return ENTRY_SOUND;
 }
 
-static bool read_shape(parsed_entry *entry)
+static entry_kind read_decision(parsed_entry *entry)
 {
-    const json_t *shape = field(entry, "shape");
-    size_t rank = json_array_size(shape);
-    if (!json_is_array(shape) || rank > KPICK_MAX_RANK)
-        return false;
-    for (size_t i = 0; i < rank; i++) {
-        if (!json_is_integer(json_array_get(shape, i)))
-            return false;
-        entry->shape[i] = json_integer_value(json_array_get(shape, i));
-    }
-    entry->decision.shape = entry->shape;
-    entry->decision.rank = rank;
-    return true;
+    cache_decision *decision = &entry->decision;
+    const char *verdict = text_field(entry, "verdict");
+    if (!verdict)
+        return damaged(entry, "has no \"verdict\" string");
+    if (!shape_from_json(field(entry, "shape"), entry->shape, &decision->rank))
+        return damaged(entry, "has no \"shape\" list of at most 16 integers");
+
+    int known_verdict = value_of(verdict, verdict_words, VERDICT_COUNT);
+    if (known_verdict < 0)
+        return newer(entry, "has a verdict that this kpick does not know");
+    decision->verdict = (kpick_verdict)known_verdict;
+    return read_impls(entry);
+}
+
+static entry_kind read_model(parsed_entry *entry)
+{
+    if (!is_json_count(field(entry, "rank"), KPICK_MAX_RANK))
+        return damaged(entry, "has no \"rank\" from 0 to 16");
+    entry->decision.rank = (size_t)json_integer_value(field(entry, "rank"));
+    entry_kind kind = read_impls(entry);
+    return kind == ENTRY_SOUND ? model_fields_read(entry->fields, entry) : kind;
 }
 
 static entry_kind read_fields(parsed_entry *entry)
 {
     _Static_assert(KPICK_MAX_RANK == 16 && KPICK_MAX_IMPLS == 4096, "more needs a newer format");
     json_int_t format = json_integer_value(field(entry, "kpick_cache"));
-    if (format > ENTRY_FORMAT)
+    const char *kind = text_field(entry, "kind");
+    entry->is_model = format == MODEL_FORMAT && kind && strcmp(kind, "model") == 0;
+    if (format > DECISION_FORMAT && !entry->is_model)
         return newer(entry, newer_format);
     if (format < 1)
         return damaged(entry, "has no \"kpick_cache\" format number");
@@ -161,7 +171,7 @@ static entry_kind read_fields(parsed_entry *entry)
     decision->check = check ? json_string_value(check) : "";
     const json_t *bucket = field(entry, "bucket");
     decision->is_bucket = json_is_true(bucket);
-    const char *verdict = text_field(entry, "verdict");
+    decision->shape = entry->shape;
     if (!decision->op)
         return damaged(entry, "has no \"op\" string");
     if (!decision->device)
@@ -174,28 +184,26 @@ static entry_kind read_fields(parsed_entry *entry)
         return damaged(entry, "has a \"check\" that is not a string");
     if (bucket && !json_is_boolean(bucket))
         return damaged(entry, "has a \"bucket\" that is not true or false");
-    if (!verdict)
-        return damaged(entry, "has no \"verdict\" string");
-    if (!read_shape(entry))
-        return damaged(entry, "has no \"shape\" list of at most 16 integers");
-
-    int known_verdict = value_of(verdict, verdict_words, VERDICT_COUNT);
-    if (known_verdict < 0)
-        return newer(entry, "has a verdict that this kpick does not know");
-    decision->verdict = (kpick_verdict)known_verdict;
-    return read_impls(entry);
+    return entry->is_model ? read_model(entry) : read_decision(entry);
 }
 
-/* A newer format may have other limits, so its lines are told apart without parsing them. */
-static bool starts_as_newer(const char *line, size_t length)
+/* The number that a line starts with, as far as is needed to tell a newer one; else 0. */
+static int leading_format(const char *line, size_t length)
 {
     size_t at = strlen(ENTRY_START);
     if (length < at || memcmp(line, ENTRY_START, at) != 0)
-        return false;
+        return 0;
     int format = 0;
-    for (; at < length && line[at] >= '0' && line[at] <= '9' && format <= ENTRY_FORMAT; at++)
+    for (; at < length && line[at] >= '0' && line[at] <= '9' && format <= MODEL_FORMAT; at++)
         format = format * 10 + (line[at] - '0');
-    return format > ENTRY_FORMAT;
+    return format;
+}
+
+/* Even if it is cut before that much. */
+static bool starts_as_model(const char *line, size_t length)
+{
+    return strncmp(line, MODEL_START,
+                   length < strlen(MODEL_START) ? length : strlen(MODEL_START)) == 0;
 }
 
 void entry_release(parsed_entry *entry)
@@ -203,15 +211,14 @@ void entry_release(parsed_entry *entry)
     for (size_t i = 0; i < entry->decision.impl_count; i++)
         free(entry->decision.impls[i].why);
     free(entry->decision.impls);
+    free(entry->model.costs);
+    free(entry->model.settings);
     json_decref(entry->fields);
     *entry = (parsed_entry){0};
 }
 
-entry_kind entry_parse(const char *line, size_t length, parsed_entry *entry)
+static entry_kind read_line(const char *line, size_t length, parsed_entry *entry)
 {
-    entry_release(entry);
-    if (starts_as_newer(line, length))
-        return newer(entry, newer_format);
     if (length > ENTRY_MAX_BYTES)
         return damaged(entry, "is longer than the limit of 8 MiB");
     if (length == 0 || line[0] != '{')
@@ -223,6 +230,20 @@ entry_kind entry_parse(const char *line, size_t length, parsed_entry *entry)
     if (status != KPICK_OK)
         return status == KPICK_ERROR_NO_MEMORY ? ENTRY_NO_MEMORY : ENTRY_DAMAGED;
     return read_fields(entry);
+}
+
+/* A newer format or kind may have other limits, so what would be damage here is none there. */
+entry_kind entry_parse(const char *line, size_t length, parsed_entry *entry)
+{
+    entry_release(entry);
+    int format = leading_format(line, length);
+    if (format > MODEL_FORMAT)
+        return newer(entry, newer_format);
+    entry_kind kind = read_line(line, length, entry);
+    if (kind == ENTRY_DAMAGED && format == MODEL_FORMAT && !entry->is_model &&
+        !starts_as_model(line, length))
+        return newer(entry, newer_format);
+    return kind;
 }
 
 /* ---- Writing ------------------------------------------------------------------------------- */
@@ -286,22 +307,41 @@ static bool add_field(json_t *object, const char *name, json_t *value)
     return json_object_set_new(object, name, value) == 0;
 }
 
-char *entry_print(const cache_decision *decision)
+/* Takes the object, and ends it with the fields that all keys have. */
+static char *finish_line(json_t *object, bool whole, const cache_decision *key)
 {
-    const char *verdict = word_for(decision->verdict, verdict_words, VERDICT_COUNT);
-    bool is_checked = decision->check && *decision->check;
-    json_t *object = json_object();
-    bool whole = add_field(object, "kpick_cache", json_integer(ENTRY_FORMAT)) &&
-                 add_field(object, "op", json_string(decision->op)) &&
-                 add_field(object, "shape", shape_json(decision->shape, decision->rank)) &&
-                 add_field(object, "verdict", json_string(verdict)) &&
-                 add_field(object, "impls", impls_to_json(decision)) &&
-                 add_field(object, "clock", json_string(decision->clock)) &&
-                 add_field(object, "device", json_string(decision->device)) &&
-                 (!*decision->tag || add_field(object, "tag", json_string(decision->tag))) &&
-                 (!is_checked || add_field(object, "check", json_string(decision->check))) &&
-                 (!decision->is_bucket || add_field(object, "bucket", json_true()));
+    bool is_checked = key->check && *key->check;
+    whole = whole && add_field(object, "clock", json_string(key->clock)) &&
+            add_field(object, "device", json_string(key->device)) &&
+            (!*key->tag || add_field(object, "tag", json_string(key->tag))) &&
+            (!is_checked || add_field(object, "check", json_string(key->check))) &&
+            (!key->is_bucket || add_field(object, "bucket", json_true()));
     char *line = whole ? print_json_line(object) : NULL;
     json_decref(object);
     return line;
+}
+
+char *entry_print(const cache_decision *decision)
+{
+    const char *verdict = word_for(decision->verdict, verdict_words, VERDICT_COUNT);
+    json_t *object = json_object();
+    bool whole = add_field(object, "kpick_cache", json_integer(DECISION_FORMAT)) &&
+                 add_field(object, "op", json_string(decision->op)) &&
+                 add_field(object, "shape", shape_json(decision->shape, decision->rank)) &&
+                 add_field(object, "verdict", json_string(verdict)) &&
+                 add_field(object, "impls", impls_to_json(decision));
+    return finish_line(object, whole, decision);
+}
+
+char *entry_print_model(const cache_decision *key, const cache_model *learned)
+{
+    json_t *object = json_object();
+    bool whole = add_field(object, "kpick_cache", json_integer(MODEL_FORMAT)) &&
+                 add_field(object, "kind", json_string("model")) &&
+                 add_field(object, "op", json_string(key->op)) &&
+                 add_field(object, "rank", json_integer((json_int_t)key->rank)) &&
+                 add_field(object, "impls", model_impls_json(key)) &&
+                 add_field(object, "settings", model_settings_json(learned)) &&
+                 add_field(object, "costs", model_costs_json(learned, key->rank));
+    return finish_line(object, whole, key);
 }

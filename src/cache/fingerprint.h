@@ -8,11 +8,29 @@
 typedef struct {
     uint64_t shape; /* of the op and shape alone */
     uint64_t key;
+    uint64_t family; /* of a final decision's key less its shape and impls; else 0 */
 } fingerprint;
 
 /* A key's hash is the sum of its parts' hashes, so the order of impls does not matter. Each part
  * starts from its own seed. */
-enum { SEED_OP = 1, SEED_IMPL, SEED_CLOCK, SEED_DEVICE, SEED_TAG, SEED_CHECK, SEED_BUCKET };
+enum {
+    SEED_OP = 1,
+    SEED_IMPL,
+    SEED_CLOCK,
+    SEED_DEVICE,
+    SEED_TAG,
+    SEED_CHECK,
+    SEED_BUCKET,
+    SEED_RANK
+};
+
+typedef struct {
+    uint64_t op;
+    uint64_t rank;  /* the number itself */
+    uint64_t shape; /* goes on from the op's */
+    uint64_t impls;
+    uint64_t rest; /* the clock, device, tag, check and bucket */
+} key_hashes;
 
 static inline uint64_t hash_word(uint64_t hash, uint64_t word)
 {
@@ -42,6 +60,19 @@ static inline uint64_t hash_bytes(uint64_t hash, const char *bytes, size_t lengt
     for (size_t i = 0; i < length; i++)
         hash = hash_byte(hash, bytes[i]);
     return hash_end(hash);
+}
+
+static inline fingerprint decision_print(key_hashes of)
+{
+    uint64_t family = of.op + hash_word(SEED_RANK, of.rank) + of.rest;
+    return (fingerprint){of.shape, of.shape + of.impls + of.rest, family};
+}
+
+/* A model has a rank where a decision has a shape. */
+static inline fingerprint model_print(key_hashes of)
+{
+    uint64_t key = decision_print(of).family + of.impls;
+    return (fingerprint){key, key, 0};
 }
 
 #endif

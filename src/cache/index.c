@@ -16,11 +16,18 @@ typedef struct index_node {
     UT_hash_handle key_handle;
     UT_hash_handle shape_handle;    /* in use for the first node of each op and shape */
     struct index_node *sibling;     /* the others of that op and shape, newest first */
+    struct index_node *relative;    /* the next of its family */
     struct index_node *prev, *next; /* while it has a line */
     fingerprint print;
     char *line; /* NULL if its place is only reserved */
     size_t length;
 } index_node;
+
+typedef struct index_family {
+    UT_hash_handle hh;
+    uint64_t hash;
+    index_node *members;
+} index_family;
 
 static index_node *find_key(const cache_index *index, fingerprint print)
 {
@@ -59,19 +66,45 @@ static bool add_node(cache_index *index, index_node *node)
     return false;
 }
 
+static index_family *find_family(const cache_index *index, uint64_t hash)
+{
+    index_family *family;
+    HASH_FIND(hh, index->by_family, &hash, sizeof hash, family);
+    return family;
+}
+
+static index_family *reserve_family(cache_index *index, uint64_t hash)
+{
+    index_family *family = find_family(index, hash);
+    if (family)
+        return family;
+    family = calloc(1, sizeof *family);
+    if (!family)
+        return NULL;
+    family->hash = hash;
+    HASH_ADD(hh, index->by_family, hash, sizeof hash, family);
+    if (family->hh.tbl)
+        return family;
+    free(family);
+    return NULL;
+}
+
 static index_node *reserve(cache_index *index, fingerprint print)
 {
     index_node *node = find_key(index, print);
     if (node)
         return node;
-    node = calloc(1, sizeof *node);
+    index_family *family = reserve_family(index, print.family);
+    node = family ? calloc(1, sizeof *node) : NULL;
     if (!node)
         return NULL;
     node->print = print;
-    if (add_node(index, node))
-        return node;
-    free(node);
-    return NULL;
+    if (!add_node(index, node)) {
+        free(node);
+        return NULL;
+    }
+    LL_PREPEND2(family->members, node, relative);
+    return node;
 }
 
 /* Takes the line. */
@@ -82,6 +115,8 @@ static void set_line(cache_index *index, index_node *node, char *line, size_t le
     else
         index->count++;
     DL_APPEND(index->in_order, node);
+    index->bytes = index->bytes - node->length + length;
+    index->replaced_bytes += node->length;
     free(node->line);
     node->line = line;
     node->length = length;
@@ -112,6 +147,18 @@ text_span index_find(const cache_index *index, fingerprint print)
 {
     const index_node *node = find_key(index, print);
     return node ? (text_span){node->line, node->length} : (text_span){0};
+}
+
+size_t index_list_family(const cache_index *index, uint64_t family, uint64_t *keys)
+{
+    const index_family *found = find_family(index, family);
+    size_t count = 0;
+    for (const index_node *node = found ? found->members : NULL; node; node = node->relative) {
+        if (keys && node->line)
+            keys[count] = node->print.key;
+        count += node->line != NULL;
+    }
+    return count;
 }
 
 /* With no text it only measures. Gives the new length. */
@@ -183,6 +230,13 @@ void index_clear(cache_index *index)
         free(node->line);
         free(node);
         node = next;
+    }
+    index_family *family = index->by_family;
+    HASH_CLEAR(hh, index->by_family);
+    while (family) {
+        index_family *next = family->hh.next;
+        free(family);
+        family = next;
     }
     *index = (cache_index){0};
 }

@@ -15,8 +15,11 @@ typedef struct {
 typedef struct {
     struct index_node *by_key;
     struct index_node *by_shape;
+    struct index_family *by_family;
     struct index_node *in_order; /* of their latest puts */
     size_t count;
+    size_t bytes;
+    size_t replaced_bytes; /* of lines that others took the place of; yours to reset */
 } cache_index;
 
 /* Copies a line over any with its key. False for lack of memory, and then no line has changed. */
@@ -27,6 +30,9 @@ bool index_absorb(cache_index *index, cache_index *from);
 
 /* Valid until the index changes. Its length is 0 if there is none. */
 text_span index_find(const cache_index *index, fingerprint print);
+
+/* Counts the keys of a family, and stores them in no set order unless `keys` is NULL. */
+size_t index_list_family(const cache_index *index, uint64_t family, uint64_t *keys);
 
 /* These give lines that each end in a newline, and then a NUL, for you to free; NULL for lack of
  * memory. This one gives the lines of an op and shape, as far as a limit. */

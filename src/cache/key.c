@@ -30,18 +30,43 @@ bool key_same_shape(const cache_decision *left, const cache_decision *right)
             memcmp(left->shape, right->shape, left->rank * sizeof *left->shape) == 0);
 }
 
+uint64_t key_shape_hash(const char *op, const int64_t *shape, size_t rank)
+{
+    uint64_t hash = hash_text(SEED_OP, op);
+    for (size_t i = 0; i < rank; i++)
+        hash = hash_word(hash, (uint64_t)shape[i]);
+    return hash;
+}
+
+static key_hashes hash_all_but_shape(const cache_decision *key)
+{
+    key_hashes hashes = {.op = hash_text(SEED_OP, key->op), .rank = key->rank};
+    hashes.rest = hash_text(SEED_CLOCK, key->clock) + hash_text(SEED_DEVICE, key->device) +
+                  hash_text(SEED_TAG, key->tag) + hash_text(SEED_CHECK, check_of(key)) +
+                  hash_word(SEED_BUCKET, key->is_bucket);
+    for (size_t i = 0; i < key->impl_count; i++)
+        hashes.impls += hash_text(hash_text(SEED_IMPL, key->impls[i].name), key->impls[i].version);
+    return hashes;
+}
+
 fingerprint key_fingerprint(const cache_decision *decision)
 {
-    uint64_t shape = hash_text(SEED_OP, decision->op);
-    for (size_t i = 0; i < decision->rank; i++)
-        shape = hash_word(shape, (uint64_t)decision->shape[i]);
-    uint64_t key = shape + hash_text(SEED_CLOCK, decision->clock) +
-                   hash_text(SEED_DEVICE, decision->device) + hash_text(SEED_TAG, decision->tag) +
-                   hash_text(SEED_CHECK, check_of(decision)) +
-                   hash_word(SEED_BUCKET, decision->is_bucket);
-    for (size_t i = 0; i < decision->impl_count; i++)
-        key += hash_text(hash_text(SEED_IMPL, decision->impls[i].name), decision->impls[i].version);
-    return (fingerprint){shape, is_provisional(decision) ? ~key : key};
+    key_hashes hashes = hash_all_but_shape(decision);
+    hashes.shape = key_shape_hash(decision->op, decision->shape, decision->rank);
+    fingerprint print = decision_print(hashes);
+    return is_provisional(decision) ? (fingerprint){print.shape, ~print.key, 0} : print;
+}
+
+fingerprint key_model_fingerprint(const cache_decision *key)
+{
+    return model_print(hash_all_but_shape(key));
+}
+
+uint64_t key_family(const cache_decision *key)
+{
+    cache_decision bare = *key;
+    bare.impl_count = 0;
+    return decision_print(hash_all_but_shape(&bare)).family;
 }
 
 const cache_impl *key_impl_named(const cache_decision *stored, const char *name)
@@ -62,16 +87,33 @@ static const cache_impl *first_unmatched(const cache_decision *stored, const cac
     return NULL;
 }
 
-unsigned key_distance(const cache_decision *stored, const cache_decision *wanted)
+bool key_same_impls(const cache_decision *stored, const cache_decision *wanted)
+{
+    return stored->impl_count == wanted->impl_count && !first_unmatched(stored, wanted);
+}
+
+static unsigned family_distance(const cache_decision *stored, const cache_decision *wanted)
 {
     /* An entry of this device says the most about a miss, so the device outweighs the rest. */
     unsigned distance = strcmp(stored->device, wanted->device) != 0 ? 7 : 0;
     distance += strcmp(stored->clock, wanted->clock) != 0;
     distance += strcmp(stored->tag, wanted->tag) != 0;
-    distance += is_provisional(stored) != is_provisional(wanted);
     distance += stored->is_bucket != wanted->is_bucket;
     distance += strcmp(check_of(stored), check_of(wanted)) != 0;
-    distance += stored->impl_count != wanted->impl_count || first_unmatched(stored, wanted);
+    return distance;
+}
+
+bool key_same_family(const cache_decision *left, const cache_decision *right)
+{
+    return left->rank == right->rank && strcmp(left->op, right->op) == 0 &&
+           family_distance(left, right) == 0;
+}
+
+unsigned key_distance(const cache_decision *stored, const cache_decision *wanted)
+{
+    unsigned distance = family_distance(stored, wanted);
+    distance += is_provisional(stored) != is_provisional(wanted);
+    distance += !key_same_impls(stored, wanted);
     return distance;
 }
 

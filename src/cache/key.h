@@ -7,6 +7,16 @@
 #include "cache/fingerprint.h"
 
 fingerprint key_fingerprint(const cache_decision *decision);
+fingerprint key_model_fingerprint(const cache_decision *key);
+
+/* Each gives one field of a final decision's fingerprint, and reads only what that needs. */
+uint64_t key_shape_hash(const char *op, const int64_t *shape, size_t rank);
+uint64_t key_family(const cache_decision *key);
+
+/* Of all but the shape's values, the impls and the verdict. */
+bool key_same_family(const cache_decision *left, const cache_decision *right);
+
+bool key_same_impls(const cache_decision *stored, const cache_decision *wanted);
 
 /* Of the op and shape alone. */
 bool key_same_shape(const cache_decision *left, const cache_decision *right);

@@ -136,7 +136,8 @@ static entry_kind keep_newer(loader *load, text_span text)
 {
     uint64_t hash = hash_bytes(0, text.bytes, text.length);
     load->report.newer++;
-    return index_put(load->index, (fingerprint){hash, hash}, text) ? ENTRY_NEWER : ENTRY_NO_MEMORY;
+    return index_put(load->index, (fingerprint){hash, hash, 0}, text) ? ENTRY_NEWER
+                                                                      : ENTRY_NO_MEMORY;
 }
 
 static entry_kind load_entry(loader *load, text_span text)
@@ -148,6 +149,8 @@ static entry_kind load_entry(loader *load, text_span text)
     entry_kind kind = entry_parse(text.bytes, text.length, &load->entry);
     if (kind == ENTRY_SOUND)
         kind = keep_sound(load, key_fingerprint(&load->entry.decision), text);
+    else if (kind == ENTRY_MODEL)
+        kind = keep_sound(load, key_model_fingerprint(&load->entry.decision), text);
     else if (kind == ENTRY_NEWER)
         kind = keep_newer(load, text);
     if (load->entry.fault && !load->report.first_fault) {

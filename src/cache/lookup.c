@@ -1,5 +1,6 @@
 #include "cache/lookup.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "cache/entry.h"
@@ -31,6 +32,34 @@ kpick_status lookup_outcome(text_span line, cache_decision *decision)
     if (kind == ENTRY_NO_MEMORY)
         return KPICK_ERROR_NO_MEMORY;
     return found ? KPICK_OK : KPICK_ERROR_NOT_FOUND;
+}
+
+/* The line may list the impls in another order than the key does. */
+static kpick_status take_model(parsed_entry *entry, const cache_decision *key, cache_model *out)
+{
+    uint32_t *from_place = calloc(key->impl_count, sizeof *from_place);
+    if (!from_place)
+        return KPICK_ERROR_NO_MEMORY;
+    for (uint32_t i = 0; i < key->impl_count; i++)
+        from_place[key_impl_named(&entry->decision, key->impls[i].name)->place] = i;
+    *out = entry->model;
+    entry->model = (cache_model){0};
+    for (size_t i = 0; i < out->cost_count; i++)
+        out->costs[i].impl = from_place[out->costs[i].impl];
+    free(from_place);
+    return KPICK_OK;
+}
+
+kpick_status lookup_model(text_span line, const cache_decision *key, cache_model *out)
+{
+    parsed_entry entry = {0};
+    entry_kind kind = entry_parse(line.bytes, line.length, &entry);
+    kpick_status status = kind == ENTRY_NO_MEMORY ? KPICK_ERROR_NO_MEMORY : KPICK_ERROR_NOT_FOUND;
+    if (kind == ENTRY_MODEL && key_same_family(&entry.decision, key) &&
+        key_same_impls(&entry.decision, key))
+        status = take_model(&entry, key, out);
+    entry_release(&entry);
+    return status;
 }
 
 key_difference lookup_explain_miss(text_span lines, const cache_decision *key)

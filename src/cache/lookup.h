@@ -9,6 +9,9 @@
  * nothing has changed. */
 kpick_status lookup_outcome(text_span line, cache_decision *decision);
 
+/* As cache_find_model, from one line, with the same errors. */
+kpick_status lookup_model(text_span line, const cache_decision *key, cache_model *out);
+
 /* How the key differs from that of the nearest of these lines, which are as index_join_shape gives
  * them. "" if none has its op and shape. */
 key_difference lookup_explain_miss(text_span lines, const cache_decision *key);

@@ -67,10 +67,10 @@ static bool skip_count(cursor *text, ptrdiff_t most_digits, uint64_t *count)
     return digits == 1 || (digits > 1 && digits <= most_digits && *first != '0');
 }
 
-static bool skip_shape(cursor *text, uint64_t *hash)
+static bool skip_shape(cursor *text, uint64_t *hash, uint64_t *rank)
 {
-    for (size_t rank = 0; !skip(text, "]"); rank++) {
-        if (rank == KPICK_MAX_RANK || (rank > 0 && !skip(text, ",")))
+    for (*rank = 0; !skip(text, "]"); ++*rank) {
+        if (*rank == KPICK_MAX_RANK || (*rank > 0 && !skip(text, ",")))
             return false;
         bool negative = skip(text, "-");
         uint64_t size;
@@ -99,24 +99,64 @@ static bool skip_outcome(cursor *text, bool is_first)
            (!skip(text, ",") || skip_string(text, &ignored)) && skip(text, "]");
 }
 
-static bool skip_impls(cursor *text, uint64_t *sum)
+/* Gives their count, or 0. */
+static size_t skip_impls(cursor *text, bool is_model, uint64_t *sum)
 {
     uint64_t names[MAX_SKIMMED_IMPLS];
     for (size_t count = 0; count < MAX_SKIMMED_IMPLS; count++) {
         uint64_t hash = SEED_IMPL;
         if (!skip(text, "[") || !skip_string(text, &hash))
-            return false;
+            return 0;
         for (size_t earlier = 0; earlier < count; earlier++)
             if (names[earlier] == hash)
-                return false;
+                return 0;
         names[count] = hash;
-        if (!skip(text, ",") || !skip_string(text, &hash) || !skip_outcome(text, count == 0))
-            return false;
+        if (!skip(text, ",") || !skip_string(text, &hash) ||
+            !(is_model ? skip(text, "]") : skip_outcome(text, count == 0)))
+            return 0;
         *sum += hash;
         if (!skip(text, ","))
-            return skip(text, "]");
+            return skip(text, "]") ? count + 1 : 0;
     }
-    return false;
+    return 0;
+}
+
+/* This and skip_model take what lies between the op and the clock. */
+static bool skip_decision(cursor *text, key_hashes *hashes)
+{
+    hashes->shape = hashes->op;
+    return skip(text, ",\"shape\":[") && skip_shape(text, &hashes->shape, &hashes->rank) &&
+           (skip(text, ",\"verdict\":\"clear\"") || skip(text, ",\"verdict\":\"tie\"")) &&
+           skip(text, ",\"impls\":[") && skip_impls(text, false, &hashes->impls);
+}
+
+static bool skip_cost(cursor *text, uint64_t rank, size_t impl_count)
+{
+    uint64_t ignored = 0, its_rank, impl, time;
+    return skip(text, "[[") && skip_shape(text, &ignored, &its_rank) && its_rank == rank &&
+           skip(text, ",") && skip_count(text, MAX_DIGITS, &impl) && impl < impl_count &&
+           skip(text, ",") && skip_count(text, MAX_DIGITS, &time) && time > 0 && skip(text, ",") &&
+           skip_count(text, MAX_DIGITS, &ignored) && skip(text, "]");
+}
+
+static bool skip_model(cursor *text, key_hashes *hashes)
+{
+    if (!skip(text, ",\"rank\":") || !skip_count(text, MAX_DIGITS, &hashes->rank) ||
+        hashes->rank > KPICK_MAX_RANK || !skip(text, ",\"impls\":["))
+        return false;
+    size_t impl_count = skip_impls(text, true, &hashes->impls);
+    if (impl_count == 0 || !skip(text, ",\"settings\":["))
+        return false;
+    uint64_t ignored;
+    for (size_t i = 0; !skip(text, "],\"costs\":["); i++)
+        if (i == CACHE_MAX_SETTINGS || (i > 0 && !skip(text, ",")) ||
+            !skip_count(text, MAX_DIGITS, &ignored))
+            return false;
+    for (size_t i = 0; !skip(text, "]"); i++)
+        if (i == CACHE_MAX_COSTS || (i > 0 && !skip(text, ",")) ||
+            !skip_cost(text, hashes->rank, impl_count))
+            return false;
+    return true;
 }
 
 static bool skip_text_field(cursor *text, const char *label, uint64_t seed, uint64_t *sum)
@@ -138,18 +178,16 @@ static bool skip_optional_field(cursor *text, const char *label, uint64_t seed, 
 bool skim_entry(text_span line, fingerprint *print)
 {
     cursor text = {line.bytes, line.bytes + line.length};
-    uint64_t shape = SEED_OP;
-    uint64_t rest = 0;
-    bool known = line.length <= ENTRY_MAX_BYTES && skip(&text, ENTRY_START "1,\"op\":") &&
-                 skip_string(&text, &shape) && skip(&text, ",\"shape\":[") &&
-                 skip_shape(&text, &shape) &&
-                 (skip(&text, ",\"verdict\":\"clear\"") || skip(&text, ",\"verdict\":\"tie\"")) &&
-                 skip(&text, ",\"impls\":[") && skip_impls(&text, &rest) &&
-                 skip_text_field(&text, ",\"clock\":", SEED_CLOCK, &rest) &&
-                 skip_text_field(&text, ",\"device\":", SEED_DEVICE, &rest) &&
-                 skip_optional_field(&text, ",\"tag\":", SEED_TAG, &rest) &&
-                 skip_optional_field(&text, ",\"check\":", SEED_CHECK, &rest);
-    rest += hash_word(SEED_BUCKET, skip(&text, ",\"bucket\":true"));
-    *print = (fingerprint){shape, shape + rest};
+    key_hashes hashes = {.op = SEED_OP};
+    bool is_model = skip(&text, MODEL_START);
+    bool known = line.length <= ENTRY_MAX_BYTES && (is_model || skip(&text, ENTRY_START "1")) &&
+                 skip(&text, ",\"op\":") && skip_string(&text, &hashes.op) &&
+                 (is_model ? skip_model(&text, &hashes) : skip_decision(&text, &hashes)) &&
+                 skip_text_field(&text, ",\"clock\":", SEED_CLOCK, &hashes.rest) &&
+                 skip_text_field(&text, ",\"device\":", SEED_DEVICE, &hashes.rest) &&
+                 skip_optional_field(&text, ",\"tag\":", SEED_TAG, &hashes.rest) &&
+                 skip_optional_field(&text, ",\"check\":", SEED_CHECK, &hashes.rest);
+    hashes.rest += hash_word(SEED_BUCKET, skip(&text, ",\"bucket\":true"));
+    *print = is_model ? model_print(hashes) : decision_print(hashes);
     return known && skip(&text, "}") && text.at == text.end;
 }

@@ -128,3 +128,22 @@ json_t *shape_json(const int64_t *shape, size_t rank)
         list = list_with(list, json_integer(shape[i]));
     return list;
 }
+
+bool is_json_count(const json_t *value, json_int_t most)
+{
+    return json_is_integer(value) && json_integer_value(value) >= 0 &&
+           json_integer_value(value) <= most;
+}
+
+bool shape_from_json(const json_t *list, int64_t *shape, size_t *rank)
+{
+    *rank = json_array_size(list);
+    if (!json_is_array(list) || *rank > KPICK_MAX_RANK)
+        return false;
+    for (size_t i = 0; i < *rank; i++) {
+        if (!json_is_integer(json_array_get(list, i)))
+            return false;
+        shape[i] = json_integer_value(json_array_get(list, i));
+    }
+    return true;
+}

@@ -87,6 +87,26 @@ const char *winner_of(cache *store, int64_t number)
     return space.impls[0].state == KPICK_STATE_WINNER ? "a" : "b";
 }
 
+void put_model(cache *store, int64_t number)
+{
+    example space;
+    cache_cost costs[] = {{{number}, 0, 1.5, 0.0025}, {{-3}, 1, 4.25, 0}};
+    cache_put_model(store, make_example(&space, 0, NULL),
+                    &(cache_model){costs, 2, (double[]){0.5, 0}, 2});
+}
+
+int64_t modelled_number(cache *store)
+{
+    example space;
+    cache_model found;
+    if (!cache_find_model(store, make_example(&space, 0, NULL), &found))
+        return -1;
+    int64_t number = found.costs[0].shape[0];
+    free(found.costs);
+    free(found.settings);
+    return number;
+}
+
 void put_once(const char *path, int64_t number)
 {
     cache *store = open_cache(path);

@@ -21,6 +21,13 @@ int scratch_leave(void **state);
 #define LINE_TAIL "\"clock\":\"wall\",\"device\":\"cpu\""
 #define LINE(number) LINE_HEAD(number) "," LINE_TAIL "}"
 
+/* What put_model(store, number) writes, less the newline. */
+#define MODEL(number)                                                                              \
+    "{\"kpick_cache\":2,\"kind\":\"model\",\"op\":\"op\",\"rank\":1,\"impls\":[[\"a\",\"1\"],["    \
+    "\"b\",\"1\"]],"                                                                               \
+    "\"settings\":[500000,0],\"costs\":[[[" #number "],0,1500,2500],[[-3],1,4250,0]]," LINE_TAIL   \
+    "}"
+
 typedef struct {
     int warnings;
     char warning[4096]; /* the latest */
@@ -44,6 +51,11 @@ cache_decision *make_example(example *space, int64_t number, const char *winner)
 void put_number(cache *store, int64_t number, const char *winner);
 /* "" on a miss. */
 const char *winner_of(cache *store, int64_t number);
+
+/* A model with the example's key, whose first cost is for shape {number}. */
+void put_model(cache *store, int64_t number);
+/* That number; -1 on a miss. */
+int64_t modelled_number(cache *store);
 
 /* Opens the path, puts one decision that "a" won, and closes it. */
 void put_once(const char *path, int64_t number);

@@ -89,6 +89,29 @@ TEST(prune_drops_only_what_it_is_asked_to)
     assert_string_equal(read_text(CACHE), "");
 }
 
+TEST(models_are_listed_apart_and_merged_and_pruned_like_decisions)
+{
+    write_text(CACHE, MODEL(1) "\n" LINE(0) "\n");
+    assert_int_equal(run_kpick("cache list" ON_CACHE), 0);
+    assert_contains(printed, CACHE ": 1 entry\n");
+    assert_contains(printed, "and 1 model\n"
+                             "  op  rank  impls  costs  checked  clock  tag  device\n"
+                             "  op     1      2      2  no       wall   -    cpu\n");
+    assert_int_equal(run_kpick("cache list --op other" ON_CACHE), 0);
+    assert_string_equal(printed, CACHE ": op \"other\" has 0 of the 1 entries\n");
+    assert_int_equal(run_kpick("cache list --json" ON_CACHE), 0);
+    int costs;
+    assert_unpacks(printed_json(), "{s:[{}!], s:[{s:i}!]}", "entries", "models", "costs", &costs);
+    assert_int_equal(costs, 2);
+
+    write_text("one", MODEL(2));
+    assert_int_equal(run_kpick("cache merge one" ON_CACHE), 0);
+    assert_int_equal(run_kpick("cache prune --op other" ON_CACHE), 0);
+    assert_string_equal(read_text(CACHE), LINE(0) "\n" MODEL(2) "\n");
+    assert_int_equal(run_kpick("cache prune --op op" ON_CACHE), 0);
+    assert_string_equal(read_text(CACHE), "");
+}
+
 static void put_for_device(cache *store, const char *device)
 {
     example space;
@@ -98,10 +121,10 @@ static void put_for_device(cache *store, const char *device)
 
 TEST(prune_tells_this_machine_from_others)
 {
-    write_text(CACHE, NEWER CHECKED ELSEWHERE);
+    write_text(CACHE, NEWER CHECKED ELSEWHERE MODEL(0) "\n");
     cache *store = open_cache(CACHE);
     put_for_device(store, cpu_identity());
-    int local = 1, foreign = 1;
+    int local = 1, foreign = 2;
     kpick_device *gpu;
     if (kpick_device_open("auto", &gpu) == KPICK_OK) {
         const kpick_device_info *info = kpick_device_describe(gpu);
@@ -208,6 +231,7 @@ int main(void)
         cli_test(list_shows_aligned_rows_in_order),
         cli_test(merge_keeps_every_machine_and_format_and_can_be_repeated),
         cli_test(prune_drops_only_what_it_is_asked_to),
+        cli_test(models_are_listed_apart_and_merged_and_pruned_like_decisions),
         cli_test(bad_usage_and_foreign_files_change_nothing),
         cli_test(the_default_cache_is_the_librarys_and_needs_a_home),
         cli_test(running_writers_lose_nothing_to_merge_and_prune),

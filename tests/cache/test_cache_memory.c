@@ -126,6 +126,59 @@ TEST(a_find_hits_or_warns_and_forgets_nothing)
     fail_each_allocation(find_step);
 }
 
+static void put_model_step(long index, bool stay_failed, long *attempted)
+{
+    write_text(CACHE, MODEL(1) "\n");
+    cache *store = open_cache(CACHE);
+    allocations_fail_at(index, stay_failed);
+    put_model(store, 2);
+    *attempted = stop_failing();
+    assert_in_range(modelled_number(store), 1, 2);
+    cache_close(store);
+    assert_string_equal(read_text(CACHE),
+                        logged.warnings ? MODEL(1) "\n" : MODEL(1) "\n" MODEL(2) "\n");
+}
+
+static void find_model_step(long index, bool stay_failed, long *attempted)
+{
+    cache *store = open_cache(CACHE);
+    allocations_fail_at(index, stay_failed);
+    int64_t number = modelled_number(store);
+    *attempted = stop_failing();
+    assert_int_equal(number, logged.warnings ? -1 : 2);
+    cache_close(store);
+}
+
+TEST(a_model_is_put_and_found_whole_or_with_a_warning)
+{
+    fail_each_allocation(put_model_step);
+    fail_each_allocation(find_model_step);
+}
+
+static void count_visit(const cache_decision *found, void *count)
+{
+    assert_int_equal(found->impls[0].state, KPICK_STATE_WINNER);
+    ++*(int *)count;
+}
+
+static void visit_step(long index, bool stay_failed, long *attempted)
+{
+    cache *store = open_cache(CACHE);
+    example space;
+    int count = 0;
+    allocations_fail_at(index, stay_failed);
+    cache_visit_decisions(store, make_example(&space, 0, NULL), 10, count_visit, &count);
+    *attempted = stop_failing();
+    assert_in_range(count, index < *attempted ? 0 : 2, 2);
+    cache_close(store);
+}
+
+TEST(a_visit_leaves_out_what_does_not_fit)
+{
+    write_text(CACHE, LINE(0) "\n" LINE(1) "\n");
+    fail_each_allocation(visit_step);
+}
+
 static void import_step(long index, bool stay_failed, long *attempted)
 {
     static const char imported[] = LINE(1) "\n" NEWER LINE(0) "\n" LINE(2) "\n";
@@ -162,6 +215,13 @@ TEST(a_load_of_100000_entries_takes_two_allocations_for_each)
     cache *store = open_cache(CACHE);
     assert_in_range(stop_failing(), ENTRIES, 2 * ENTRIES + 100);
     assert_string_equal(winner_of(store, ENTRIES - 1), "a");
+
+    int64_t passed = 0;
+    allocations_fail_at(-1, false);
+    for (int64_t number = ENTRIES; number < (int64_t)2 * ENTRIES; number++)
+        passed += cache_may_have_shape(store, "op", &number, 1);
+    assert_int_equal(stop_failing(), 0);
+    assert_in_range(passed, 0, ENTRIES / 50);
     cache_close(store);
 }
 
@@ -170,7 +230,7 @@ TEST(an_index_that_cannot_grow_stays_whole)
     enum { ENOUGH_TO_GROW = 1000 };
     cache_index index = {0};
     for (uint64_t number = 0; number < ENOUGH_TO_GROW; number++) {
-        fingerprint print = {hash_word(1, number), hash_word(0, number)};
+        fingerprint print = {hash_word(1, number), hash_word(0, number), hash_word(2, number / 2)};
         bool added = false;
         for (long failing = 0; !added; failing++) {
             assert_int_equal(index_find(&index, print).length, 0);
@@ -182,6 +242,8 @@ TEST(an_index_that_cannot_grow_stays_whole)
     assert_int_equal(index.count, ENOUGH_TO_GROW);
     for (uint64_t number = 0; number < ENOUGH_TO_GROW; number++)
         assert_int_equal(index_find(&index, (fingerprint){.key = hash_word(0, number)}).length, 4);
+    for (uint64_t pair = 0; pair < ENOUGH_TO_GROW / 2; pair++)
+        assert_int_equal(index_list_family(&index, hash_word(2, pair), NULL), 2);
     index_clear(&index);
 }
 
@@ -192,6 +254,8 @@ int main(void)
         scratch_test(a_put_that_compacts_drops_no_sound_entry),
         cmocka_unit_test(tokens_of_any_length_are_read_exactly_or_not_at_all),
         scratch_test(a_find_hits_or_warns_and_forgets_nothing),
+        scratch_test(a_model_is_put_and_found_whole_or_with_a_warning),
+        scratch_test(a_visit_leaves_out_what_does_not_fit),
         scratch_test(a_load_of_100000_entries_takes_two_allocations_for_each),
         scratch_test(an_import_adds_every_entry_or_none),
         cmocka_unit_test(an_index_that_cannot_grow_stays_whole),

@@ -14,9 +14,11 @@ static bool assert_agrees(const char *bytes, size_t length)
     bool skimmed = skim_entry((text_span){line, length}, &print);
     if (skimmed) {
         parsed_entry entry = {0};
-        assert_int_equal(entry_parse(line, length, &entry), ENTRY_SOUND);
-        assert_int_equal(key_fingerprint(&entry.decision).key, print.key);
-        assert_int_equal(key_fingerprint(&entry.decision).shape, print.shape);
+        entry_kind kind = entry_parse(line, length, &entry);
+        assert_true(kind == ENTRY_SOUND || kind == ENTRY_MODEL);
+        fingerprint parsed =
+            (kind == ENTRY_MODEL ? key_model_fingerprint : key_fingerprint)(&entry.decision);
+        assert_memory_equal(&parsed, &print, sizeof print);
         entry_release(&entry);
     }
     free(line);
@@ -45,6 +47,7 @@ TEST(what_kpick_writes_is_skimmed)
         KPICK_STATE_UNTRIED,  KPICK_STATE_SLOWER, KPICK_STATE_TIED,     KPICK_STATE_UNRESOLVED,
         KPICK_STATE_DECLINED, KPICK_STATE_FAILED, KPICK_STATE_REJECTED, KPICK_STATE_UNCHECKED};
     assert_true(assert_agrees(LINE(0), strlen(LINE(0))));
+    assert_true(assert_agrees(MODEL(0), strlen(MODEL(0))));
     for (size_t i = 0; i < COUNT_OF(losers); i++) {
         char *line = print_fullest_entry(losers[i]);
         assert_true(assert_agrees(line, strlen(line) - 1));
@@ -52,10 +55,8 @@ TEST(what_kpick_writes_is_skimmed)
     }
 }
 
-TEST(no_cut_and_no_changed_added_or_lost_byte_fools_it)
+static void check_each_edit(const char *line, size_t length)
 {
-    char *line = print_fullest_entry(KPICK_STATE_REJECTED);
-    size_t length = strlen(line) - 1;
     char edited[512];
     for (size_t at = 1; at < length; at++) {
         assert_false(assert_agrees(line, at));
@@ -69,6 +70,13 @@ TEST(no_cut_and_no_changed_added_or_lost_byte_fools_it)
             }
         }
     }
+}
+
+TEST(no_cut_and_no_changed_added_or_lost_byte_fools_it)
+{
+    char *line = print_fullest_entry(KPICK_STATE_REJECTED);
+    check_each_edit(line, strlen(line) - 1);
+    check_each_edit(MODEL(0), strlen(MODEL(0)));
     free(line);
 }
 

@@ -9,7 +9,7 @@
 
 static bool same_print(fingerprint left, fingerprint right)
 {
-    return left.shape == right.shape && left.key == right.key;
+    return left.shape == right.shape && left.key == right.key && left.family == right.family;
 }
 
 static void check_printed_again(const cache_decision *decision, fingerprint print)
@@ -28,17 +28,40 @@ static void check_printed_again(const cache_decision *decision, fingerprint prin
     free(line);
 }
 
+static void check_model(cache *store, const parsed_entry *entry, fingerprint print)
+{
+    const cache_decision *key = &entry->decision;
+    require(same_print(key_model_fingerprint(key), print));
+    cache_model found;
+    require(cache_find_model(store, key, &found) && found.cost_count == entry->model.cost_count);
+    for (size_t i = 0; i < found.cost_count; i++)
+        require(key->impls[found.costs[i].impl].place == entry->model.costs[i].impl);
+
+    char *line = entry_print_model(key, &found);
+    parsed_entry again = {0};
+    require(line && entry_parse(line, strlen(line) - 1, &again) == ENTRY_MODEL);
+    require(same_print(key_model_fingerprint(&again.decision), print));
+    entry_release(&again);
+    free(line);
+    free(found.costs);
+    free(found.settings);
+}
+
 /* Whatever a load keeps, skimmed or parsed, is newer, or else sound and found by its own key. */
 static bool check_kept_line(fingerprint print, text_span line, void *store)
 {
     parsed_entry entry = {0};
     entry_kind kind = entry_parse(line.bytes, line.length, &entry);
     fingerprint skimmed;
-    require(kind == ENTRY_SOUND || (kind == ENTRY_NEWER && !skim_entry(line, &skimmed)));
+    require(kind == ENTRY_SOUND || kind == ENTRY_MODEL ||
+            (kind == ENTRY_NEWER && !skim_entry(line, &skimmed)));
+    if (kind == ENTRY_MODEL)
+        check_model(store, &entry, print);
     if (kind == ENTRY_SOUND) {
         cache_decision *decision = &entry.decision;
         require(same_print(key_fingerprint(decision), print));
         check_printed_again(decision, print);
+        require(cache_may_have_shape(store, decision->op, decision->shape, decision->rank));
 
         for (size_t i = 0; i < decision->impl_count; i++) {
             free(decision->impls[i].why);

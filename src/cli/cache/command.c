@@ -91,7 +91,7 @@ const command cache_command = {
     .operands = "list|merge FILE...|prune|clear",
     .summary = "list, merge, prune or clear cached decisions",
     .description =
-        "  list   shows the decisions\n"
+        "  list   shows the decisions and models\n"
         "  merge  adds the entries of other caches; of two with one key, the later file's stays\n"
         "  prune  drops superseded and damaged lines; with --op or --other-devices also those\n"
         "         entries, and with both only the entries that match both\n"

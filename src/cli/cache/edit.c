@@ -17,7 +17,7 @@
 enum { MAX_ATTEMPTS = 40, PAUSE_NS = 50000000 };
 
 typedef struct {
-    size_t entries; /* afterwards, with those of a newer kpick */
+    size_t entries; /* afterwards, with models and those of a newer kpick */
     size_t added;
     size_t replaced;
     size_t dropped;
@@ -49,7 +49,7 @@ static bool keep_unless_selected(fingerprint print, text_span line, void *user)
     if (edit->request->op || edit->request->other_devices) {
         parsed_entry entry = {0};
         entry_kind kind = entry_parse(line.bytes, line.length, &entry);
-        drops = kind == ENTRY_SOUND && is_selected(edit, &entry.decision);
+        drops = (kind == ENTRY_SOUND || kind == ENTRY_MODEL) && is_selected(edit, &entry.decision);
         entry_release(&entry);
         if (kind == ENTRY_NO_MEMORY)
             return false;

@@ -1,4 +1,5 @@
-/* kpick cache list: the entries in order of op and shape, as a table or JSON. */
+/* kpick cache list: the decisions in order of op and shape, and then the models, as tables or JSON.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,12 +17,15 @@ typedef struct {
     int64_t shape[KPICK_MAX_RANK];
     size_t position;
     text_span line;
+    bool is_model;
 } listed_entry;
 
 typedef struct {
     const cache_request *request;
     listed_entry *entries;
     size_t count;
+    size_t decision_count;
+    size_t all_decisions; /* of any op */
 } listing;
 
 static bool collect(fingerprint print, text_span line, void *user)
@@ -32,10 +36,14 @@ static bool collect(fingerprint print, text_span line, void *user)
     entry_kind kind = entry_parse(line.bytes, line.length, &entry);
     bool whole = kind != ENTRY_NO_MEMORY;
     const char *wanted = list->request->op;
-    if (kind == ENTRY_SOUND && (!wanted || strcmp(wanted, entry.decision.op) == 0)) {
+    list->all_decisions += kind == ENTRY_SOUND;
+    if ((kind == ENTRY_SOUND || kind == ENTRY_MODEL) &&
+        (!wanted || strcmp(wanted, entry.decision.op) == 0)) {
         listed_entry *listed = &list->entries[list->count];
-        *listed = (listed_entry){strdup(entry.decision.op), .position = list->count, .line = line};
+        *listed = (listed_entry){strdup(entry.decision.op), .position = list->count, .line = line,
+                                 .is_model = kind == ENTRY_MODEL};
         list->count++;
+        list->decision_count += kind == ENTRY_SOUND;
         memcpy(listed->shape, entry.shape, sizeof listed->shape);
         whole = listed->op != NULL;
     }
@@ -70,6 +78,37 @@ static json_t *entry_json(const cache_decision *decision)
                      "check", decision->check, "impls", impls);
 }
 
+static json_t *model_json(const parsed_entry *entry)
+{
+    const cache_decision *key = &entry->decision;
+    json_t *impls = json_array();
+    for (size_t i = 0; i < key->impl_count; i++)
+        json_list_add(&impls, json_pack("{s:s, s:s}", "name", key->impls[i].name, "version",
+                                        key->impls[i].version));
+    return json_pack("{s:s, s:I, s:b, s:I, s:s, s:s, s:s, s:s, s:o}", "op", key->op, "rank",
+                     (json_int_t)key->rank, "bucket", key->is_bucket, "costs",
+                     (json_int_t)entry->model.cost_count, "device", key->device, "clock",
+                     key->clock, "tag", key->tag, "check", key->check, "impls", impls);
+}
+
+static void add_last_columns(text_table *table, const cache_decision *key)
+{
+    table_add(table, "%s", key->clock);
+    table_add(table, "%s", *key->tag ? key->tag : "-");
+    table_add(table, "%s", key->device);
+}
+
+static void add_model_row(text_table *table, const parsed_entry *entry)
+{
+    const cache_decision *key = &entry->decision;
+    table_add(table, "%s%s", key->op, key->is_bucket ? " buckets" : "");
+    table_add(table, "%zu", key->rank);
+    table_add(table, "%zu", key->impl_count);
+    table_add(table, "%zu", entry->model.cost_count);
+    table_add(table, "%s", *key->check ? "yes" : "no");
+    add_last_columns(table, key);
+}
+
 static void add_row(text_table *table, const cache_decision *decision)
 {
     const cache_impl *winner = decision->impls;
@@ -91,25 +130,27 @@ static void add_row(text_table *table, const cache_decision *decision)
         table_add(table, "%zu rejected", rejected);
     else
         table_add(table, "%s", *decision->check ? "yes" : "no");
-    table_add(table, "%s", decision->clock);
-    table_add(table, "%s", *decision->tag ? decision->tag : "-");
-    table_add(table, "%s", decision->device);
+    add_last_columns(table, decision);
 }
 
-/* To the JSON list if there is one, and else to the table. */
-static bool add_entries(const listing *list, json_t **rows, text_table *table)
+/* The models or the decisions; to the JSON list if there is one, and else to the table. */
+static bool add_entries(const listing *list, bool models, json_t **rows, text_table *table)
 {
     parsed_entry entry = {0};
     bool whole = true;
     for (size_t i = 0; i < list->count; i++) {
+        if (list->entries[i].is_model != models)
+            continue;
         text_span line = list->entries[i].line;
-        whole = entry_parse(line.bytes, line.length, &entry) == ENTRY_SOUND;
+        whole = entry_parse(line.bytes, line.length, &entry) != ENTRY_NO_MEMORY;
         if (!whole)
             break;
         qsort(entry.decision.impls, entry.decision.impl_count, sizeof(cache_impl),
               entry_compare_places);
         if (rows)
-            json_list_add(rows, entry_json(&entry.decision));
+            json_list_add(rows, models ? model_json(&entry) : entry_json(&entry.decision));
+        else if (models)
+            add_model_row(table, &entry);
         else
             add_row(table, &entry.decision);
     }
@@ -119,34 +160,51 @@ static bool add_entries(const listing *list, json_t **rows, text_table *table)
 
 static bool print_as_json(const listing *list, const lines_report *report)
 {
-    json_t *rows = json_array();
-    if (!add_entries(list, &rows, NULL)) {
+    json_t *rows = json_array(), *models = json_array();
+    if (!add_entries(list, false, &rows, NULL) || !add_entries(list, true, &models, NULL)) {
         json_decref(rows);
+        json_decref(models);
         return false;
     }
-    print_json(json_pack("{s:i, s:o, s:I, s:I, s:I, s:o}", "kpick_cache_list", 1, "cache",
+    print_json(json_pack("{s:i, s:o, s:I, s:I, s:I, s:o, s:o}", "kpick_cache_list", 1, "cache",
                          json_from_text(list->request->path), "superseded",
                          (json_int_t)report->superseded, "damaged", (json_int_t)report->damaged,
-                         "newer", (json_int_t)report->newer, "entries", rows));
+                         "newer", (json_int_t)report->newer, "entries", rows, "models", models));
     return true;
 }
 
-static bool print_as_table(const listing *list, const lines_report *report)
+static bool print_decisions(const listing *list)
 {
     static const char *const headings[] = {"op",      "shape",   "winner", "time", "margin",
                                            "verdict", "checked", "clock",  "tag",  "device"};
     const cache_request *request = list->request;
+    size_t count = list->decision_count;
     if (request->op)
         print_line(COLOUR_NONE, "%s: op \"%s\" has %zu of the %zu entries", request->path,
-                   request->op, list->count, report->used);
+                   request->op, count, list->all_decisions);
     else
-        print_line(COLOUR_NONE, "%s: %zu %s", request->path, list->count,
-                   list->count == 1 ? "entry" : "entries");
-    if (list->count == 0)
+        print_line(COLOUR_NONE, "%s: %zu %s", request->path, count,
+                   count == 1 ? "entry" : "entries");
+    if (count == 0)
         return true;
     text_table table = {.alignment = "lllrrlllll"};
     table_add_headings(&table, headings);
-    bool whole = add_entries(list, NULL, &table) && !table.starved;
+    bool whole = add_entries(list, false, NULL, &table) && !table.starved;
+    table_finish(&table);
+    return whole;
+}
+
+static bool print_models(const listing *list)
+{
+    static const char *const headings[] = {"op",      "rank",  "impls", "costs",
+                                           "checked", "clock", "tag",   "device"};
+    size_t count = list->count - list->decision_count;
+    if (count == 0)
+        return true;
+    print_line(COLOUR_NONE, "and %zu %s", count, count == 1 ? "model" : "models");
+    text_table table = {.alignment = "lrrrllll"};
+    table_add_headings(&table, headings);
+    bool whole = add_entries(list, true, NULL, &table) && !table.starved;
     table_finish(&table);
     return whole;
 }
@@ -154,11 +212,12 @@ static bool print_as_table(const listing *list, const lines_report *report)
 static bool print_index(const cache_request *request, const cache_index *index,
                         const lines_report *report)
 {
-    listing list = {request, calloc(index->count + 1, sizeof *list.entries), 0};
+    listing list = {request, .entries = calloc(index->count + 1, sizeof *list.entries)};
     bool whole = list.entries && index_each(index, collect, &list);
     if (whole) {
         qsort(list.entries, list.count, sizeof *list.entries, compare_entries);
-        whole = request->json ? print_as_json(&list, report) : print_as_table(&list, report);
+        whole = request->json ? print_as_json(&list, report)
+                              : print_decisions(&list) && print_models(&list);
     }
     for (size_t i = 0; i < list.count; i++)
         free(list.entries[i].op);

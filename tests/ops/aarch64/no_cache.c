@@ -51,6 +51,30 @@ void cache_put(cache *store, const cache_decision *decision)
     (void)decision;
 }
 
+void cache_put_model(cache *store, const cache_decision *key, const cache_model *learned)
+{
+    (void)store, (void)key, (void)learned;
+}
+
+bool cache_find_model(cache *store, const cache_decision *key, cache_model *out)
+{
+    (void)store, (void)key;
+    *out = (cache_model){0};
+    return false;
+}
+
+void cache_visit_decisions(cache *store, const cache_decision *key, size_t most,
+                           void (*visit)(const cache_decision *found, void *user), void *user)
+{
+    (void)store, (void)key, (void)most, (void)visit, (void)user;
+}
+
+bool cache_may_have_shape(cache *store, const char *op, const int64_t *shape, size_t rank)
+{
+    (void)store, (void)op, (void)shape, (void)rank;
+    return false;
+}
+
 const char *cache_file_path(const cache *store)
 {
     (void)store;
