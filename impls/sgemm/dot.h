@@ -247,15 +247,9 @@ static int run(void *args, const kpick_launch *launch)
     return sgemm_nt_run(args, launch, multiply);
 }
 
-static bool supports(const int64_t *shape, void *user)
-{
-    (void)user;
-    return sgemm_in_place_may_win(shape, VEC_ISA);
-}
-
 #define SGEMM_NT_DOT_IMPL                                                                          \
     {                                                                                              \
-        .name = VEC_NAME "_dot", .version = "4", .isa = VEC_ISA, .run = run, .supports = supports, \
+        .name = VEC_NAME "_dot", .version = "4", .isa = VEC_ISA, .run = run,                       \
         .scratch_bytes = SCRATCH_BYTES, .general = true                                            \
     }
 

@@ -186,22 +186,16 @@ static inline int run_transposed(void *args, const kpick_launch *launch)
     return sgemm_nt_run(args, launch, multiply);
 }
 
-static bool supports(const int64_t *shape, void *user)
-{
-    (void)user;
-    return sgemm_packed_may_win(shape, VEC_ISA);
-}
-
 #define SGEMM_NT_PACKED_IMPL                                                                       \
     {                                                                                              \
         .name = VEC_NAME "_packed", .version = "3", .isa = VEC_ISA, .run = run_transposed,         \
-        .supports = supports, .scratch_bytes = SCRATCH_BYTES                                       \
+        .scratch_bytes = SCRATCH_BYTES                                                             \
     }
 
 #define SGEMM_PACKED_IMPL                                                                          \
     {                                                                                              \
         .name = VEC_NAME "_packed", .version = "4", .isa = VEC_ISA, .run = run,                    \
-        .supports = supports, .scratch_bytes = SCRATCH_BYTES                                       \
+        .scratch_bytes = SCRATCH_BYTES                                                             \
     }
 
 #endif

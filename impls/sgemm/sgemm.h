@@ -65,11 +65,6 @@ bool sgemm_accumulates(const kpick_sgemm_args *args);
 int sgemm_run(const kpick_sgemm_args *args, const kpick_launch *launch, sgemm_kernel *kernel);
 int sgemm_nt_run(const kpick_sgemm_args *args, const kpick_launch *launch, sgemm_kernel *kernel);
 
-/* For `supports`. A small product is cheap to race, so any impl may try it. A large one with many
- * rows is the widest packed impl's: others only come close, which makes a race long. */
-bool sgemm_in_place_may_win(const int64_t *shape, cpu_isa isa);
-bool sgemm_packed_may_win(const int64_t *shape, cpu_isa isa);
-
 /* Zeroes C, unless the problem accumulates. */
 void sgemm_clear(const sgemm_problem *problem);
 

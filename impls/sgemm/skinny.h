@@ -190,16 +190,10 @@ static int run(void *args, const kpick_launch *launch)
     return sgemm_run(args, launch, multiply);
 }
 
-static bool supports(const int64_t *shape, void *user)
-{
-    (void)user;
-    return sgemm_in_place_may_win(shape, VEC_ISA);
-}
-
 #define SGEMM_SKINNY_IMPL                                                                          \
     {                                                                                              \
         .name = VEC_NAME "_skinny", .version = "4", .isa = VEC_ISA, .run = run,                    \
-        .supports = supports, .scratch_bytes = SCRATCH_BYTES, .general = true                      \
+        .scratch_bytes = SCRATCH_BYTES, .general = true                                            \
     }
 
 #endif

@@ -28,6 +28,8 @@ typedef struct {
 void sgemm_is_correct(void **state);
 void sgemm_nt_is_correct(void **state);
 void sgemm_is_correct_on_one_row(void **state);
+void sgemm_is_correct_when_large(void **state);
+void sgemm_nt_is_correct_when_large(void **state);
 void sgemm_is_correct_past_the_caches(void **state);
 void sgemm_nt_is_correct_past_the_caches(void **state);
 void rmsnorm_is_correct(void **state);

@@ -8,7 +8,9 @@
 /* before is NULL for zeros. */
 void sgemm_compare_sum(const matrix *a, const matrix *b, const matrix *before, const matrix *c)
 {
-    for (int64_t i = 0; i < c->rows; i++) {
+    /* All of a large product would take seconds. The step is prime to each tile's height. */
+    int64_t step = c->rows * c->columns * a->columns >= 1 << 26 ? 17 : 1;
+    for (int64_t i = 0; i < c->rows; i += step) {
         for (int64_t j = 0; j < c->columns; j++) {
             const float *row = matrix_at(a, i, 0), *column = matrix_at(b, 0, j);
             int64_t k = a->columns, ldb = b->stride;
@@ -169,6 +171,24 @@ void sgemm_nt_is_correct_past_the_caches(void **state)
     forced_op forced = force_subject(kpick_sgemm_nt_op, *state);
     check_shape(forced.op, 4, 20567, 102, LAYOUT_PACKED_AT_END);
     kpick_context_destroy(forced.context);
+}
+
+/* Several blocks in every direction at once. */
+static void check_large(op_maker *make, void **state)
+{
+    forced_op forced = force_subject(make, *state);
+    check_shape(forced.op, 256, 1031, 515, LAYOUT_PACKED_AT_END);
+    kpick_context_destroy(forced.context);
+}
+
+void sgemm_is_correct_when_large(void **state)
+{
+    check_large(kpick_sgemm_op, state);
+}
+
+void sgemm_nt_is_correct_when_large(void **state)
+{
+    check_large(kpick_sgemm_nt_op, state);
 }
 
 void sgemm_is_correct_on_one_row(void **state)

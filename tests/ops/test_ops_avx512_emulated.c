@@ -38,30 +38,6 @@ TEST(the_cpu_decides_which_impls_exist_and_which_is_the_default)
     assert_sgemm_offers(4, "avx512_skinny");
 }
 
-static void assert_default(op_maker *make, int64_t rows, int64_t side, const char *impl)
-{
-    kpick_context_options options = {.struct_size = sizeof options, .flags = KPICK_CONTEXT_FROZEN};
-    kpick_context *context;
-    kpick_op *op;
-    kpick_plan *plan;
-    const int64_t shape[] = {rows, side, side};
-    assert_ok(kpick_context_create(&options, &context));
-    assert_ok(make(context, &op));
-    assert_ok(kpick_plan_get(op, shape, &plan));
-    assert_string_equal(kpick_winner(op, shape), impl);
-    kpick_context_destroy(context);
-}
-
-TEST(packed_stands_in_for_the_default_on_large_products_with_many_rows)
-{
-    has_avx512 = true;
-    assert_default(kpick_sgemm_op, 255, 512, "avx512_skinny");
-    assert_default(kpick_sgemm_op, 256, 511, "avx512_skinny");
-    assert_default(kpick_sgemm_op, 256, 512, "avx512_packed");
-    assert_default(kpick_sgemm_nt_op, 255, 512, "avx512_dot");
-    assert_default(kpick_sgemm_nt_op, 256, 512, "avx512_packed");
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -69,7 +45,6 @@ int main(void)
         CHECK(rmsnorm_streams_correctly_and_only_when_large, "avx512_streaming", ISA_AVX512,
               " (emulated)"),
         cmocka_unit_test(the_cpu_decides_which_impls_exist_and_which_is_the_default),
-        cmocka_unit_test(packed_stands_in_for_the_default_on_large_products_with_many_rows),
     };
     return cmocka_run_group_tests(tests, gain_avx512, NULL);
 }
