@@ -1,6 +1,6 @@
 /* sgemm for one row, for the instruction set whose header came first. Each float of B is used
  * once, so all that counts is to read B in the order that memory delivers fastest: a few long
- * streams side by side. */
+ * streams side by side. Each further row reads B again. */
 #ifndef KPICK_IMPLS_SGEMM_ROW_H
 #define KPICK_IMPLS_SGEMM_ROW_H
 
@@ -51,9 +51,8 @@ INLINE void add_rows(size_t streams, cache_level level, const sgemm_problem *pro
         add_few(streams, n - j, a, b + j, ldb, c + j, accumulate);
 }
 
-static int multiply(const sgemm_problem *problem, void *user)
+static void multiply_first_row(const sgemm_problem *problem)
 {
-    (void)user;
     size_t apart = sgemm_stream_rows(problem->k, STREAMS), p = 0;
     for (; p < apart; p++) {
         if (sgemm_outgrows_caches(problem))
@@ -65,6 +64,15 @@ static int multiply(const sgemm_problem *problem, void *user)
         add_rows(STREAMS, TO_NOWHERE, problem, p, 1);
     for (; p < problem->k; p++)
         add_rows(1, TO_NOWHERE, problem, p, 1);
+}
+
+static int multiply(const sgemm_problem *problem, void *user)
+{
+    (void)user;
+    for (size_t i = 0; i < problem->m; i++) {
+        sgemm_problem rest = sgemm_part(problem, i, 0, 0);
+        multiply_first_row(&rest);
+    }
     return 0;
 }
 
@@ -73,15 +81,9 @@ static int run(void *args, const kpick_launch *launch)
     return sgemm_run(args, launch, multiply);
 }
 
-static bool supports(const int64_t *shape, void *user)
-{
-    (void)user;
-    return shape[0] <= 1;
-}
-
 #define SGEMM_ROW_IMPL                                                                             \
     {                                                                                              \
-        .name = VEC_NAME "_row", .version = "4", .isa = VEC_ISA, .run = run, .supports = supports  \
+        .name = VEC_NAME "_row", .version = "4", .isa = VEC_ISA, .run = run                        \
     }
 
 #endif

@@ -27,7 +27,7 @@ typedef struct {
 
 void sgemm_is_correct(void **state);
 void sgemm_nt_is_correct(void **state);
-void sgemm_is_correct_on_one_row(void **state);
+void sgemm_is_correct_row_by_row(void **state);
 void sgemm_is_correct_when_large(void **state);
 void sgemm_nt_is_correct_when_large(void **state);
 void sgemm_is_correct_past_the_caches(void **state);
@@ -42,7 +42,7 @@ void attention_is_correct(void **state);
         CHECK(sgemm_is_correct, prefix "_skinny", isa, note),                                      \
         CHECK(sgemm_nt_is_correct, prefix "_packed", isa, note),                                   \
         CHECK(sgemm_nt_is_correct, prefix "_dot", isa, note),                                      \
-        CHECK(sgemm_is_correct_on_one_row, prefix "_row", isa, note),                              \
+        CHECK(sgemm_is_correct_row_by_row, prefix "_row", isa, note),                              \
         CHECK(rmsnorm_is_correct, prefix, isa, note), CHECK(saxpy_is_correct, prefix, isa, note),  \
         CHECK(attention_is_correct, prefix, isa, note)
 

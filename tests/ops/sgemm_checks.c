@@ -191,19 +191,15 @@ void sgemm_nt_is_correct_when_large(void **state)
     check_large(kpick_sgemm_nt_op, state);
 }
 
-void sgemm_is_correct_on_one_row(void **state)
+void sgemm_is_correct_row_by_row(void **state)
 {
     forced_op forced = force_subject(kpick_sgemm_op, *state);
-    check_small_shapes(forced.op, 1);
+    check_small_shapes(forced.op, 3);
     /* Rows long enough to be aligned first, from each offset in a vector. */
     for (int64_t n = 600; n < 616; n++)
         for (layout how = 0; how < LAYOUT_COUNT; how++)
-            check_shape(forced.op, 1, n, 19, how);
-    check_shape(forced.op, 1, 40, 95, LAYOUT_PADDED_AT_START);
-    check_non_finite(forced.op, 1, 53, 13);
-
-    float values[2] = {0};
-    kpick_sgemm_args args = {sizeof args, 2, 1, 0, 0, 0, 0, NULL, NULL, values, 0};
-    assert_int_equal(kpick_call(forced.op, (int64_t[]){2, 1, 0}, &args), KPICK_ERROR_UNSUPPORTED);
+            check_shape(forced.op, 1 + n % 2, n, 19, how);
+    check_shape(forced.op, 5, 40, 95, LAYOUT_PADDED_AT_START);
+    check_non_finite(forced.op, 3, 53, 13);
     kpick_context_destroy(forced.context);
 }

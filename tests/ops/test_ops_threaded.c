@@ -50,8 +50,7 @@ static kpick_op *threaded_op(op_maker *make, uint32_t threads)
     return op;
 }
 
-/* Whether the forced impl supports the shape. */
-static bool check_product(kpick_op *op, const int64_t shape[3], bool accumulates)
+static void check_product(kpick_op *op, const int64_t shape[3], bool accumulates)
 {
     bool transposed = strcmp(kpick_op_name(op), "sgemm_nt") == 0;
     int64_t m = shape[0], n = shape[1], k = shape[2];
@@ -73,17 +72,14 @@ static bool check_product(kpick_op *op, const int64_t shape[3], bool accumulates
                              given->values,
                              c.values,
                              accumulates ? KPICK_SGEMM_ACCUMULATE : 0};
-    kpick_status status = kpick_call(op, shape, &args);
-    if (status != KPICK_OK)
-        assert_int_equal(status, KPICK_ERROR_UNSUPPORTED);
-    else if (accumulates)
+    assert_ok(kpick_call(op, shape, &args));
+    if (accumulates)
         sgemm_compare_sum(&a, &b, &before, &c);
     else
         sgemm_compare(&a, &b, &c);
     const matrix *all[] = {&a, &b, &bt, &before, &c};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         matrix_destroy(all[i]);
-    return status == KPICK_OK;
 }
 
 static void check_products(op_maker *make, uint32_t threads)
@@ -94,10 +90,8 @@ static void check_products(op_maker *make, uint32_t threads)
     kpick_op *op = threaded_op(make, threads);
     for (size_t impl = first_threaded; impl < kpick_op_impl_count(op); impl++) {
         assert_ok(kpick_force(op, kpick_op_impl_name(op, impl)));
-        size_t supported = 0;
         for (size_t i = 0; i < 2 * COUNT_OF(shapes); i++)
-            supported += check_product(op, shapes[i / 2], i % 2);
-        assert_true(supported >= 4);
+            check_product(op, shapes[i / 2], i % 2);
     }
     kpick_op_destroy(op);
 }
