@@ -144,18 +144,10 @@ static int run(void *args, const kpick_launch *launch)
     return rmsnorm_run(args, launch, normalize);
 }
 
-/* A smaller y belongs in a cache for its reader. Evicting it would also slow the next trial, and so
- * win races unfairly. */
-static bool is_worth_streaming(const int64_t *shape, void *user)
-{
-    (void)user;
-    return (double)shape[0] * (double)shape[1] >= 0x1p21;
-}
-
 #define RMSNORM_SIMD_IMPL                                                                          \
     {                                                                                              \
         .name = VEC_NAME NAME_SUFFIX, .version = "2", .isa = VEC_ISA, .run = run,                  \
-        .supports = STREAMS ? is_worth_streaming : NULL, .general = !STREAMS                       \
+        .general = !STREAMS                                                                        \
     }
 
 #endif

@@ -33,7 +33,6 @@ void sgemm_nt_is_correct_when_large(void **state);
 void sgemm_is_correct_past_the_caches(void **state);
 void sgemm_nt_is_correct_past_the_caches(void **state);
 void rmsnorm_is_correct(void **state);
-void rmsnorm_streams_correctly_and_only_when_large(void **state);
 void saxpy_is_correct(void **state);
 void attention_is_correct(void **state);
 

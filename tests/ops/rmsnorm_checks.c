@@ -3,7 +3,6 @@
 
 #include "ops/checks.h"
 #include "ops/matrix.h"
-#include "rmsnorm/rmsnorm.h"
 
 void rmsnorm_compare(const matrix *x, const matrix *weight, const matrix *y, double epsilon)
 {
@@ -69,9 +68,9 @@ static void check_extremes(kpick_op *op, double epsilon)
     normalize(op, &x, epsilon);
 }
 
-static void check_subject(op_maker *make, const subject *who)
+void rmsnorm_is_correct(void **state)
 {
-    forced_op forced = force_subject(make, who);
+    forced_op forced = force_subject(kpick_rmsnorm_op, *state);
     for (int64_t width = 0; width <= 150; width++)
         check_shape(forced.op, 1 + width % 5, width);
     for (int64_t width = 768; width < 784; width++)
@@ -80,33 +79,5 @@ static void check_subject(op_maker *make, const subject *who)
     check_shape(forced.op, 4, 20011);
     check_extremes(forced.op, 0);
     check_extremes(forced.op, DBL_MIN);
-    kpick_context_destroy(forced.context);
-}
-
-void rmsnorm_is_correct(void **state)
-{
-    check_subject(kpick_rmsnorm_op, *state);
-}
-
-/* The same impls, taking every shape. */
-static kpick_status make_unlimited(kpick_context *context, kpick_op **out)
-{
-    kpick_op_desc desc = {sizeof desc, .name = "rmsnorm", .rank = 2};
-    assert_ok(kpick_op_create(context, &desc, out));
-    for (const bundled_impl *const *each = rmsnorm_impls; *each; each++) {
-        kpick_impl_desc impl = {sizeof impl, .name = (*each)->name, .run = (*each)->run};
-        assert_ok(kpick_op_add(*out, &impl));
-    }
-    return KPICK_OK;
-}
-
-void rmsnorm_streams_correctly_and_only_when_large(void **state)
-{
-    check_subject(make_unlimited, *state);
-    forced_op forced = force_subject(kpick_rmsnorm_op, *state);
-    /* An impl that supports the shape goes on to refuse the args. */
-    assert_refused(kpick_call(forced.op, (int64_t[]){512, 4096}, NULL), KPICK_ERROR_INVALID,
-                   "args");
-    assert_int_equal(kpick_call(forced.op, (int64_t[]){511, 4096}, NULL), KPICK_ERROR_UNSUPPORTED);
     kpick_context_destroy(forced.context);
 }

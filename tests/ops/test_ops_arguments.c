@@ -107,18 +107,6 @@ static void rmsnorm_refusals(kpick_op *op)
     assert_ok(kpick_call(op, (int64_t[]){2, 0}, &args));
 }
 
-/* These impls of rmsnorm support only large shapes. */
-static void streaming_refusals(kpick_op *op)
-{
-    const int64_t good_shape[] = {4096, 4096};
-    const kpick_rmsnorm_args good = {sizeof good, 4096, 4096, 0, 0, ones, ones, result, 3};
-    int64_t shape[2];
-    kpick_rmsnorm_args args;
-    REFUSED("differs from the shape", args.rows = 1);
-    REFUSED("weight is NULL", args.weight = NULL);
-    REFUSED("ldy is below width", args.ldy = 1);
-}
-
 static void saxpy_refusals(kpick_op *op)
 {
     const int64_t good_shape[] = {3};
@@ -156,9 +144,8 @@ static void on_each_impl(op_maker *make, void (*check)(kpick_op *op))
     assert_ok(make(context, &op));
     check(op);
     for (size_t i = 0; i < kpick_op_impl_count(op); i++) {
-        const char *name = kpick_op_impl_name(op, i);
-        assert_ok(kpick_force(op, name));
-        (strstr(name, "_streaming") ? streaming_refusals : check)(op);
+        assert_ok(kpick_force(op, kpick_op_impl_name(op, i)));
+        check(op);
     }
     kpick_context_destroy(context);
 }

@@ -42,8 +42,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SIMD_CHECKS("avx512", ISA_AVX512, " (emulated)"),
-        CHECK(rmsnorm_streams_correctly_and_only_when_large, "avx512_streaming", ISA_AVX512,
-              " (emulated)"),
+        CHECK(rmsnorm_is_correct, "avx512_streaming", ISA_AVX512, " (emulated)"),
         cmocka_unit_test(the_cpu_decides_which_impls_exist_and_which_is_the_default),
     };
     return cmocka_run_group_tests(tests, gain_avx512, NULL);

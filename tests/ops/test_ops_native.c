@@ -28,10 +28,8 @@ int main(void)
         CHECK(sgemm_nt_is_correct_when_large, "avx512_dot", ISA_AVX512, ""),
         SIMD_CHECKS("avx2", ISA_AVX2, " (needs a CPU with AVX2)"),
         SIMD_CHECKS("avx512", ISA_AVX512, " (needs a CPU with AVX-512)"),
-        CHECK(rmsnorm_streams_correctly_and_only_when_large, "avx2_streaming", ISA_AVX2,
-              " (needs a CPU with AVX2)"),
-        CHECK(rmsnorm_streams_correctly_and_only_when_large, "avx512_streaming", ISA_AVX512,
-              " (needs a CPU with AVX-512)"),
+        CHECK(rmsnorm_is_correct, "avx2_streaming", ISA_AVX2, " (needs a CPU with AVX2)"),
+        CHECK(rmsnorm_is_correct, "avx512_streaming", ISA_AVX512, " (needs a CPU with AVX-512)"),
 #endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
