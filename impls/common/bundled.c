@@ -18,7 +18,6 @@ static kpick_status add_impl(kpick_op *op, const bundled_impl *impl, bool is_def
         .name = impl->name,
         .version = impl->version,
         .run = impl->run,
-        .supports = impl->supports,
         .flags = is_default ? KPICK_IMPL_DEFAULT : 0,
     };
     if (impl->scratch_bytes) {

@@ -11,9 +11,8 @@ typedef struct {
     const char *version; /* raise it with any change of speed, so that cached decisions go */
     cpu_isa isa;
     int (*run)(void *args, const kpick_launch *launch);
-    bool (*supports)(const int64_t *shape, void *user);
     size_t scratch_bytes; /* if not 0, launch->user is a scratch_pool of buffers this large */
-    bool general;         /* sound on any shape: the last such impl that runs here is the default */
+    bool general;         /* fair on any shape: the last such impl that runs here is the default */
 } bundled_impl;
 
 /* impls ends with NULL. Those that this CPU cannot run are left out. */

@@ -40,12 +40,6 @@ static bool is_bundled(const kpick_op *op, const threaded_op *known)
     return true;
 }
 
-static bool supports(const int64_t *shape, void *user)
-{
-    const threaded_impl *impl = user;
-    return !impl->single->supports || impl->single->supports(shape, impl->single_user);
-}
-
 static void destroy(void *user)
 {
     scratch_pool_destroy(((threaded_impl *)user)->single_user);
@@ -72,7 +66,6 @@ static kpick_status add_one(kpick_op *op, const threaded_op *known, const bundle
         .name = name,
         .version = version,
         .run = known->run,
-        .supports = supports,
         .user = impl,
         .destroy = destroy,
     };

@@ -18,9 +18,8 @@ int attention_threaded_run(void *args, const kpick_launch *launch);
 /* Runs sound args. Other parts may be written by now, so this one cannot decline. */
 static inline void threaded_run_part(const threaded_impl *impl, const int64_t *shape, void *args)
 {
-    const bundled_impl *single = impl->single;
     kpick_launch launch = {.struct_size = sizeof launch, .user = impl->single_user, .shape = shape};
-    if ((single->supports && !single->supports(shape, launch.user)) || single->run(args, &launch))
+    if (impl->single->run(args, &launch))
         impl->reference->run(args, &launch);
 }
 
