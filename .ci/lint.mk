@@ -32,8 +32,9 @@ format: python-linters
 format-check:
 	@clang-format --dry-run --Werror $(FORMATTED)
 
-include-check:
+include-check: $(call objects,$(wildcard src/dispatch/*.c src/model/*.c))
 	@sh .ci/check-includes src
+	@sh .ci/check-calls $^
 
 lint-python: python-linters
 	@$(call RUFF,format --diff)

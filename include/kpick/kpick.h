@@ -202,6 +202,8 @@ typedef struct {
     void (*reset)(void *args, const int64_t *shape, void *user);
     void *user;           /* the op's hooks get it; it stays yours */
     kpick_device *device; /* NULL: the CPU. The op takes its own hold on it */
+    /* What reports call the integers of a shape, such as "m,n,k". May be NULL. */
+    const char *shape_names;
 } kpick_op_desc;
 
 /* Made by kpick, and valid during the run. */
@@ -583,7 +585,8 @@ typedef enum {
     KPICK_SOURCE_CACHED = 2,
     KPICK_SOURCE_FORCED = 3,
     KPICK_SOURCE_ONLY_CANDIDATE = 4,
-    KPICK_SOURCE_DEFAULT = 5
+    KPICK_SOURCE_DEFAULT = 5,
+    KPICK_SOURCE_PREDICTED = 6 /* by the op's model, from other shapes; no race has confirmed it */
 } kpick_source;
 
 typedef enum {
@@ -633,6 +636,7 @@ typedef struct {
     double prepare_ns; /* what its prepare hook took */
     double release_ns;
     double first_call_ns; /* its first run on the shape, if that was timed alone */
+    double predicted_ns;  /* what the model expects, where the impl has not raced on the shape */
 } kpick_impl_evidence;
 
 typedef struct {
@@ -655,6 +659,9 @@ typedef struct {
     double floor_ns;
     bool below_floor; /* the winner and a rival were both that short, so their order is in doubt */
     double shape_estimate_ns; /* estimate_ns is for the bucket; this is scaled to the shape */
+    /* The impl that serves the shape while its source is KPICK_SOURCE_PREDICTED; else NULL. */
+    const char *prediction;
+    const char *shape_names; /* the op's; NULL if it has none */
 } kpick_decision;
 
 /* The impl locked in for this shape, from any source, of any verdict; NULL until there is one. It

@@ -85,10 +85,10 @@ static const kpick_calibration *for_races(const kpick_op *op)
     return op->is_collective ? NULL : calibration_find(op->context, op->device);
 }
 
-double calibrated_resolution_ns(const shape_record *record, double stated_ns)
+double calibrated_resolution_ns(const kpick_op *op, timing method, double stated_ns)
 {
     const kpick_calibration *known =
-        record->method.clock == TIMED_BY_SYNCHRONISED_WALL ? NULL : for_races(record->op);
+        method.clock == TIMED_BY_SYNCHRONISED_WALL ? NULL : for_races(op);
     return known ? fmax(stated_ns, known->resolution_ns) : stated_ns;
 }
 

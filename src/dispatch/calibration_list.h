@@ -5,7 +5,7 @@
 
 #include <kpick/measure.h>
 
-#include "dispatch/record.h"
+#include "dispatch/op.h"
 
 bool context_has_own_clock(const kpick_context *context);
 
@@ -27,8 +27,8 @@ void calibrations_load(kpick_context *context);
 
 /* The rest feed races, but not a collective op's, whose ranks must race by the same rules. */
 
-/* The step that margins must allow for where runs are timed alone. Needs the op's lock. */
-double calibrated_resolution_ns(const shape_record *record, double stated_ns);
+/* The step that margins must allow for where runs are timed alone. */
+double calibrated_resolution_ns(const kpick_op *op, timing method, double stated_ns);
 
 /* The error of one interval, which batches are to make small; 0 without a calibration. */
 double calibrated_blur_ns(const kpick_op *op);

@@ -97,7 +97,7 @@ static kpick_status set_up(kpick_context *context, const kpick_context_options *
     return status == KPICK_OK ? open_files(context, options) : status;
 }
 
-static void free_context(kpick_context *context)
+void context_free(kpick_context *context)
 {
     cache_close(context->cache);
     shape_log_close(context->shape_log);
@@ -126,23 +126,8 @@ kpick_status kpick_context_create(const kpick_context_options *options, kpick_co
     if (status == KPICK_OK)
         *out = context;
     else
-        free_context(context);
+        context_free(context);
     return status;
-}
-
-void kpick_context_destroy(kpick_context *context)
-{
-    if (!context)
-        return;
-    /* Newest first, since an impl's destroy may use or destroy an older op. */
-    while (context->ops)
-        kpick_op_destroy(ELMT_FROM_HH(context->ops->hh.tbl, context->ops->hh.tbl->tail));
-    for (size_t i = 0; i < context->forced.count; i++)
-        if (!context->forced.rules[i].used)
-            log_message(&context->log, KPICK_LOG_WARNING,
-                        "KPICK_FORCE names the op \"%s\", which this context never had",
-                        context->forced.rules[i].op);
-    free_context(context);
 }
 
 /* Returns its length. The name has been checked. */

@@ -29,6 +29,9 @@ struct kpick_context {
     kpick_op *ops; /* by device and name */
 };
 
+/* Once its ops are gone. */
+void context_free(kpick_context *context);
+
 /* Registers the op under its name, with what KPICK_FORCE says of it. */
 kpick_status context_add_op(kpick_context *context, kpick_op *op);
 

@@ -1,18 +1,10 @@
 /* What an application can tell an op: to force an impl, to exclude one, and to race again. */
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "dispatch/binding.h"
-#include "dispatch/bucket.h"
-#include "support/error.h"
+#include "dispatch/index.h"
+#include "dispatch/lookup.h"
+#include "dispatch/plan.h"
+#include "dispatch/shape.h"
 #include "support/text.h"
-
-void op_set_forced_name(kpick_op *op, const char *name)
-{
-    snprintf(op->forced_name, sizeof op->forced_name, "%s", name ? name : "");
-    op->must_check_forced_name = name != NULL;
-    op->forced = op_impl_named(op, op->forced_name);
-}
 
 kpick_status kpick_force(kpick_op *op, const char *impl_name)
 {
@@ -26,80 +18,62 @@ kpick_status kpick_force(kpick_op *op, const char *impl_name)
 
     pthread_mutex_lock(op->lock);
     if (wants_list)
-        op->must_list_impls = true;
+        op->must_list_impls = op->has_forcing_news = true;
     else
         op_set_forced_name(op, impl_name);
-    records_mark_stale(op);
-    pthread_mutex_unlock(op->lock);
+    plans_follow_change(op);
     if (wants_list)
         op_report_forcing(op);
-    bindings_refresh_held(op);
     return KPICK_OK;
-}
-
-/* "a, b, c", for the caller to free. NULL for lack of memory. */
-static char *list_impls(const kpick_op *op)
-{
-    size_t size = 1;
-    for (const impl *each = op->impls; each; each = each->next)
-        size += strlen(each->desc.name) + 2;
-    char *list = calloc(size, 1);
-    size_t used = 0;
-    for (const impl *each = op->impls; list && each; each = each->next)
-        used +=
-            (size_t)snprintf(list + used, size - used, "%s%s", used ? ", " : "", each->desc.name);
-    return list;
-}
-
-void op_report_forcing(kpick_op *op)
-{
-    char name[sizeof op->forced_name];
-    pthread_mutex_lock(op->lock);
-    bool unknown = op->must_check_forced_name && !op->forced;
-    bool wants_list = op->must_list_impls;
-    op->must_check_forced_name = op->must_list_impls = false;
-    char *list = unknown || wants_list ? list_impls(op) : NULL;
-    if (unknown)
-        memcpy(name, op->forced_name, sizeof name);
-    pthread_mutex_unlock(op->lock);
-
-    const char *names = !list ? "(no memory to list them)" : *list ? list : "(none)";
-    if (unknown)
-        log_message(&op->context->log, KPICK_LOG_WARNING,
-                    "cannot force \"%s\": the op \"%s\" has no such impl, and chooses as usual "
-                    "among: %s",
-                    name, op->name, names);
-    if (wants_list)
-        log_message(&op->context->log, KPICK_LOG_WARNING, "the impls of \"%s\" are: %s", op->name,
-                    names);
-    free(list);
 }
 
 kpick_status kpick_rerace(kpick_op *op, const int64_t *shape)
 {
+    shape_record *record;
     kpick_status status = op_check_shape(__func__, op, shape);
-    if (status != KPICK_OK)
+    if (status != KPICK_OK || op->context->frozen)
         return status;
-    const kpick_plan *plan = table_find(&op->plans, shape, op->rank);
-    if (!plan) {
-        shape_record *shared;
-        status = bucket_known_record(op, shape, &shared);
-        return shared ? record_reopen(shared) : status;
+    status = lookup_record(op, shape, LOOKUP_TO_ASK, &record);
+    if (status != KPICK_OK)
+        return status == KPICK_ERROR_NOT_FOUND ? KPICK_OK : status;
+    bool is_kept = record->is_kept;
+    if (!is_kept) {
+        lookup_end(record);
+        status = lookup_record(op, shape, LOOKUP_TO_KEEP, &record);
     }
-    status = binding_refresh(plan->binding);
-    return status == KPICK_OK ? record_reopen(plan->binding->record) : status;
+    if (status == KPICK_OK) {
+        shape_apply(record, (shape_event){.kind = EVENT_REOPENED});
+        lookup_end(record);
+    }
+    return status;
 }
 
+/* The shapes that were only predicted start afresh, and so does the model. */
 kpick_status kpick_rerace_all(kpick_op *op)
 {
     if (!op)
         return error_null(__func__, "op");
-    kpick_status status = KPICK_OK;
-    for (const bucket *each = op->newest_bucket; each; each = each->older)
-        for (shape_record *record = each->records; record && status == KPICK_OK;
-             record = record->older)
-            status = record_reopen(record);
-    return status;
+    if (op->context->frozen)
+        return KPICK_OK;
+    pthread_mutex_lock(op->lock);
+    learner_reset(&op->model);
+    op->lessons_stored = 0;
+    op->has_raced = false;
+    for (size_t left = op->records.recent_count; left > 0; left--) {
+        shape_record *evicted = index_evict(op, true);
+        pthread_mutex_unlock(op->lock);
+        record_let_go(evicted);
+        pthread_mutex_lock(op->lock);
+    }
+    pthread_mutex_unlock(op->lock);
+    for (shape_record *each = op->records.kept; each; each = each->next) {
+        kpick_status status = record_lock(each);
+        if (status != KPICK_OK)
+            return status;
+        shape_apply(each, (shape_event){.kind = EVENT_REOPENED});
+        pthread_mutex_unlock(op->lock);
+    }
+    return KPICK_OK;
 }
 
 kpick_status kpick_exclude(kpick_op *op, const int64_t *shape, const char *impl_name,
@@ -112,21 +86,19 @@ kpick_status kpick_exclude(kpick_op *op, const int64_t *shape, const char *impl_
     if (!named)
         return error_set(KPICK_ERROR_NOT_FOUND, "the op \"%s\" has no impl \"%.300s\" to exclude",
                          op->name, impl_name ? impl_name : "");
-    binding *bound;
     shape_record *record;
-    status = binding_get(op, shape, &bound);
-    if (status == KPICK_OK)
-        status = binding_lock(bound, &record);
+    status = lookup_record(op, shape, LOOKUP_TO_KEEP, &record);
     if (status != KPICK_OK)
         return status;
     candidate *excluded = record_candidate_for(record, named);
     if (excluded) {
-        candidate_exclude(excluded, KPICK_STATE_FAILED, reason ? reason : "it was excluded");
-        record->is_agreed = false;
-        record_publish(record);
+        shape_apply(record, (shape_event){EVENT_FAILED, excluded,
+                                          .why = reason ? reason : "it was excluded"});
+        shape_apply(record, (shape_event){.kind = EVENT_UNAGREED});
     }
-    pthread_mutex_unlock(op->lock);
-    if (bound->serve_only && binding_lock_ready(bound, &record) == KPICK_OK)
-        pthread_mutex_unlock(op->lock);
+    bool has_serve_only = record->has_serve_only;
+    lookup_end(record);
+    if (has_serve_only && lookup_ready(op, shape, &record) == KPICK_OK)
+        lookup_end(record);
     return KPICK_OK;
 }

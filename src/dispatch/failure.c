@@ -46,7 +46,7 @@ kpick_status describe_failure(const kpick_op *op, const int64_t *shape, const im
     return report_failure(op, shape, failed, result, &failure);
 }
 
-kpick_status refuse_unsupported(const kpick_op *op, const int64_t *shape, const impl *forced)
+static kpick_status refuse_unsupported(const kpick_op *op, const int64_t *shape, const impl *forced)
 {
     shape_string text = shape_text(shape, op->rank);
     if (forced)
@@ -57,7 +57,8 @@ kpick_status refuse_unsupported(const kpick_op *op, const int64_t *shape, const 
                      op->impls ? "no impl supports this shape" : "the op has no impls");
 }
 
-kpick_status refuse_unchecked(const kpick_op *op, const int64_t *shape, const impl *reference)
+static kpick_status refuse_unchecked(const kpick_op *op, const int64_t *shape,
+                                     const impl *reference)
 {
     return error_set(
         KPICK_ERROR_UNSUPPORTED,

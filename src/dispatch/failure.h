@@ -14,10 +14,7 @@ kpick_status report_failure(const kpick_op *op, const int64_t *shape, const impl
 kpick_status describe_failure(const kpick_op *op, const int64_t *shape, const impl *failed,
                               run_result result);
 
-/* `forced` may be NULL. */
-kpick_status refuse_unsupported(const kpick_op *op, const int64_t *shape, const impl *forced);
-kpick_status refuse_unchecked(const kpick_op *op, const int64_t *shape, const impl *reference);
-/* One of those two, or else that every impl has failed. */
+/* Says why no impl can serve the shape. */
 kpick_status refuse_shape(const shape_record *record, const int64_t *shape);
 
 #endif

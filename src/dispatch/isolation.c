@@ -48,8 +48,8 @@ static _Noreturn void serve_requests(int socket, pid_t parent, workbench *bench)
         child_reply answer;
         memset(&answer, 0, sizeof answer);
         answer.reply = workbench_run(bench, &request);
-        answer.failure = error_take_impl_failure(answer.reply.result.code);
-        if (answer.reply.result.status != KPICK_OK)
+        answer.failure = error_take_impl_failure(answer.reply.outcome.result.code);
+        if (answer.reply.outcome.result.status != KPICK_OK)
             snprintf(answer.error, sizeof answer.error, "%s", kpick_last_error());
         send(socket, &answer, sizeof answer, MSG_NOSIGNAL);
     }
@@ -145,7 +145,7 @@ bench_reply isolation_run(isolation *apart, workbench *bench, const bench_reques
 {
     child_reply answer = {0};
     if (!apart->child)
-        answer.reply.result.status = start_child(apart, bench);
+        answer.reply.outcome.result.status = start_child(apart, bench);
     if (!apart->child)
         return answer.reply;
 
@@ -153,10 +153,10 @@ bench_reply isolation_run(isolation *apart, workbench *bench, const bench_reques
     wait_outcome outcome =
         wait_for_answer(apart, device_deadline(request->how.timeout_ns), &answer);
     if (outcome != ANSWERED)
-        return (bench_reply){.result.code =
+        return (bench_reply){.outcome.result.code =
                                  blame_impl(outcome, reap(apart), request->how.timeout_ns)};
 
-    const run_result *result = &answer.reply.result;
+    const run_result *result = &answer.reply.outcome.result;
     if (result->status != KPICK_OK)
         error_record("%s", answer.error);
     else if (result->code != 0 && result->code != KPICK_DECLINE)

@@ -1,9 +1,9 @@
-/* A race among a record's candidates, and what becomes of its result. */
+/* A race among a record's candidates, and what is kept of it. */
 #ifndef KPICK_DISPATCH_LINEUP_H
 #define KPICK_DISPATCH_LINEUP_H
 
 #include "dispatch/record.h"
-#include "measure/device_run.h"
+#include "measure/conditions.h"
 
 struct lineup {
     race *race;
@@ -13,43 +13,45 @@ struct lineup {
     candidate *entrants[];
 };
 
-/* ---- These need the op's lock. ---- */
-
-/* Needs a usable candidate. After a provisional verdict, those already shown slower stay out. NULL
- * for lack of memory. */
-lineup *lineup_create(shape_record *record, double budget_ns, double resolution_ns);
-
-void lineup_withdraw(lineup *field, const candidate *who);
-
-/* Lets fallbacks follow the race's ranking so far. */
-void lineup_share_ranking(lineup *field);
-
-/* Makes a finished race the record's decision. Returns false, deciding nothing, if no entrant is
- * left to win. Destroys the lineup if it is the record's live one. */
-bool lineup_conclude(shape_record *record, lineup *field, uint64_t now_ns);
-
-/* ---- These run the application's log, so hold no lock. ---- */
-
-void lineup_log_trial(const candidate *runner, race_trial trial, bool warmup,
-                      const run_result *result);
-
-/* Logs the record's decision, and caches it if the context keeps such a verdict. */
-void lineup_announce(shape_record *record);
-
-/* ---- These need only that no other thread is using the lineup. ---- */
+/* Of the usable candidates that do not sit out, or else of `fallback` alone. Needs the op's lock.
+ * NULL for lack of memory. */
+lineup *lineup_create(const shape_record *record, candidate *fallback, double budget_ns,
+                      double resolution_ns);
 
 /* Accepts NULL. */
 void lineup_destroy(lineup *field);
 
-static inline bool lineup_has_trials_out(const lineup *field)
+typedef struct {
+    uint32_t impl; /* its index in the op */
+    entrant_state state;
+    double estimate_ns;
+} story_entrant;
+
+/* Enough to show a race's samples, and to run it again. One allocation, for free(). The rows follow
+ * the entrants. */
+typedef struct race_story {
+    race_rules rules;
+    uint32_t row_count;
+    uint8_t verdict; /* a race_verdict */
+    bool is_complete;
+    bool had_unchecked;  /* impls, which kept the decision provisional */
+    bool has_conditions; /* under which kpick_tune ran it; they follow the rows */
+    story_entrant entrants[];
+} race_story;
+
+static inline const race_entry *story_rows(const race_story *story)
 {
-    return field->trials_out > 0;
+    return (const race_entry *)(const void *)(story->entrants + story->rules.entrants);
 }
 
-/* A trial that held other ops' trials would be charged for their slow impls. Take a mark before
- * the run, and void the sample if it was nested and the race may. */
-uint64_t lineup_mark_trial(void);
-bool lineup_trial_was_nested(uint64_t mark);
-bool lineup_may_void(const lineup *field, race_trial trial);
+static inline const race_conditions *story_conditions(const race_story *story)
+{
+    return story && story->has_conditions ? (const void *)(story_rows(story) + story->row_count)
+                                          : NULL;
+}
+
+/* Each gives NULL for lack of memory. `seen` may be NULL. */
+race_story *story_of(const lineup *field, const race_conditions *seen);
+race_story *story_copy(const race_story *story);
 
 #endif

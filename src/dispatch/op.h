@@ -9,6 +9,7 @@
 #include "dispatch/context.h"
 #include "dispatch/table.h"
 #include "measure/verify.h"
+#include "model/learner.h"
 #include "support/error.h"
 
 /* Immutable once listed, and the list only grows, so it is read with no lock. */
@@ -39,7 +40,25 @@ typedef struct {
     char cache_key[KPICK_MAX_NAME + 32];
 } op_check;
 
-typedef struct bucket bucket;
+/* How a shape's trials are timed. Samples from two methods are never compared. */
+typedef struct {
+    enum { TIMED_ON_HOST, TIMED_BY_EVENTS, TIMED_BY_SYNCHRONISED_WALL } clock;
+    bool flushes;
+} timing;
+
+typedef struct shape_record shape_record;
+
+/* The op's records by shape; see index.h. */
+typedef struct {
+    shape_record **chains;
+    size_t chain_count;
+    _Atomic(shape_record *) kept; /* the newest; the list is read with no lock */
+    size_t kept_count;
+    shape_record *recent; /* the least lately used first */
+    size_t recent_count;
+    uint32_t *tallies;
+    plan_table met; /* the shapes that kpick_op_shape lists */
+} record_index;
 
 struct kpick_op {
     size_t rank;
@@ -49,6 +68,9 @@ struct kpick_op {
     kpick_device *device; /* NULL: the CPU */
     void (*reset)(void *args, const int64_t *shape, void *user);
     void *user;
+    /* What a plan runs while it cannot point at an impl. Its `user` is the binding. */
+    int (*enter)(void *args, const kpick_launch *launch);
+    int (*enter_serve_only)(void *args, const kpick_launch *launch);
     /* Fixed before the first shape; NULL for none. */
     struct bucket_rule *buckets;
     op_check *check;
@@ -60,23 +82,28 @@ struct kpick_op {
     _Atomic(impl *) impls;
     _Atomic(const impl *) forced;
     _Atomic(const impl *) declared_default;
-    _Atomic(bucket *) newest_bucket;
     atomic_uint impl_count;
     _Atomic uint64_t longest_timeout_ns; /* for earlier work, which may be some impl's first run */
     atomic_bool has_time_trigger;
-    atomic_bool is_full; /* it holds max_shapes */
+    atomic_bool has_forcing_news;
+    atomic_bool is_used;
+    _Atomic uint64_t model_stamp; /* the impls and imports for which the cache's model was read */
 
     /* Guards the rest, and every record of this op. */
     pthread_mutex_t *lock;
+    record_index records;
+    learner model;
+    uint64_t lessons_stored;
+    bool has_raced;
     impl *last_impl;
     kpick_policy policy;
+    uint32_t serial; /* rises with each change to its impls, policy or forcing */
     uint32_t policy_serial;
     uint64_t policy_set_ns;
     uint32_t *watch_countdowns;
+    uint64_t watch_random;
     struct pending_trials *pending;
-    struct loose_plan *loose_plans;
-    struct neighbour *neighbours;
-    size_t neighbours_added;
+    struct binding *loose_bindings;
     char forced_name[KPICK_MAX_NAME + 1];
     bool must_check_forced_name;
     bool must_list_impls;
@@ -85,6 +112,7 @@ struct kpick_op {
     UT_hash_handle hh;
     char key[sizeof(kpick_device *) + KPICK_MAX_NAME + 1];
     char name[KPICK_MAX_NAME + 1];
+    char shape_names[KPICK_MAX_NAME + 1];
 };
 
 /* NULL if there is none. */
@@ -93,24 +121,14 @@ const impl *op_impl_named(const kpick_op *op, const char *name);
 /* Refuses to change `what` once the op has met a shape. */
 kpick_status op_check_unused(const kpick_op *op, const char *what);
 
-/* For a new op, or under its lock: takes the policy, with its default timeouts filled in. */
-void op_store_policy(kpick_op *op, const kpick_policy *policy);
-
-/* Whether every rank would act on it alike. */
-bool op_policy_suits_collective(const kpick_policy *policy);
-
 /* The error for asking `what` of a collective op. */
 kpick_status op_refuse_collective(const kpick_op *op, const char *what);
-
-/* Under the lock. */
-double op_tune_budget_ns(const kpick_op *op);
-size_t op_max_shapes(const kpick_op *op);
 
 /* Whether the impl is of an arch that the op runs, and takes the shape. Hold no lock. */
 bool impl_supports(const kpick_op *op, const impl *which, const int64_t *shape);
 
 /* The shape must outlive the target. */
-kpick_target impl_target(const impl *which, const int64_t *shape);
+kpick_target impl_target(const impl *which, const int64_t *shape, void *state);
 
 /* For a new op, or under its lock. `name` may be NULL. */
 void op_set_forced_name(kpick_op *op, const char *name);
@@ -119,11 +137,37 @@ void op_set_forced_name(kpick_op *op, const char *name);
  * op's first use, when its impls are all there. */
 void op_report_forcing(kpick_op *op);
 
-/* Under the lock, after the shapes or their limit have changed. */
-void op_update_fullness(kpick_op *op);
-
 /* The time, if a trigger needs it; else 0, with no clock read. Hold no lock. */
 uint64_t op_trigger_time(const kpick_op *op);
+
+/* "wall", "events" or "synchronised wall". */
+const char *timing_clock_name(timing method);
+
+timing timing_for(const kpick_op *op, const kpick_policy *policy, bool has_host_impl);
+
+static inline bool timing_is_same(timing a, timing b)
+{
+    return a.clock == b.clock && a.flushes == b.flushes;
+}
+
+/* These two need the lock. */
+
+static inline double op_tune_budget_ns(const kpick_op *op)
+{
+    return op->policy.tune_budget_ns ? (double)op->policy.tune_budget_ns : 300e6;
+}
+
+static inline size_t op_max_shapes(const kpick_op *op)
+{
+    return op->policy.max_shapes ? op->policy.max_shapes : 65536;
+}
+
+/* Whether every rank would act on it alike. */
+static inline bool policy_suits_collective(const kpick_policy *policy)
+{
+    return !policy->watch_every && !policy->rerace_after_ns &&
+           !(policy->flags & KPICK_POLICY_ISOLATE);
+}
 
 /* Refuses a NULL op, or a NULL shape where it has a rank. */
 static inline kpick_status op_check_shape(const char *function, const kpick_op *op,

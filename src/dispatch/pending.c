@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "dispatch/index.h"
+#include "dispatch/states.h"
 #include "support/monotonic.h"
 
 enum { MAX_PENDING = 128 };
@@ -14,7 +16,7 @@ typedef struct {
     assignment task;
     device_timer *timer;
     void *stream;
-    bool nested;
+    trial_outcome outcome;
     uint32_t calls_behind;
     uint64_t deadline_ns; /* 0 until it is seen running: earlier work may take any time */
 } pending_trial;
@@ -51,12 +53,14 @@ void pending_cancel(kpick_op *op, device_timer *timer)
     pthread_mutex_unlock(op->lock);
 }
 
-void pending_add(const call *work, const assignment *task, device_timer *timer, bool nested)
+void pending_add(const call *work, const assignment *task, device_timer *timer,
+                 const trial_outcome *outcome)
 {
     kpick_op *op = work->op;
+    task->runner->record->holds++;
     pthread_mutex_lock(op->lock);
     op->pending->trials[op->pending->count++] =
-        (pending_trial){.task = *task, .timer = timer, .stream = work->stream, .nested = nested};
+        (pending_trial){.task = *task, .timer = timer, .stream = work->stream, .outcome = *outcome};
     pthread_mutex_unlock(op->lock);
 }
 
@@ -80,17 +84,23 @@ static bool read_timer(kpick_op *op, pending_trial *trial, run_result *result)
     return state == TIMER_DONE || state == TIMER_DISCARDED || result->hung;
 }
 
-static kpick_status finish(kpick_op *op, const pending_trial *trial, run_result result)
+static kpick_status finish(kpick_op *op, pending_trial *trial, run_result result,
+                           pending_answer *answer)
 {
+    candidate *runner = trial->task.runner;
     op->device->table->timer_release(op->device, trial->timer);
-    kpick_status status =
-        result.status == KPICK_OK ? KPICK_OK : serve_failure(trial->task.runner, result, true);
-    trial_report(&trial->task, &(trial_outcome){.result = result, .nested = trial->nested});
+    if (result.status != KPICK_OK)
+        state_pin(runner, SIZE_MAX);
+    state_let_go(runner);
+    kpick_status status = result.status ? serve_failure(runner, result, true) : KPICK_OK;
+    trial->outcome.result = result;
+    answer(&trial->task, &trial->outcome);
+    record_let_go(runner->record);
     return status;
 }
 
 /* Sets *must_wait if too many calls have queued behind a running trial on the call's stream. */
-static kpick_status collect_once(const call *work, bool *must_wait)
+static kpick_status collect_once(const call *work, pending_answer *answer, bool *must_wait)
 {
     kpick_op *op = work->op;
     *must_wait = false;
@@ -115,7 +125,7 @@ static kpick_status collect_once(const call *work, bool *must_wait)
         pthread_mutex_unlock(op->lock);
         bool is_over = read_timer(op, entry, &result);
         if (is_over)
-            status = finish(op, entry, result);
+            status = finish(op, entry, result, answer);
         pthread_mutex_lock(op->lock);
         if (is_over) {
             memmove(entry, entry + 1, (--list->count - at) * sizeof *entry);
@@ -126,30 +136,33 @@ static kpick_status collect_once(const call *work, bool *must_wait)
     }
     for (pending_trial *each = list->trials; each < list->trials + list->count; each++)
         *must_wait |= each->stream == work->stream &&
+                      (each->task.purpose == FOR_RACE || each->task.purpose == FOR_WATCH) &&
                       ++each->calls_behind > MAX_CALLS_BEHIND_A_TRIAL && each->deadline_ns;
     list->collecting = false;
     pthread_mutex_unlock(op->lock);
     return status;
 }
 
-kpick_status pending_collect(call *work)
+kpick_status pending_collect(call *work, pending_answer *answer)
 {
     const uint64_t glance_ns = 10000000;
     kpick_device *device = work->op->device;
     bool must_wait;
-    kpick_status status = collect_once(work, &must_wait);
+    kpick_status status = collect_once(work, answer, &must_wait);
     /* That trial's own deadline ends this. */
     while (must_wait && status == KPICK_OK && call_stream_kind(work) == STREAM_LIVE) {
         status = device->table->wait(device, work->stream, device_deadline(glance_ns));
         if (status == KPICK_OK || status == KPICK_ERROR_TIMEOUT)
-            status = collect_once(work, &must_wait);
+            status = collect_once(work, answer, &must_wait);
     }
     return status;
 }
 
 void pending_destroy(kpick_op *op)
 {
-    for (uint32_t i = 0; op->pending && i < op->pending->count; i++)
+    for (uint32_t i = 0; op->pending && i < op->pending->count; i++) {
         device_abandon_timer(op->device, op->pending->trials[i].timer);
+        record_let_go(op->pending->trials[i].task.runner->record);
+    }
     free(op->pending);
 }

@@ -1,13 +1,28 @@
-/* An op's policy, and what follows from it. */
-#include "dispatch/binding.h"
-#include "dispatch/watched.h"
+/* Setting an op's policy. */
+#include <stdlib.h>
+
+#include "dispatch/plan.h"
 #include "support/sized.h"
 
-enum { DEFAULT_MAX_SHAPES = 1 << 16 };
+/* Needs the lock. False for lack of memory. */
+static bool prepare_countdowns(kpick_op *op)
+{
+    enum { COUNTDOWN_WORDS = 256 * 16 }; /* as kpick_target.countdowns has them */
+    if (!op->watch_countdowns)
+        op->watch_countdowns = aligned_alloc(64, COUNTDOWN_WORDS * sizeof(uint32_t));
+    for (size_t i = 0; op->watch_countdowns && i < COUNTDOWN_WORDS; i++)
+        __atomic_store_n(&op->watch_countdowns[i], 0, __ATOMIC_RELAXED);
+    return op->watch_countdowns != NULL;
+}
 
-void op_store_policy(kpick_op *op, const kpick_policy *policy)
+/* Needs the lock. Fills in the default timeouts. */
+static void store_policy(kpick_op *op, const kpick_policy *policy)
 {
     enum { FIRST_RUN_FACTOR = 12 };
+    if (!timing_is_same(timing_for(op, &op->policy, false), timing_for(op, policy, false))) {
+        learner_reset(&op->model);
+        op->lessons_stored = op->model_stamp = 0;
+    }
     op->policy = *policy;
     uint64_t *usual_ns = &op->policy.timeout_ns, *first_ns = &op->policy.first_run_timeout_ns;
     if (!*usual_ns)
@@ -15,41 +30,6 @@ void op_store_policy(kpick_op *op, const kpick_policy *policy)
     if (!*first_ns && __builtin_mul_overflow(*usual_ns, FIRST_RUN_FACTOR, first_ns))
         *first_ns = UINT64_MAX;
     op->longest_timeout_ns = *first_ns > *usual_ns ? *first_ns : *usual_ns;
-}
-
-bool op_policy_suits_collective(const kpick_policy *policy)
-{
-    return !policy->watch_every && !policy->rerace_after_ns &&
-           !(policy->flags & KPICK_POLICY_ISOLATE);
-}
-
-kpick_status op_refuse_collective(const kpick_op *op, const char *what)
-{
-    return error_set(
-        KPICK_ERROR_INVALID,
-        "the op \"%s\" cannot be collective and have %s: its ranks could then run different impls",
-        op->name, what);
-}
-
-double op_tune_budget_ns(const kpick_op *op)
-{
-    const double usual_ns = 300e6;
-    return op->policy.tune_budget_ns ? (double)op->policy.tune_budget_ns : usual_ns;
-}
-
-size_t op_max_shapes(const kpick_op *op)
-{
-    return op->policy.max_shapes ? op->policy.max_shapes : DEFAULT_MAX_SHAPES;
-}
-
-void op_update_fullness(kpick_op *op)
-{
-    op->is_full = !op->is_collective && op->plans.count >= op_max_shapes(op);
-}
-
-uint64_t op_trigger_time(const kpick_op *op)
-{
-    return op->has_time_trigger ? host_clock_now(&op->context->clock) : 0;
 }
 
 static kpick_status check_policy(const kpick_policy *policy)
@@ -101,24 +81,20 @@ kpick_status kpick_op_set_policy(kpick_op *op, const kpick_policy *policy)
                          "`kpick tune` does it with fresh processes",
                          op->name);
 
-    if (op->is_collective && !op_policy_suits_collective(&whole))
+    if (op->is_collective && !policy_suits_collective(&whole))
         return op_refuse_collective(op, "isolation, the watch or rerace_after_ns");
 
     bool timed = whole.rerace_after_ns && !op->context->frozen;
     uint64_t now_ns = timed ? host_clock_now(&op->context->clock) : 0;
     pthread_mutex_lock(op->lock);
-    bool has_memory = !whole.watch_every || watched_prepare_op(op);
-    if (has_memory) {
-        op_store_policy(op, &whole);
-        op->policy_serial++;
-        op->policy_set_ns = now_ns;
-        op->has_time_trigger = timed;
-        op_update_fullness(op);
-        records_mark_stale(op);
-    }
-    pthread_mutex_unlock(op->lock);
-    if (!has_memory)
+    if (whole.watch_every && !prepare_countdowns(op)) {
+        pthread_mutex_unlock(op->lock);
         return error_no_memory("setting up the watch");
-    bindings_refresh_held(op);
+    }
+    store_policy(op, &whole);
+    op->policy_serial++;
+    op->policy_set_ns = now_ns;
+    op->has_time_trigger = timed;
+    plans_follow_change(op);
     return KPICK_OK;
 }

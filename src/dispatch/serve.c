@@ -2,21 +2,10 @@
 
 #include "dispatch/binding.h"
 #include "dispatch/failure.h"
-#include "dispatch/prepare.h"
+#include "dispatch/shape.h"
+#include "dispatch/states.h"
 #include "support/error.h"
 #include "support/text.h"
-
-call call_for(const binding *bound, void *args, void *stream)
-{
-    return (call){
-        .op = bound->op,
-        .shape = binding_shape(bound),
-        .args = args,
-        .stream = stream,
-        .may_block = true,
-        .impls_seen = bound->impls_seen,
-    };
-}
 
 bool call_supports(const call *work, const candidate *runner)
 {
@@ -71,39 +60,63 @@ static bool suits_stream(call *work, const impl *runner)
            call_stream_kind(work) != STREAM_CAPTURING;
 }
 
-bool call_can_run(call *work, candidate *runner)
+bool call_hold(call *work, candidate *runner)
 {
     if (!call_supports(work, runner))
         return false;
+    bool suits = suits_stream(work, runner->impl);
+    if (suits && state_hold(runner))
+        return true;
     /* A hook that allocates or compiles would break a capture. */
-    if (!suits_stream(work, runner->impl) ||
-        (!runner->is_prepared && call_stream_kind(work) == STREAM_CAPTURING)) {
+    if (!suits || call_stream_kind(work) == STREAM_CAPTURING) {
         work->skipped_an_impl = true;
         return false;
     }
-    if (runner->is_prepared || !work->may_block)
-        return runner->is_prepared;
-    kpick_status status = prepare_candidate(runner);
-    work->prepare_status = status == KPICK_OK ? work->prepare_status : status;
-    return status == KPICK_OK;
+    if (!work->may_block)
+        return false;
+    run_result result = state_prepare_and_hold(runner);
+    if (result.in_prepare)
+        work->prepare_status = serve_failure(runner, result, true);
+    return !result.in_prepare;
 }
 
-static run_result run_untimed(call *work, const impl *runner, const kpick_target *target)
+kpick_status serve_prepare(call *work, candidate *who)
 {
-    if (!work->op->device)
-        return (run_result){.code = kpick_target_run(target, work->args)};
-    device_run run = call_on_device(work, runner, target);
-    return device_run_untimed(&run);
+    if (candidate_is_prepared(who) || call_stream_kind(work) == STREAM_CAPTURING)
+        return KPICK_OK;
+    run_result result = state_prepare_and_hold(who);
+    if (result.in_prepare)
+        return serve_failure(who, result, true);
+    state_let_go(who);
+    return KPICK_OK;
 }
 
-/* A plan's own route has the shape already; here the call supplies it. */
-static run_result run_route(call *work, const route *way)
+/* Nothing will tell when the work is over, so its state stays. Only an op that is at its limit of
+ * records waits instead. */
+static void outlast_work(call *work, candidate *runner)
 {
-    if (!call_can_run(work, way->runner))
+    bool can_wait = call_stream_kind(work) == STREAM_LIVE;
+    if (!state_pin(runner, can_wait ? 0 : SIZE_MAX) &&
+        kpick_device_wait(work->op->device, work->stream, 0) != KPICK_OK)
+        state_pin(runner, SIZE_MAX);
+}
+
+static run_result run_untimed(call *work, candidate *runner, bool is_watched)
+{
+    if (!call_hold(work, runner))
         return (run_result){.code = KPICK_DECLINE};
-    route own = *way;
-    own.target.launch.shape = work->shape;
-    return run_untimed(work, own.runner->impl, &own.target);
+    route way = route_to(runner, work->shape, is_watched);
+    run_result result = {0};
+    if (work->op->device) {
+        device_run run = call_on_device(work, runner->impl, &way.target);
+        result = device_run_untimed(&run);
+        if (work->may_block && result.code != KPICK_DECLINE && state_may_go(runner))
+            outlast_work(work, runner);
+    } else {
+        result.code = kpick_target_run(&way.target, work->args);
+    }
+    state_let_go(runner);
+    return result;
 }
 
 static bool is_decline(run_result result)
@@ -118,7 +131,7 @@ static candidate *next_best(const shape_record *record, const impl_set *tried)
     candidate *best = NULL;
     for (candidate *each = record->candidates; each; each = each->next)
         if (!each->failure_code && !each->is_unchecked &&
-            (tried ? !impl_set_has(tried, each->impl) : each->is_prepared) &&
+            (tried ? !impl_set_has(tried, each->impl) : candidate_is_prepared(each)) &&
             (!best || each->preference < best->preference))
             best = each;
     return best;
@@ -187,65 +200,14 @@ kpick_status serve_recover(call *work, candidate *runner, run_result result)
         runner = next_best(record, &tried);
         if (!runner)
             return serve_all_declined(work);
-        result = run_route(work, &runner->direct);
+        result = run_untimed(work, runner, false);
     }
     return result.code == 0 && result.status == KPICK_OK
                ? KPICK_OK
                : serve_failure(runner, result, work->may_block);
 }
 
-kpick_status serve_route(call *work, const route *way)
+kpick_status serve_with(call *work, candidate *runner, bool is_watched)
 {
-    return serve_recover(work, way->runner, run_route(work, way));
-}
-
-/* With nowhere to keep a state, an impl is prepared for this one call. */
-static run_result run_unrecorded(call *work, const impl *runner)
-{
-    const kpick_impl_desc *desc = &runner->desc;
-    kpick_target target = impl_target(runner, work->shape);
-    if (!suits_stream(work, runner) || (desc->prepare && call_stream_kind(work) != STREAM_LIVE)) {
-        work->skipped_an_impl = true;
-        return (run_result){.code = KPICK_DECLINE};
-    }
-    if (!desc->prepare)
-        return run_untimed(work, runner, &target);
-    int code = desc->prepare(work->shape, desc->user, &target.launch.state);
-    if (code != 0)
-        return (run_result){.code = code, .in_prepare = true};
-    run_result result = run_untimed(work, runner, &target);
-    if (work->op->device && result.status == KPICK_OK)
-        result.status = kpick_device_wait(work->op->device, work->stream, 0);
-    if (desc->release && result.status != KPICK_ERROR_TIMEOUT)
-        desc->release(target.launch.state, desc->user);
-    return result;
-}
-
-kpick_status serve_unrecorded(call *work)
-{
-    const kpick_op *op = work->op;
-    const int64_t *shape = work->shape;
-    const impl *forced = op->forced;
-    const impl *first = forced ? forced : op->check ? op->check->reference : op->declared_default;
-    const impl *runner = first && impl_supports(op, first, shape) ? first : NULL;
-    if (!runner && forced)
-        return refuse_unsupported(op, shape, forced);
-    if (!runner && first && op->check)
-        return refuse_unchecked(op, shape, first);
-
-    run_result result = runner ? run_unrecorded(work, runner) : (run_result){.code = KPICK_DECLINE};
-    for (const impl *each = op->impls; each && is_decline(result); each = each->next) {
-        bool may_serve = !op->check || each == op->check->reference;
-        if (each != first && may_serve && impl_supports(op, each, shape)) {
-            runner = each;
-            result = run_unrecorded(work, each);
-        }
-    }
-    if (!runner)
-        return refuse_unsupported(op, shape, NULL);
-    if (is_decline(result))
-        return serve_all_declined(work);
-    if (result.code == 0 && result.status == KPICK_OK)
-        return KPICK_OK;
-    return describe_failure(op, shape, runner, result);
+    return serve_recover(work, runner, run_untimed(work, runner, is_watched));
 }

@@ -22,13 +22,12 @@ typedef struct {
     kpick_status prepare_status; /* of the latest hook that failed */
 } call;
 
-call call_for(const binding *bound, void *args, void *stream);
-
 /* Whether the candidate takes the call's exact shape. */
 bool call_supports(const call *work, const candidate *runner);
 
-/* That, whether it suits the stream, and whether it is prepared, or can be now. */
-bool call_can_run(call *work, candidate *runner);
+/* That, whether it suits the stream, and whether it is prepared, or can be now. If so, the caller
+ * holds its state. */
+bool call_hold(call *work, candidate *runner);
 
 /* Makes the op's device current, if it has one. Only KPICK_OK needs a call_leave. */
 kpick_status call_enter(call *work);
@@ -40,8 +39,8 @@ stream_kind call_stream_kind(call *work);
 /* For an op on a device: how to run the impl there, with no timing. */
 device_run call_on_device(const call *work, const impl *runner, const kpick_target *target);
 
-/* Runs the route's impl, and deals with whatever it returns. */
-kpick_status serve_route(call *work, const route *way);
+/* Runs it untimed, and deals with whatever it returns. */
+kpick_status serve_with(call *work, candidate *runner, bool is_watched);
 
 /* Deals with what `runner` returned: after a decline the others are tried, best first. */
 kpick_status serve_recover(call *work, candidate *runner, run_result result);
@@ -49,10 +48,10 @@ kpick_status serve_recover(call *work, candidate *runner, run_result result);
 /* Reports a failure or a timeout, and takes the impl out of the shape's races if it is at fault. */
 kpick_status serve_failure(candidate *runner, run_result result, bool may_block);
 
+/* Sees that the candidate has a state, unless a capture forbids that. */
+kpick_status serve_prepare(call *work, candidate *who);
+
 /* The error for a call that every impl declined. */
 kpick_status serve_all_declined(const call *work);
-
-/* For a shape that a full op does not remember: the forced or default impl, then the others. */
-kpick_status serve_unrecorded(call *work);
 
 #endif

@@ -13,8 +13,8 @@ typedef struct binding binding;
 /* What the hot path reads, kept apart from the binding so that many plans fit the CPU's caches. */
 struct kpick_plan {
     _Atomic(const kpick_target *) ready; /* the one pointer of the inline call */
-    binding *binding;                    /* NULL in a loose plan */
-    int64_t shape[];                     /* absent in a serve-only plan */
+    binding *binding;
+    int64_t shape[]; /* absent in a serve-only plan */
 };
 
 typedef struct slot_array {

@@ -1,9 +1,8 @@
 /* A context's decisions, to and from memory. */
 
 #include "device/cpu_identity.h"
-#include "dispatch/binding.h"
-#include "dispatch/bucket.h"
-#include "dispatch/cached.h"
+#include "dispatch/plan.h"
+#include "dispatch/store.h"
 
 /* A context with no file has no cache until it needs one. */
 static kpick_status open_cache(kpick_context *context)
@@ -30,9 +29,10 @@ static kpick_status open_cache(kpick_context *context)
 static kpick_status store_decisions(kpick_op *op, void *unused)
 {
     (void)unused;
-    for (const bucket *each = op->newest_bucket; each; each = each->older)
-        for (shape_record *record = each->records; record; record = record->older)
-            cached_store(record);
+    for (shape_record *each = op->records.kept; each && op->context->has_unstored_decisions;
+         each = each->next)
+        store_decision(each);
+    store_model(op, true);
     return KPICK_OK;
 }
 
@@ -44,7 +44,7 @@ kpick_status kpick_cache_export(kpick_context *context, char **text, size_t *siz
     if (!context || !size)
         return error_null(__func__, context ? "size" : "context");
     kpick_status status = open_cache(context);
-    if (status == KPICK_OK && context->has_unstored_decisions)
+    if (status == KPICK_OK)
         status = context_visit_ops(context, store_decisions, NULL);
     if (status != KPICK_OK)
         return status;
@@ -59,9 +59,7 @@ static kpick_status look_again(kpick_op *op, void *unused)
     if (op->is_collective)
         return KPICK_OK;
     pthread_mutex_lock(op->lock);
-    records_mark_stale(op);
-    pthread_mutex_unlock(op->lock);
-    bindings_refresh_held(op);
+    plans_follow_change(op);
     return KPICK_OK;
 }
 

@@ -1,14 +1,23 @@
-/* A live call that is timed too: running it, and giving its sample to the race or the watch. */
+/* One timed run of an impl, as the call's own work. */
 #ifndef KPICK_DISPATCH_TRIAL_H
 #define KPICK_DISPATCH_TRIAL_H
 
 #include "dispatch/serve.h"
+#include "model/advice.h"
 
 typedef struct {
     candidate *runner;
-    bool for_watch; /* else it is this trial of the record's live race: */
-    race_trial trial;
+    enum {
+        FOR_NOBODY, /* it only serves; a timer may still tell when its state is free */
+        FOR_RACE,
+        FOR_MODEL,
+        FOR_WATCH,
+        FOR_BENCH, /* a check or a comparison */
+    } purpose;
+    lineup *field; /* of the race, while the record's opening is this one: */
     uint32_t opening;
+    race_trial trial;
+    advice advised;
 
     /* How to time it, copied under the op's lock. */
     timing method;
@@ -18,8 +27,16 @@ typedef struct {
     uint64_t timeout_ns;
 } assignment;
 
-/* Needs the op's lock. */
-assignment trial_assign(candidate *runner);
+typedef struct {
+    run_result result;
+    bool served;      /* by this impl, or by another after it declined */
+    bool nested;      /* it held other ops' trials */
+    bool is_at_fault; /* as a collective op's ranks have agreed */
+    double prepare_ns;
+} trial_outcome;
+
+/* For nobody, as yet. Needs the op's lock. */
+assignment trial_assign(const call *work, candidate *runner);
 
 typedef struct {
     char text[2 * KPICK_MAX_NAME + KPICK_MAX_RANK * 22 + 32];
@@ -31,16 +48,21 @@ device_run trial_on_device(const call *work, const assignment *task, const kpick
 
 run_result trial_on_host(const call *work, const assignment *task, const kpick_target *target);
 
-/* Does the call's work. By events, `timer` is from pending_reserve, and is taken over. */
-kpick_status trial_run(call *work, assignment *task, device_timer *timer);
+/* Times a run by two readings of the clock alone. */
+static inline sample glance_at(const host_clock *clock, const kpick_target *target, void *args,
+                               int *code)
+{
+    uint64_t start_ns = host_clock_now(clock);
+    *code = target->run(args, &target->launch);
+    return (sample){.elapsed_ns = (double)(int64_t)(host_clock_now(clock) - start_ns), .runs = 1};
+}
 
-typedef struct {
-    run_result result;
-    bool served; /* by this impl, or by another after it declined */
-    bool nested; /* it held other ops' trials */
-} trial_outcome;
+/* The caller holds the runner's state. With a timer, the sample is the timer's to give. */
+trial_outcome trial_run(call *work, const assignment *task, device_timer *timer);
 
-/* Hold no lock. */
-void trial_report(const assignment *task, const trial_outcome *outcome);
+/* A trial that held other ops' trials would be charged for their slow impls. Take a mark before the
+ * run, and ask after it. */
+uint64_t trial_mark(void);
+bool trial_was_nested(uint64_t mark);
 
 #endif

@@ -1,17 +1,28 @@
 /* Startup mode: which checks and races a shape still needs, and in what order. */
-#include "dispatch/binding.h"
-#include "dispatch/collective.h"
+#include "dispatch/agreement.h"
+#include "dispatch/driver.h"
 #include "dispatch/failure.h"
+#include "dispatch/index.h"
+#include "dispatch/lookup.h"
+#include "dispatch/plan.h"
+#include "dispatch/shape.h"
+#include "dispatch/states.h"
 #include "dispatch/tuning.h"
+
+static bool is_provisional(const shape_record *record)
+{
+    return record->in_force.source == KPICK_SOURCE_RACED &&
+           record->in_force.verdict == KPICK_PROVISIONAL && !record->op->context->frozen;
+}
 
 static bool needs_race(const shape_record *record)
 {
-    shape_decision now = record_decision(record);
     /* Even a race of one is run when its rivals are out, so that the cache learns of them. */
-    bool has_news = now.source == KPICK_SOURCE_ONLY_CANDIDATE && record->candidate_count > 1 &&
-                    !record->measured.winner && !record->op->context->frozen;
-    return record_wants_race(record) || has_news ||
-           (now.source == KPICK_SOURCE_RACED && now.verdict == KPICK_PROVISIONAL);
+    bool has_news = record->in_force.source == KPICK_SOURCE_ONLY_CANDIDATE &&
+                    record->candidate_count > 1 && !record->measured.winner &&
+                    !record->op->context->frozen;
+    return record->state == SHAPE_PREDICTED || record_is_racing(record) || has_news ||
+           is_provisional(record);
 }
 
 static bool needs_checks(const shape_record *record)
@@ -35,6 +46,7 @@ static kpick_status check_and_race(tuning *job)
         bool races = needs_race(record);
         impls_in_child = impls_seen;
         if (races && !checks && !child_is_behind) {
+            shape_apply(record, (shape_event){.kind = EVENT_MATTERS});
             status = tuning_race(job, &done);
             continue;
         }
@@ -65,56 +77,87 @@ static kpick_status tune_entered(tuning *job)
     job->bench = workbench_start(&job->work);
     kpick_status status = check_and_race(job);
     isolation_end(&job->apart);
-    workbench_end(&job->bench, job->record, status);
+    workbench_end(&job->bench, status);
+    if (status != KPICK_ERROR_TIMEOUT)
+        states_release_spare(job->record);
+    return status;
+}
+
+/* The ranks run one trial at a time, as their calls would, since they could not agree on batches.
+ */
+static kpick_status tune_together(call *work, shape_record *record)
+{
+    const kpick_op *op = work->op;
+    driver_step step = {.races_now = true};
+    bool has_run = false, all_live = false;
+    kpick_status status = KPICK_OK;
+    for (uint32_t races = record->races; status == KPICK_OK;) {
+        status = agree_on_standing(work, record, &all_live);
+        if (status == KPICK_OK && !all_live)
+            return error_set(
+                KPICK_ERROR_INVALID,
+                "cannot tune \"%s\" while a rank's stream is being captured or recorded", op->name);
+        pthread_mutex_lock(op->lock);
+        if (status == KPICK_OK && is_provisional(record) && record->races == races)
+            shape_apply(record, (shape_event){.kind = EVENT_DUE});
+        bool goes_on = record->state == SHAPE_PREDICTED || record_is_racing(record);
+        step.budget_ns = op_tune_budget_ns(op);
+        pthread_mutex_unlock(op->lock);
+        if (status != KPICK_OK || !goes_on)
+            break;
+        if (op->reset)
+            op->reset(work->args, work->shape, op->user);
+        status = driver_call(work, record, &step);
+        status = step.is_own ? KPICK_OK : status;
+        has_run |= step.ran;
+    }
+    if (has_run && op->reset)
+        op->reset(work->args, work->shape, op->user);
     return status;
 }
 
 /* Prepares whichever impl now serves, so that the first call need not. */
-static kpick_status make_ready(binding *bound)
+static kpick_status make_ready(kpick_op *op, const int64_t *shape)
 {
     shape_record *record;
-    kpick_status status = binding_lock_ready(bound, &record);
+    kpick_status status = lookup_ready(op, shape, &record);
     if (status != KPICK_OK)
         return status;
-    bool can_serve = record_can_serve(record);
-    pthread_mutex_unlock(bound->op->lock);
-    return can_serve ? KPICK_OK : refuse_shape(record, binding_shape(bound));
+    status = record->state == SHAPE_UNSERVABLE ? refuse_shape(record, shape) : KPICK_OK;
+    lookup_end(record);
+    return status;
 }
 
 kpick_status tune_shape(kpick_op *op, const int64_t *shape, void *args, void *stream,
                         tune_control *control)
 {
-    binding *bound = NULL;
+    tuning job = {.work = {op, shape, args, stream, .may_block = true}, .control = control};
     kpick_status status = op_check_shape("kpick_tune", op, shape);
     if (status == KPICK_OK)
-        status = binding_get(op, shape, &bound);
-    if (status == KPICK_OK)
-        status = binding_refresh(bound);
+        status = lookup_record(op, shape, LOOKUP_TO_KEEP, &job.record);
     if (status != KPICK_OK)
         return status;
+    job.work.shape = op->rank ? shape : NULL;
+    job.work.impls_seen = job.record->impls_seen;
+    lookup_end(job.record);
 
-    tuning job = {.work = call_for(bound, args, stream), .control = control};
-    job.record = bound->record;
     status = call_enter(&job.work);
     if (status != KPICK_OK)
         return status;
-    status = op->is_collective ? collective_tune(&job.work, job.record) : tune_entered(&job);
+    status = op->is_collective ? tune_together(&job.work, job.record) : tune_entered(&job);
     call_leave(&job.work);
-    return status == KPICK_OK && !control->stopped ? make_ready(bound) : status;
+    return status == KPICK_OK && !control->stopped ? make_ready(op, shape) : status;
 }
 
 kpick_status tune_is_needed(kpick_op *op, const int64_t *shape, bool may_prepare, bool *needed)
 {
-    binding *bound;
     shape_record *record;
-    kpick_status status = binding_get(op, shape, &bound);
-    if (status == KPICK_OK)
-        status = binding_lock(bound, &record);
+    kpick_status status = lookup_record(op, shape, LOOKUP_TO_KEEP, &record);
     if (status != KPICK_OK)
         return status;
     *needed = needs_checks(record) || needs_race(record);
-    pthread_mutex_unlock(op->lock);
-    return *needed || !may_prepare ? KPICK_OK : make_ready(bound);
+    lookup_end(record);
+    return *needed || !may_prepare ? KPICK_OK : make_ready(op, shape);
 }
 
 kpick_status kpick_tune_on(kpick_op *op, const int64_t *shape, void *args, void *stream)

@@ -1,5 +1,6 @@
 /* Before a race: each impl must match the reference. */
 #include "dispatch/failure.h"
+#include "dispatch/shape.h"
 #include "dispatch/tuning.h"
 #include "support/text.h"
 
@@ -17,16 +18,16 @@ static kpick_status run_reference(tuning *job, checking *state)
 {
     bench_reply reply;
     kpick_status status = KPICK_OK;
-    if (!tuning_run(job, BENCH_RUN_REFERENCE, state->reference, &reply, &status) ||
+    if (!tuning_run_alone(job, BENCH_RUN_REFERENCE, state->reference, &reply, &status) ||
         status != KPICK_OK)
         return status;
-    if (reply.result.code == KPICK_DECLINE)
+    if (reply.outcome.result.code == KPICK_DECLINE)
         return error_set(KPICK_ERROR_DECLINED,
                          "%s %s: the reference declined, so nothing can be checked",
                          RECORD_LABEL(job->record));
     state->has_expected = true;
     state->others_have_run = false;
-    state->reference_run = reply.result.measured ? reply.result.taken : (sample){0};
+    state->reference_run = reply.outcome.result.measured ? reply.outcome.result.taken : (sample){0};
     return KPICK_OK;
 }
 
@@ -34,14 +35,9 @@ static void give_result(tuning *job, candidate *who, const char *mismatch)
 {
     shape_record *record = job->record;
     pthread_mutex_lock(record->op->lock);
-    if (who->state == KPICK_STATE_UNCHECKED && *mismatch) {
-        candidate_exclude(who, KPICK_STATE_REJECTED, mismatch);
-    } else if (who->state == KPICK_STATE_UNCHECKED) {
-        who->state = KPICK_STATE_UNTRIED;
-        who->is_unchecked = false;
-        record_forget(record);
-    }
-    record_publish(record);
+    if (who->state == KPICK_STATE_UNCHECKED)
+        shape_apply(record,
+                    (shape_event){*mismatch ? EVENT_REJECTED : EVENT_PASSED, who, .why = mismatch});
     pthread_mutex_unlock(record->op->lock);
     if (*mismatch)
         log_message(&record->op->context->log, KPICK_LOG_WARNING,
@@ -54,14 +50,9 @@ static void revoke_passes(tuning *job, checking *state)
 {
     shape_record *record = job->record;
     pthread_mutex_lock(record->op->lock);
-    for (candidate *each = record->candidates; each; each = each->next) {
-        if (impl_set_has(&state->passed, each->impl) && !each->failure_code) {
-            each->is_unchecked = true;
-            each->state = KPICK_STATE_UNCHECKED;
-        }
-    }
-    record_forget(record);
-    record_publish(record);
+    for (candidate *each = record->candidates; each; each = each->next)
+        if (impl_set_has(&state->passed, each->impl) && !each->failure_code)
+            shape_apply(record, (shape_event){EVENT_UNCHECKED, .who = each});
     pthread_mutex_unlock(record->op->lock);
     state->fastest = NULL;
 }
@@ -73,7 +64,7 @@ static kpick_status confirm_arguments(tuning *job, checking *state)
     candidate *witness = state->fastest ? state->fastest : state->reference;
     bench_reply reply;
     kpick_status status = KPICK_OK;
-    if (!tuning_run(job, BENCH_CHECK, witness, &reply, &status) || status != KPICK_OK ||
+    if (!tuning_run_alone(job, BENCH_CHECK, witness, &reply, &status) || status != KPICK_OK ||
         !*reply.mismatch)
         return status;
     revoke_passes(job, state);
@@ -88,12 +79,12 @@ static kpick_status check_one(tuning *job, checking *state, candidate *who)
 {
     bench_reply reply;
     kpick_status status = KPICK_OK;
-    if (!tuning_run(job, BENCH_CHECK, who, &reply, &status))
+    if (!tuning_run_alone(job, BENCH_CHECK, who, &reply, &status))
         return KPICK_OK;
     bool is_first = !state->others_have_run;
     state->others_have_run = true;
     state->has_expected = !job->isolates || job->apart.child;
-    if (status != KPICK_OK || reply.result.code != 0)
+    if (status != KPICK_OK || reply.outcome.result.code != 0)
         return status == KPICK_ERROR_IMPL_FAILED ? KPICK_OK : status;
 
     if (*reply.mismatch && !is_first)
@@ -103,8 +94,8 @@ static kpick_status check_one(tuning *job, checking *state, candidate *who)
     give_result(job, who, reply.mismatch);
     if (!*reply.mismatch)
         impl_set_add(&state->passed, who->impl);
-    sample taken = reply.result.taken;
-    if (!*reply.mismatch && reply.result.measured && sample_is_possible(taken) &&
+    sample taken = reply.outcome.result.taken;
+    if (!*reply.mismatch && reply.outcome.result.measured && sample_is_possible(taken) &&
         (!state->fastest || sample_cost(taken) < state->fastest_ns)) {
         state->fastest = who;
         state->fastest_ns = sample_cost(taken);
@@ -130,13 +121,10 @@ static void set_reference_aside(tuning *job, const checking *state)
     pthread_mutex_lock(record->op->lock);
     if (reference->state == KPICK_STATE_UNTRIED && !record->measured.winner &&
         !state->fastest->failure_code) {
-        record_cancel_race(record);
-        reference->state = KPICK_STATE_SLOWER;
-        reference->report = (entrant_report){
+        entrant_report report = {
             .estimate_ns = sample_cost(state->reference_run), .trials = 1, .samples = 1};
-        candidate_set_preference(reference, reference->report.estimate_ns);
-        record->best_guess = state->fastest;
-        record_publish(record);
+        shape_apply(record, (shape_event){EVENT_SET_ASIDE, reference, .report = report});
+        shape_apply(record, (shape_event){EVENT_GUESSED, .who = state->fastest});
     }
     pthread_mutex_unlock(record->op->lock);
 }

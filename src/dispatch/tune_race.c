@@ -1,8 +1,9 @@
 /* Startup mode's race. It is private to the calling thread until it is over, so its batched samples
  * never mix with those of live calls. */
 #include "dispatch/calibration_list.h"
-#include "dispatch/lineup.h"
-#include "dispatch/story.h"
+#include "dispatch/driver.h"
+#include "dispatch/lookup.h"
+#include "dispatch/shape.h"
 #include "dispatch/tuning.h"
 #include "measure/monitor.h"
 
@@ -14,35 +15,6 @@ typedef struct {
     bool is_monitored;
     monitor monitoring;
 } private_race;
-
-/* Clears *still_counts if the race must start again. */
-static kpick_status run_trial(tuning *job, private_race *run, race_trial trial, bool *still_counts)
-{
-    race *contest = run->field->race;
-    candidate *runner = run->field->entrants[trial.entrant];
-    bench_reply reply;
-    kpick_status status;
-    if (!tuning_run(job, BENCH_MEASURE, runner, &reply, &status)) {
-        race_void(contest, trial);
-        return KPICK_OK;
-    }
-    *still_counts = !reply.start_again;
-    if (reply.result.measured)
-        monitor_note_sample(&run->monitoring, reply.result.taken);
-    run->batched |= reply.result.taken.runs > 1;
-
-    bool warmup = false;
-    if (runner->failure_code)
-        race_withdraw(contest, trial.entrant);
-    if (reply.result.measured && !(reply.nested && lineup_may_void(run->field, trial)))
-        warmup = race_record(contest, trial, reply.result.taken);
-    else if (reply.result.code == KPICK_DECLINE)
-        race_decline(contest, trial);
-    else
-        race_void(contest, trial);
-    lineup_log_trial(runner, trial, warmup, &reply.result);
-    return status == KPICK_ERROR_IMPL_FAILED ? KPICK_OK : status;
-}
 
 /* An impl that wins because the others left may never have run. */
 static kpick_status try_unmeasured_winner(tuning *job, const lineup *field)
@@ -56,10 +28,11 @@ static kpick_status try_unmeasured_winner(tuning *job, const lineup *field)
         return KPICK_OK;
     bench_reply reply;
     kpick_status status;
-    if (!tuning_run(job, BENCH_MEASURE, winner, &reply, &status))
+    if (!tuning_run_alone(job, BENCH_MEASURE, winner, &reply, &status))
         return KPICK_OK;
-    return status == KPICK_OK && reply.result.code == KPICK_DECLINE ? serve_all_declined(&job->work)
-                                                                    : status;
+    return status == KPICK_OK && reply.outcome.result.code == KPICK_DECLINE
+               ? serve_all_declined(&job->work)
+               : status;
 }
 
 /* Whether the race still counts: another thread may have decided, forced or added an impl. Returns
@@ -84,12 +57,11 @@ static kpick_status conclude(tuning *job, private_race *run)
     status = lock_and_check(job, run, &still_counts);
     if (status != KPICK_OK)
         return status;
-    run->decided = still_counts && lineup_conclude(job->record, run->field, now_ns);
-    if (run->decided && run->is_monitored)
-        story_add_conditions(job->record, &seen);
+    run->decided = still_counts && answer_conclude(job->record, run->field,
+                                                   run->is_monitored ? &seen : NULL, now_ns);
     pthread_mutex_unlock(job->record->op->lock);
     if (run->decided)
-        lineup_announce(job->record);
+        answer_announce(job->record);
     return KPICK_OK;
 }
 
@@ -119,41 +91,54 @@ static void leave_unfinished(shape_record *record, private_race *run)
     candidate *best = best_so_far(run->field);
     if (record->measured.winner || !best)
         return;
-    record->best_guess = best;
-    lineup_share_ranking(run->field);
-    if (!run->batched) {
-        record_cancel_race(record);
-        record->live = run->field;
-        run->field = NULL;
-    }
-    record_publish(record);
+    shape_apply(record,
+                (shape_event){EVENT_RACE_STOPPED, best, .field = run->batched ? NULL : run->field});
+    run->field = run->batched ? run->field : NULL;
+}
+
+/* Clears *still_counts if the race must start again. */
+static kpick_status run_trial(tuning *job, private_race *run, const assignment *task,
+                              bool *still_counts)
+{
+    bench_reply reply;
+    kpick_status status;
+    tuning_run(job, (bench_request){BENCH_MEASURE, *task}, &reply, &status);
+    *still_counts = !reply.start_again;
+    if (reply.outcome.result.measured)
+        monitor_note_sample(&run->monitoring, reply.outcome.result.taken);
+    run->batched |= reply.outcome.result.taken.runs > 1;
+    return status == KPICK_ERROR_IMPL_FAILED ? KPICK_OK : status;
 }
 
 static kpick_status run_race(tuning *job, private_race *run)
 {
-    race_trial trial;
-    race_step step;
     /* An application's clock may have nothing to do with this machine. */
     run->is_monitored = !job->work.op->context->clock.now_ns;
     if (run->is_monitored)
         monitor_start(&run->monitoring, job->work.op->device);
-    for (uint32_t round = UINT32_MAX; (step = race_next(run->field->race, &trial)) == RACE_RUN;
-         round = trial.round) {
-        if (run->is_monitored && trial.round != round)
-            monitor_between_rounds(&run->monitoring);
-        bool still_counts = true;
-        kpick_status status = run_trial(job, run, trial, &still_counts);
-        if (status == KPICK_OK)
-            status = lock_and_check(job, run, &still_counts);
+    bool still_counts = true;
+    for (uint32_t round = UINT32_MAX;;) {
+        kpick_status status = lock_and_check(job, run, &still_counts);
         if (status != KPICK_OK)
             return status;
+        assignment task;
+        bool goes_on = still_counts && !job->control->stopped;
+        race_step step = goes_on ? driver_next_trial(&job->work, run->field, &task) : RACE_WAIT;
         if (still_counts && job->control->stopped)
             leave_unfinished(job->record, run);
         pthread_mutex_unlock(job->record->op->lock);
-        if (!still_counts || job->control->stopped)
+        if (!goes_on)
             return KPICK_OK;
+        if (step != RACE_RUN)
+            return step == RACE_OVER ? conclude(job, run) : error_no_memory("tuning");
+
+        if (run->is_monitored && task.trial.round != round)
+            monitor_between_rounds(&run->monitoring);
+        round = task.trial.round;
+        status = run_trial(job, run, &task, &still_counts);
+        if (status != KPICK_OK)
+            return status;
     }
-    return step == RACE_OVER ? conclude(job, run) : error_no_memory("tuning");
 }
 
 static lineup *create_lineup(const tuning *job)
@@ -166,9 +151,10 @@ static lineup *create_lineup(const tuning *job)
     bool by_single_events =
         record->method.clock == TIMED_BY_EVENTS && (op->reset || record->method.flushes);
     return lineup_create(
-        record, most_ns > 0 && most_ns < budget_ns ? most_ns : budget_ns,
-        by_single_events ? calibrated_resolution_ns(record, op->device->info.event_resolution_ns)
-                         : 0);
+        record, shape_fallback(record), most_ns > 0 && most_ns < budget_ns ? most_ns : budget_ns,
+        by_single_events
+            ? calibrated_resolution_ns(op, record->method, op->device->info.event_resolution_ns)
+            : 0);
 }
 
 kpick_status tuning_race(tuning *job, bool *decided)

@@ -15,10 +15,13 @@ typedef struct {
     impl_set has_run;
 } tuning;
 
-/* Carries out one trial, and reports any failure in *status. Returns false, having run nothing, if
- * the caller has asked to stop. Hold no lock. */
-bool tuning_run(tuning *job, bench_task task, candidate *runner, bench_reply *reply,
-                kpick_status *status);
+/* Carries out one task, answers it, and reports any failure in *status. Returns false, having run
+ * nothing, if the caller has asked to stop. Hold no lock. */
+bool tuning_run(tuning *job, bench_request request, bench_reply *reply, kpick_status *status);
+
+/* The same for a run that is no trial of a race. */
+bool tuning_run_alone(tuning *job, bench_task task, candidate *runner, bench_reply *reply,
+                      kpick_status *status);
 
 /* Checks each candidate that is unchecked. Hold no lock. */
 kpick_status tuning_check(tuning *job);

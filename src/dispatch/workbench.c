@@ -3,13 +3,7 @@
 #include <stdlib.h>
 
 #include "dispatch/calibration_list.h"
-#include "dispatch/lineup.h"
-
-struct bench_slot {
-    batch_size size;
-    prepared own;
-    bool has_own;
-};
+#include "dispatch/states.h"
 
 workbench workbench_start(call *work)
 {
@@ -21,18 +15,18 @@ workbench workbench_start(call *work)
     return bench;
 }
 
-static struct bench_slot *slot_for(workbench *bench, const candidate *who)
+static batch_size *size_for(workbench *bench, const candidate *who)
 {
-    if (who->impl->index >= bench->slot_count) {
+    if (who->impl->index >= bench->size_count) {
         uint32_t count = bench->work->op->impl_count;
-        struct bench_slot *slots = realloc(bench->slots, count * sizeof *slots);
-        if (!slots)
+        batch_size *sizes = realloc(bench->sizes, count * sizeof *sizes);
+        if (!sizes)
             return NULL;
-        memset(slots + bench->slot_count, 0, (count - bench->slot_count) * sizeof *slots);
-        bench->slots = slots;
-        bench->slot_count = count;
+        memset(sizes + bench->size_count, 0, (count - bench->size_count) * sizeof *sizes);
+        bench->sizes = sizes;
+        bench->size_count = count;
     }
-    return &bench->slots[who->impl->index];
+    return &bench->sizes[who->impl->index];
 }
 
 static void reset(const workbench *bench)
@@ -109,61 +103,39 @@ static run_result check(workbench *bench, const bench_request *request, const kp
 
 bench_reply workbench_run(workbench *bench, const bench_request *request)
 {
-    const candidate *runner = request->how.runner;
+    candidate *runner = request->how.runner;
+    batch_size *size = size_for(bench, runner);
+    if (!size)
+        return (bench_reply){.outcome.result.status = error_no_memory("tuning")};
     bench_reply reply = {0};
-    struct bench_slot *slot = slot_for(bench, runner);
-    if (!slot) {
-        reply.result.status = error_no_memory("tuning");
-        return reply;
-    }
-    if (!slot->has_own && !runner->is_prepared) {
-        reply.result = prepare_state(runner, &slot->own);
-        if (reply.result.in_prepare)
+    trial_outcome *outcome = &reply.outcome;
+    if (!state_hold(runner)) {
+        outcome->result = state_prepare_and_hold(runner);
+        if (outcome->result.in_prepare)
             return reply;
-        slot->has_own = true;
-        reply.prepare_ns = slot->own.prepare_ns;
+        outcome->prepare_ns = state_prepare_ns(runner);
     }
 
-    kpick_target target = impl_target(runner->impl, bench->work->shape);
-    target.launch.state = slot->has_own ? slot->own.state : runner->direct.target.launch.state;
+    kpick_target target = impl_target(runner->impl, bench->work->shape, runner->prepared);
     bench->ran = true;
-    uint64_t mark = lineup_mark_trial();
-    reply.result = request->task == BENCH_MEASURE
-                       ? measure(bench, &request->how, &target, &slot->size)
-                       : check(bench, request, &target, reply.mismatch);
-    reply.nested = lineup_trial_was_nested(mark);
+    uint64_t mark = trial_mark();
+    outcome->result = request->task == BENCH_MEASURE
+                          ? measure(bench, &request->how, &target, size)
+                          : check(bench, request, &target, reply.mismatch);
+    outcome->nested = trial_was_nested(mark);
     reply.start_again = bench->trials.start_again;
     bench->trials.start_again = false;
+    if (outcome->result.status == KPICK_ERROR_TIMEOUT)
+        state_pin(runner, SIZE_MAX);
+    state_let_go(runner);
     return reply;
 }
 
-static void settle_state(candidate *who, prepared own, bool may_be_in_use)
+void workbench_end(workbench *bench, kpick_status status)
 {
-    kpick_op *op = who->record->op;
-    pthread_mutex_lock(op->lock);
-    bool has_lost = record_is_final(who->record)
-                        ? who->state != KPICK_STATE_WINNER
-                        : who->state == KPICK_STATE_SLOWER || who->state == KPICK_STATE_REJECTED;
-    pthread_mutex_unlock(op->lock);
-    if (!has_lost || may_be_in_use) {
-        prepare_install(who, own);
-        return;
-    }
-    double release_ns = release_state(who, own.state);
-    pthread_mutex_lock(op->lock);
-    who->release_ns = release_ns;
-    pthread_mutex_unlock(op->lock);
-}
-
-void workbench_end(workbench *bench, shape_record *record, kpick_status status)
-{
-    /* A reset would queue behind work that may never end, and a release may wait for it. */
-    bool timed_out = status == KPICK_ERROR_TIMEOUT;
-    if (bench->ran && !timed_out && status != KPICK_ERROR_DEVICE_LOST)
+    /* A reset would queue behind work that may never end. */
+    if (bench->ran && status != KPICK_ERROR_TIMEOUT && status != KPICK_ERROR_DEVICE_LOST)
         reset(bench);
-    for (candidate *each = record ? record->candidates : NULL; each; each = each->next)
-        if (each->impl->index < bench->slot_count && bench->slots[each->impl->index].has_own)
-            settle_state(each, bench->slots[each->impl->index].own, timed_out);
     verifier_destroy(bench->checks);
-    free(bench->slots);
+    free(bench->sizes);
 }

@@ -1,9 +1,9 @@
-#include "dispatch/calibration_floor.h"
+#include "evidence/calibration_floor.h"
 
 #include <math.h>
 
 #include "dispatch/calibration_list.h"
-#include "dispatch/story.h"
+#include "dispatch/lineup.h"
 #include "race/steps.h"
 
 enum {
@@ -121,7 +121,7 @@ static double step_in_history(const shape_record *record, const candidate *who, 
 
 bool decision_is_below_floor(const shape_record *record, double *floor_ns)
 {
-    shape_decision now = record_decision(record);
+    shape_decision now = record->in_force;
     *floor_ns = 0;
     if (record->op->context->frozen ||
         (now.source != KPICK_SOURCE_RACED && now.source != KPICK_SOURCE_CACHED))

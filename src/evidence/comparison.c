@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "dispatch/calibration_floor.h"
+#include "evidence/calibration_floor.h"
 #include "evidence/comparison_pairs.h"
 #include "support/sized.h"
 #include "support/text.h"
@@ -183,7 +183,7 @@ static kpick_status run_comparison(comparison *self)
         return status;
     /* Its own measurements, so that no answer hangs on whether there is a calibration. */
     host_clock_read_cost(&bench->work.op->context->clock);
-    self->limits = quick_clock_limits(bench->work.op, bench->record->method);
+    self->limits = quick_clock_limits(bench->work.op, bench->method);
     self->limits.launch_ns = fmax(self->limits.launch_ns, launch_ns);
     self->limits.keeps_a_read = bench->work.op->reset != NULL;
 
@@ -193,7 +193,7 @@ static kpick_status run_comparison(comparison *self)
     result->a_first_ns = candidate_first_call_ns(bench->sides[0]);
     result->b_first_ns = candidate_first_call_ns(bench->sides[1]);
     result->verified = status == KPICK_OK && bench->reference;
-    result->flushed = bench->record->method.flushes;
+    result->flushed = bench->method.flushes;
     result->stall_evidence = run->checked > run->count;
     if (run->count > 0)
         result->disturbed = result->stall_evidence
@@ -239,7 +239,7 @@ static kpick_status compare(call work, const char *const names[2], const kpick_c
             summarise(self, names);
             *result = self->result;
         }
-        result->clock = timing_clock_name(self->bench.record->method);
+        result->clock = timing_clock_name(self->bench.method);
         if (self->bench.is_at_fault) {
             result->answer = KPICK_FAILS;
             add_to_summary(result, "fails: %s", kpick_last_error());

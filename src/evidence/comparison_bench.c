@@ -4,9 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "dispatch/bucket.h"
-#include "dispatch/calibration_floor.h"
+#include "dispatch/answer.h"
 #include "dispatch/failure.h"
+#include "dispatch/index.h"
+#include "dispatch/lookup.h"
+#include "evidence/calibration_floor.h"
 #include "support/text.h"
 
 static kpick_status refuse_name(const kpick_op *op, const char *name)
@@ -26,46 +28,31 @@ static kpick_status enter_impl(pair_bench *self, const char *name, candidate **o
     const impl *named = op_impl_named(op, name);
     if (!named)
         return refuse_name(op, name);
-    if (!impl_supports(op, named, self->work.shape))
+    *out = record_candidate_for(self->record, named);
+    if (!*out)
         return error_set(KPICK_ERROR_UNSUPPORTED, "%s %s: impl \"%s\" does not support this shape",
                          op->name, shape_text(self->work.shape, op->rank).text, name);
-    *out = record_candidate_for(self->record, named);
-    if (*out)
-        return KPICK_OK;
-    *out = &self->entrants[self->record->candidate_count++];
-    /* The workbench releases the states of those that have lost. */
-    **out = (candidate){.record = self->record,
-                        .impl = named,
-                        .next = self->record->candidates,
-                        .is_prepared = !named->desc.prepare,
-                        .state = KPICK_STATE_SLOWER};
-    self->record->candidates = *out;
     return KPICK_OK;
 }
 
 static kpick_status set_up(pair_bench *self, const char *const names[2])
 {
     kpick_op *op = self->work.op;
-    shape_record *record = self->record;
-    record->op = op;
-    record->bucket = calloc(1, sizeof(bucket) + op->rank * sizeof(int64_t));
-    if (!record->bucket)
-        return error_no_memory("comparing");
-    bucket_round(op, self->work.shape, record->bucket->shape);
-
+    kpick_status status = KPICK_OK;
+    bool has_host_impl = false;
     for (size_t side = 0; side < 2; side++) {
-        kpick_status status = enter_impl(self, names[side], &self->sides[side]);
+        status = enter_impl(self, names[side], &self->sides[side]);
         if (status != KPICK_OK)
             return status;
-        record->has_host_impl |= self->sides[side]->impl->desc.arch == KPICK_ARCH_CPU;
+        has_host_impl |= self->sides[side]->impl->desc.arch == KPICK_ARCH_CPU;
     }
     pthread_mutex_lock(op->lock);
-    record->method = timing_for(op, &op->policy, record->has_host_impl);
+    self->method = timing_for(op, &op->policy, has_host_impl);
     self->isolates = op->policy.flags & KPICK_POLICY_ISOLATE;
     pthread_mutex_unlock(op->lock);
 
-    kpick_status status =
-        op->check ? enter_impl(self, op->check->reference->desc.name, &self->reference) : KPICK_OK;
+    if (op->check)
+        status = enter_impl(self, op->check->reference->desc.name, &self->reference);
     status = status ? status : call_enter(&self->work);
     if (status != KPICK_OK || call_stream_kind(&self->work) == STREAM_LIVE)
         return status;
@@ -74,53 +61,45 @@ static kpick_status set_up(pair_bench *self, const char *const names[2])
                      "cannot compare on a stream that is being captured or recorded");
 }
 
-static void free_record(shape_record *record)
-{
-    free(record->bucket);
-    free(record);
-}
-
 kpick_status pair_bench_open(pair_bench *self, call work, const char *const names[2])
 {
-    *self = (pair_bench){.work = work, .record = calloc(1, sizeof(shape_record))};
-    if (!self->record)
-        return error_no_memory("comparing");
-    kpick_status status = set_up(self, names);
+    *self = (pair_bench){.work = work};
+    kpick_status status = lookup_apart(work.op, work.shape, &self->record);
+    if (status == KPICK_OK)
+        status = set_up(self, names);
     if (status == KPICK_OK)
         self->bench = workbench_start(&self->work);
     else
-        free_record(self->record);
+        record_let_go(self->record);
     return status;
 }
 
 void pair_bench_close(pair_bench *self, kpick_status status)
 {
     isolation_end(&self->apart);
-    /* This record ends here, so it cannot keep states for work that may still be running. */
-    workbench_end(&self->bench, status == KPICK_ERROR_TIMEOUT ? NULL : self->record, status);
+    workbench_end(&self->bench, status);
     call_leave(&self->work);
-    free_record(self->record);
-}
-
-static assignment assign(candidate *runner)
-{
-    pthread_mutex_lock(runner->record->op->lock);
-    assignment how = trial_assign(runner);
-    pthread_mutex_unlock(runner->record->op->lock);
-    return how;
+    /* Their work may still be running, so the states are abandoned. */
+    for (candidate *each = self->record->candidates; status == KPICK_ERROR_TIMEOUT && each;
+         each = each->next)
+        each->users = 0;
+    record_let_go(self->record);
 }
 
 static kpick_status run(pair_bench *self, bench_task task, candidate *runner, bench_reply *reply)
 {
     if (self->announce)
         self->announce(runner->impl->desc.name);
-    bench_request request = {task, assign(runner)};
+    pthread_mutex_lock(self->work.op->lock);
+    bench_request request = {task, trial_assign(&self->work, runner)};
+    pthread_mutex_unlock(self->work.op->lock);
+    request.how.purpose = FOR_BENCH;
+    request.how.method = self->method;
+    request.how.scale = 1;
     *reply = self->isolates ? isolation_run(&self->apart, &self->bench, &request)
                             : workbench_run(&self->bench, &request);
-    const run_result *result = &reply->result;
-    if (result->measured)
-        candidate_note_run(runner, result->taken);
-    runner->has_run |= result->measured;
+    const run_result *result = &reply->outcome.result;
+    answer_task(&request.how, &reply->outcome);
     if (result->status == KPICK_OK && result->code == 0 && !*reply->mismatch)
         return KPICK_OK;
 
@@ -170,7 +149,7 @@ kpick_status pair_bench_launch_ns(pair_bench *self, double *launch_ns)
     launch.on_host = false;
     *launch_ns = HUGE_VAL;
     for (int i = 0; i < RUNS; i++) {
-        run_result result = self->record->method.clock == TIMED_BY_EVENTS
+        run_result result = self->method.clock == TIMED_BY_EVENTS
                                 ? device_run_by_events(&launch, NULL)
                                 : device_run_by_wall(&launch, clock);
         if (result.status != KPICK_OK)

@@ -10,7 +10,7 @@ typedef struct {
     shape_record *record;
     candidate *sides[2];  /* the same one, for an impl against itself */
     candidate *reference; /* NULL if the op has no check */
-    candidate entrants[3];
+    timing method;
     workbench bench;
     bool isolates;
     isolation apart;

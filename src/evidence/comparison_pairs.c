@@ -28,9 +28,9 @@ static bool is_usable(const run_result *result)
 static kpick_status run_trial(pair_run *self, size_t side, bench_reply *reply)
 {
     kpick_status status = pair_bench_measure(self->bench, side, reply);
-    if (status == KPICK_OK && is_usable(&reply->result)) {
-        self->runs_in_trial[side] = reply->result.taken.runs;
-        self->timed_ns += reply->result.taken.elapsed_ns * reply->result.taken.runs;
+    if (status == KPICK_OK && is_usable(&reply->outcome.result)) {
+        self->runs_in_trial[side] = reply->outcome.result.taken.runs;
+        self->timed_ns += reply->outcome.result.taken.elapsed_ns * reply->outcome.result.taken.runs;
     }
     return status;
 }
@@ -45,9 +45,9 @@ static kpick_status warm_up_once(pair_run *self, size_t side, quickest *least, b
     bench_reply reply;
     double before_ns = pairs_elapsed_ns(self);
     kpick_status status = run_trial(self, side, &reply);
-    *nested |= reply.nested;
-    if (status == KPICK_OK && is_usable(&reply.result)) {
-        sample taken = reply.result.taken;
+    *nested |= reply.outcome.nested;
+    if (status == KPICK_OK && is_usable(&reply.outcome.result)) {
+        sample taken = reply.outcome.result.taken;
         double wall_ns = pairs_elapsed_ns(self) - before_ns - taken.stalled_ns * taken.runs;
         least->run_ns = fmin(least->run_ns, sample_cost(taken));
         least->wall_ns = fmin(least->wall_ns, wall_ns);
@@ -119,9 +119,9 @@ static kpick_status take_turn(pair_run *self, size_t side, turn *out)
         if (status != KPICK_OK)
             return status;
         out->start_again |= reply.start_again;
-        if (!is_usable(&reply.result))
+        if (!is_usable(&reply.outcome.result))
             continue;
-        sample taken = reply.result.taken;
+        sample taken = reply.outcome.result.taken;
         sum_ns += sample_cost(taken) * taken.runs;
         runs += taken.runs;
         out->stalled |= taken.quality == SAMPLE_STALLED;

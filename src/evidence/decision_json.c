@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "device/cpu_identity.h"
-#include "dispatch/snapshot.h"
 #include "evidence/format.h"
+#include "evidence/snapshot.h"
 
 static json_t *amount_json(double amount)
 {

@@ -1,11 +1,10 @@
 /* The evidence of a context or a suite, as text or in a file. */
 #include <stdlib.h>
 
-#include "dispatch/binding.h"
-#include "dispatch/snapshot.h"
 #include "evidence/decision_json.h"
 #include "evidence/document.h"
 #include "evidence/shares.h"
+#include "evidence/snapshot.h"
 #include "suite/suite.h"
 
 /* One of the two. */
@@ -31,13 +30,9 @@ static kpick_status add_shapes(kpick_op *op, void *document)
 {
     kpick_status status = KPICK_OK;
     for (size_t i = 0, count = kpick_op_shape_count(op); i < count && status == KPICK_OK; i++) {
-        binding *bound = binding_at(op, i);
-        status = binding_refresh(bound);
-        if (status != KPICK_OK || !binding_is_first_of_record(bound))
-            continue;
         kpick_decision *decision;
-        status = kpick_decision_get(op, binding_shape(bound), &decision);
-        if (status == KPICK_OK) {
+        status = kpick_decision_get(op, kpick_op_shape(op, i), &decision);
+        if (status == KPICK_OK && ((const snapshot *)decision)->is_example) {
             decision->shape = decision->bucket;
             document_add(document, decision_json(decision));
         }

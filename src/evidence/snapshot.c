@@ -1,12 +1,12 @@
 /* Copies a record, under its op's lock. */
-#include "dispatch/snapshot.h"
+#include "evidence/snapshot.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "dispatch/bucket.h"
-#include "dispatch/calibration_floor.h"
 #include "dispatch/lineup.h"
+#include "evidence/calibration_floor.h"
 
 static void set_counts(kpick_impl_evidence *out, entrant_report report)
 {
@@ -39,6 +39,7 @@ static void copy_impls(snapshot *copy, const shape_record *record, char *names)
         entry->evidence.failure_code = each->state == KPICK_STATE_FAILED ? each->failure_code : 0;
         entry->evidence.prepare_ns = each->prepare_ns;
         entry->evidence.release_ns = each->release_ns;
+        entry->evidence.predicted_ns = each->predicted_ns;
         entry->evidence.first_call_ns = candidate_first_call_ns(each);
         snprintf(entry->why, sizeof entry->why, "%s", each->why ? each->why : "");
         entry->order = each->preference + 1;
@@ -105,6 +106,22 @@ static void copy_winner(snapshot *copy, const candidate *winner)
         copy->decision.margin = runner_up_ns / winner->report.estimate_ns;
 }
 
+static void copy_predictions(snapshot *copy, const candidate *server)
+{
+    const outlook *shape = &server->record->prospects;
+    for (const candidate *each = server->record->candidates; each && each->position < shape->count;
+         each = each->next) {
+        impl_entry *entry = &copy->impls[each->impl->index];
+        double cost_ns = outlook_cost_ns(shape, each->position);
+        if (!candidate_is_usable(each))
+            continue;
+        entry->evidence.predicted_ns = cost_ns;
+        entry->evidence.trials = entry->evidence.samples = shape->prospects[each->position].runs;
+        entry->order = each == server ? 0 : 1 + (uint64_t)fmin(cost_ns * 16, 0x1p55);
+    }
+    copy->decision.prediction = copy->impls[server->impl->index].evidence.name;
+}
+
 /* False for lack of memory. */
 static bool copy_race(snapshot *copy, const shape_record *record)
 {
@@ -114,20 +131,21 @@ static bool copy_race(snapshot *copy, const shape_record *record)
 
     bool was_raced = record->measured.source == KPICK_SOURCE_RACED;
     assessment *assessed = &copy->assessed;
-    assessment_start(assessed, was_raced ? record->conditions : NULL);
+    assessment_start(assessed, was_raced ? story_conditions(record->story) : NULL);
     assessed->validity.flushed = record->method.flushes;
     assessed->validity.verified = copy->decision.verified;
-    const candidate *winner = record_decision(record).winner;
+    const candidate *winner = record->in_force.winner;
     if (winner && candidate_first_call_ns(winner) > 0)
         assessed->validity.first_call_ns = candidate_first_call_ns(winner);
 
     if (was_raced ? !record->story : !record->live)
         return true;
-    copy->story = was_raced ? story_copy(record->story) : story_of(record->live);
+    copy->story = was_raced ? story_copy(record->story) : story_of(record->live, NULL);
     return copy->story != NULL;
 }
 
-snapshot *snapshot_take(const shape_record *record, const int64_t *shape)
+snapshot *snapshot_take(const shape_record *record, const int64_t *shape,
+                        const candidate *predicted)
 {
     const kpick_op *op = record->op;
     uint32_t entries = record->story ? record->story->row_count : 0;
@@ -143,28 +161,35 @@ snapshot *snapshot_take(const shape_record *record, const int64_t *shape)
     if (!copy)
         return NULL;
 
-    shape_decision now = record_decision(record);
+    shape_decision now = record->in_force;
     copy->impls = (impl_entry *)(void *)(copy + 1);
     copy->samples = (kpick_sample *)(void *)(copy->impls + impl_count);
     copy->decision = (kpick_decision){
         .op = memcpy(copy->op, op->name, sizeof copy->op),
         .shape = copy->shape,
-        .bucket = memcpy(copy->bucket, record->bucket->shape, op->rank * sizeof(int64_t)),
+        .bucket = memcpy(copy->bucket, record->shape, op->rank * sizeof(int64_t)),
         .rank = op->rank,
         .clock = timing_clock_name(record->method),
         .verdict = now.verdict,
-        .source = now.source,
+        .source = predicted ? KPICK_SOURCE_PREDICTED : now.source,
         .impl_count = impl_count,
         .sample_count = sample_count,
         .races = record->races,
-        .racing = record_wants_race(record) || record->tuners > 0,
+        .racing = record_is_racing(record) || record->tuners > 0 ||
+                  (record->state == SHAPE_PREDICTED && !predicted),
+        .shape_names = *op->shape_names
+                           ? memcpy(copy->shape_names, op->shape_names, sizeof copy->shape_names)
+                           : NULL,
     };
     for (size_t i = 0; i < op->rank; i++)
         copy->shape[i] = shape[i];
     copy_impls(copy, record, (char *)(copy->samples + sample_count));
     copy_samples(copy, record, history, entries);
+    copy->is_example = !op->rank || !memcmp(shape, record->example, op->rank * sizeof *shape);
     if (now.winner)
         copy_winner(copy, now.winner);
+    if (copy->decision.source == KPICK_SOURCE_PREDICTED)
+        copy_predictions(copy, predicted ? predicted : now.winner);
     if (copy_race(copy, record))
         return copy;
     free(copy);

@@ -1,8 +1,8 @@
 /* What lies behind a kpick_decision. It needs nothing of its op once it is made. */
-#ifndef KPICK_DISPATCH_SNAPSHOT_H
-#define KPICK_DISPATCH_SNAPSHOT_H
+#ifndef KPICK_EVIDENCE_SNAPSHOT_H
+#define KPICK_EVIDENCE_SNAPSHOT_H
 
-#include "dispatch/story.h"
+#include "dispatch/lineup.h"
 #include "measure/validity.h"
 
 typedef struct {
@@ -21,6 +21,8 @@ typedef struct {
     int64_t shape[KPICK_MAX_RANK];
     int64_t bucket[KPICK_MAX_RANK];
     char op[KPICK_MAX_NAME + 1];
+    char shape_names[KPICK_MAX_NAME + 1];
+    bool is_example; /* of the shapes that share its record, it came first */
 
     kpick_arch arch;
     char device[KPICK_MAX_NAME + 1]; /* a GPU's identity, else "" */
@@ -35,8 +37,9 @@ typedef struct {
 kpick_status snapshot_get(const char *function, const kpick_case *which, kpick_decision **out);
 
 /* Its two steps. The first needs the op's lock, leaves the impls in the op's order, and gives NULL
- * for lack of memory. `scale` is the shape's bucket_scale. */
-snapshot *snapshot_take(const shape_record *record, const int64_t *shape);
+ * for lack of memory. `predicted` serves a predicted shape, and `scale` is its bucket_scale. */
+snapshot *snapshot_take(const shape_record *record, const int64_t *shape,
+                        const candidate *predicted);
 void snapshot_assess(snapshot *copy, const kpick_case *which, double scale);
 
 #endif

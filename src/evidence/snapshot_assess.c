@@ -2,13 +2,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "dispatch/snapshot.h"
+#include "evidence/snapshot.h"
 #include "support/text.h"
 
-static bool has_unchecked(const kpick_decision *made)
+static bool has_state(const kpick_decision *made, kpick_impl_state state)
 {
     for (size_t i = 0; i < made->impl_count; i++)
-        if (kpick_decision_impl(made, i)->state == KPICK_STATE_UNCHECKED)
+        if (((const snapshot *)made)->impls[i].evidence.state == state)
             return true;
     return false;
 }
@@ -20,8 +20,13 @@ static const char *why_it_won(const kpick_decision *made)
     if (made->source == KPICK_SOURCE_ONLY_CANDIDATE)
         return "no other impl can serve this shape";
     if (made->source == KPICK_SOURCE_DEFAULT)
-        return has_unchecked(made) ? "no rival may run until kpick_tune has checked it"
-                                   : "it is the default, and no race may run yet";
+        return has_state(made, KPICK_STATE_UNCHECKED)
+                   ? "no rival may run until kpick_tune has checked it"
+                   : "it is the default, and no race may run yet";
+    if (made->source == KPICK_SOURCE_PREDICTED)
+        return "it is predicted to be the fastest, and no race may run";
+    if (has_state(made, KPICK_STATE_UNTRIED))
+        return "it beat or tied every impl that was not predicted to be slower";
     if (made->verdict == KPICK_TIE)
         return "no other impl is more than about 2% faster";
     return made->verdict == KPICK_CLEAR ? "it beat every other impl"
@@ -51,6 +56,10 @@ static void explain(impl_entry *entry, const kpick_decision *made)
     bool both_measured = seen->estimate_ns > 0 && made->estimate_ns > 0;
     if (*entry->why && seen->state != KPICK_STATE_WINNER)
         snprintf(entry->reason, sizeof entry->reason, "%s: %s", reason, entry->why);
+    else if (seen->state == KPICK_STATE_UNTRIED && seen->predicted_ns > 0 && !overruled)
+        snprintf(entry->reason, sizeof entry->reason, "%s, and is predicted to %s %s", reason,
+                 seen->name == made->prediction ? "be the fastest, at" : "take",
+                 duration_text(seen->predicted_ns).text);
     else if (seen->state == KPICK_STATE_WINNER && made->below_floor)
         snprintf(entry->reason, sizeof entry->reason,
                  "%s, but it and a rival are below the floor of %s, too short to rank", reason,
@@ -119,6 +128,6 @@ void snapshot_assess(snapshot *copy, const kpick_case *which, double scale)
                             ceiling_for(device, which->bytes));
     }
     assessment_warn(&copy->assessed);
-    if (made->winner)
+    if (made->winner && !made->prediction)
         assessment_warn_of_decision(&copy->assessed, made);
 }

@@ -62,6 +62,7 @@ const char *kpick_source_name(kpick_source source)
         [KPICK_SOURCE_FORCED] = "forced",
         [KPICK_SOURCE_ONLY_CANDIDATE] = "only candidate",
         [KPICK_SOURCE_DEFAULT] = "default",
+        [KPICK_SOURCE_PREDICTED] = "predicted",
     };
     return WORD_FOR(words, source);
 }

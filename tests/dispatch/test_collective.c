@@ -6,6 +6,7 @@
 
 #include <kpick/suite.h>
 
+#include "dispatch/op.h"
 #include "support/rig.h"
 
 enum { RANKS = 3, CALLS = 600 };
@@ -18,6 +19,7 @@ typedef struct {
     char ran[CALLS + 1]; /* each call's impl, by initial; '!' for an error */
     kpick_status first_error;
     char message[200];
+    int64_t shapes; /* if set, the calls go through this many */
 } rank;
 
 static rank ranks[RANKS];
@@ -44,12 +46,14 @@ static void note_run(fake_impl *self)
 }
 
 /* Each rank has its own favourite, its own seed and its own order; "d" is best at the slowest. */
-static void set_up(const char *const cache_paths[RANKS], int rank_without_d)
+static void set_up_shaped(const char *const cache_paths[RANKS], int rank_without_d,
+                          size_t shape_rank)
 {
     pthread_barrier_init(&barrier, NULL, RANKS);
     for (int r = 0; r < RANKS; r++) {
-        rig *world = rig_open(
-            (rig_options){.seed = (uint64_t)r, .cache_path = cache_paths ? cache_paths[r] : NULL});
+        rig *world = rig_open((rig_options){.seed = (uint64_t)r,
+                                            .rank = shape_rank,
+                                            .cache_path = cache_paths ? cache_paths[r] : NULL});
         ranks[r] = (rank){.world = world};
         for (int place = 0; place < 4; place++) {
             int i = (place + r) % 4;
@@ -66,6 +70,11 @@ static void set_up(const char *const cache_paths[RANKS], int rank_without_d)
     }
 }
 
+static void set_up(const char *const cache_paths[RANKS], int rank_without_d)
+{
+    set_up_shaped(cache_paths, rank_without_d, 0);
+}
+
 static fake_impl *impl_on(int r, char name)
 {
     fake_impl *each = ranks[r].world->impls;
@@ -79,8 +88,9 @@ static void *run_rank(void *user)
     rank *self = user;
     for (int i = 0; i < CALLS; i++) {
         self->world->scenario = &self->ran[i];
+        int64_t shape = self->shapes ? 1000 + self->shapes + i % self->shapes : 0;
         kpick_status status =
-            (self->tunes && i == 0 ? kpick_tune : kpick_call)(self->world->op, NULL, NULL);
+            (self->tunes && i == 0 ? kpick_tune : kpick_call)(self->world->op, &shape, NULL);
         if (status != KPICK_OK && self->first_error == KPICK_OK) {
             self->first_error = status;
             snprintf(self->message, sizeof self->message, "%s", kpick_last_error());
@@ -91,7 +101,7 @@ static void *run_rank(void *user)
     return NULL;
 }
 
-/* Every rank must have run the same impl on every call, and the last must be `last`. */
+/* Every rank must have run the same impl on every call, and the last must be `last`, if set. */
 static void run_all(char last)
 {
     pthread_t threads[RANKS];
@@ -101,7 +111,8 @@ static void run_all(char last)
         pthread_join(threads[r], NULL);
     for (int r = 0; r < RANKS; r++) {
         assert_string_equal(ranks[r].ran, ranks[0].ran);
-        assert_int_equal(ranks[r].ran[CALLS - 1], last);
+        if (last)
+            assert_int_equal(ranks[r].ran[CALLS - 1], last);
     }
 }
 
@@ -126,6 +137,27 @@ TEST(the_slowest_rank_decides_and_locked_in_calls_do_not_communicate)
         assert_int_equal(ranks[0].agreements, agreements);
         tear_down();
     }
+}
+
+TEST(predictions_keep_the_ranks_together_even_if_their_models_differ)
+{
+    set_up_shaped(NULL, -1, 1);
+    static const int64_t shapes[] = {1, CALLS, CALLS / 3, 2, 2, 2};
+    for (size_t phase = 0; phase < COUNT_OF(shapes); phase++) {
+        for (int r = 0; r < RANKS; r++)
+            ranks[r].shapes = shapes[phase];
+        /* As a cache of its own might have taught it. */
+        for (int64_t near = 1001; phase == 2 && near < 1005; near++)
+            learner_add(&ranks[1].world->op->model, (model_point){&near, 0, 10, 0.001});
+        long before = impl_on(0, 'd')->runs;
+        run_all(0);
+        assert_true(phase != 1 || impl_on(0, 'd')->runs - before > CALLS * 9 / 10);
+    }
+    for (int r = 0; r < RANKS; r++) {
+        assert_int_equal(ranks[r].first_error, KPICK_OK);
+        assert_string_equal(kpick_winner(ranks[r].world->op, (int64_t[]){1003}), "d");
+    }
+    tear_down();
 }
 
 TEST(triggers_and_changes_keep_the_ranks_together)
@@ -281,6 +313,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_slowest_rank_decides_and_locked_in_calls_do_not_communicate),
+        cmocka_unit_test(predictions_keep_the_ranks_together_even_if_their_models_differ),
         cmocka_unit_test(triggers_and_changes_keep_the_ranks_together),
         cmocka_unit_test(an_impl_that_one_rank_lacks_runs_on_none),
         cmocka_unit_test(a_failure_or_a_decline_on_one_rank_takes_the_impl_out_on_all),

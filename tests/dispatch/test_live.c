@@ -277,17 +277,17 @@ TEST(an_impl_is_not_charged_for_the_race_inside_it)
     rig_close(world);
 }
 
-TEST(shapes_past_the_limit_are_served_and_not_remembered)
+TEST(shapes_past_the_limit_are_served_well_and_not_listed)
 {
     rig *world = rig_open((rig_options){.rank = 1});
-    fake_impl *first = rig_add(world, "first", 1), *usual = rig_add_default(world, "usual", 1);
+    fake_impl *first = rig_add(world, "first", 10), *usual = rig_add_default(world, "usual", 100);
     rig_set_policy(world, (kpick_policy){.max_shapes = 10});
     long x = 0;
     for (int64_t n = 0; n < 1000; n++)
         assert_ok(kpick_call(world->op, &n, &x));
     assert_int_equal(x, 1000);
     assert_int_equal(kpick_op_shape_count(world->op), 10);
-    assert_true(usual->runs >= 990);
+    assert_true(first->runs >= 980);
 
     const int64_t unseen[] = {-1};
     usual->code = KPICK_DECLINE;
@@ -318,7 +318,7 @@ int main(void)
         cmocka_unit_test(adding_an_impl_reopens_only_the_shapes_that_it_supports),
         cmocka_unit_test(the_seed_decides_the_order),
         cmocka_unit_test(an_impl_is_not_charged_for_the_race_inside_it),
-        cmocka_unit_test(shapes_past_the_limit_are_served_and_not_remembered),
+        cmocka_unit_test(shapes_past_the_limit_are_served_well_and_not_listed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -83,8 +83,8 @@ kpick_status rig_try_open(rig *world, rig_options options)
         .flags = options.flags,
         .force = options.force,
     };
-    const kpick_op_desc desc = {sizeof desc,   "op",  options.rank,
-                                options.reset, world, options.device};
+    const kpick_op_desc desc = {sizeof desc, "op",           options.rank, options.reset,
+                                world,       options.device, NULL};
     kpick_status status = kpick_context_create(&context_options, &world->context);
     return status ? status : kpick_op_create(world->context, &desc, &world->op);
 }

@@ -101,7 +101,7 @@ static kpick_status run_alone(const case_run *run, const case_side *side, const 
     worker_trial(run->state, desc->name, true);
     if (!impl_supports(op, which, run->shape))
         return error_set(KPICK_ERROR_UNSUPPORTED, "it does not support the shape");
-    kpick_target target = impl_target(which, run->shape);
+    kpick_target target = impl_target(which, run->shape, NULL);
     int code = desc->prepare ? desc->prepare(run->shape, desc->user, &target.launch.state) : 0;
     if (code != 0)
         return hook_failure("its prepare hook", code);

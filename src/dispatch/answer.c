@@ -1,0 +1,165 @@
+#include "dispatch/answer.h"
+
+#include <stdio.h>
+
+#include "dispatch/guide.h"
+#include "dispatch/lookup.h"
+#include "dispatch/shape.h"
+#include "dispatch/states.h"
+#include "dispatch/store.h"
+#include "dispatch/watched.h"
+#include "support/text.h"
+
+static void log_trial(const assignment *task, uint32_t number, bool warmup,
+                      const run_result *result)
+{
+    const candidate *runner = task->runner;
+    const shape_record *record = runner->record;
+    const logger *log = &record->op->context->log;
+    if (!log_wants(log, KPICK_LOG_DEBUG))
+        return;
+    const char *name = runner->impl->desc.name;
+    sample taken = result->taken;
+    if (!result->measured) {
+        log_message(log, KPICK_LOG_DEBUG, "%s %s: trial %u of \"%s\": %s", RECORD_LABEL(record),
+                    number + 1, name,
+                    result->code == KPICK_DECLINE    ? "declined"
+                    : result->code || result->status ? "failed"
+                                                     : "not measured");
+        return;
+    }
+    char batch[40] = "";
+    if (taken.runs > 1)
+        snprintf(batch, sizeof batch, " each in a batch of %u", taken.runs);
+    bool stalled = taken.quality == SAMPLE_STALLED;
+    log_message(log, KPICK_LOG_DEBUG, "%s %s: trial %u of \"%s\": %s%s%s%s%s%s",
+                RECORD_LABEL(record), number + 1, name, duration_text(taken.elapsed_ns).text, batch,
+                warmup ? ", warmup" : "", sample_is_possible(taken) ? "" : ", impossible",
+                stalled ? ", stalled for " : "",
+                stalled ? duration_text(taken.stalled_ns).text : "");
+}
+
+void answer_announce(shape_record *record)
+{
+    const kpick_context *context = record->op->context;
+    if (log_wants(&context->log, KPICK_LOG_INFO)) {
+        pthread_mutex_lock(record->op->lock);
+        shape_decision made = record->measured;
+        double estimate_ns = made.winner ? made.winner->report.estimate_ns : 0;
+        pthread_mutex_unlock(record->op->lock);
+        if (made.winner)
+            log_message(&context->log, KPICK_LOG_INFO, "%s %s: \"%s\" wins at %s: %s",
+                        RECORD_LABEL(record), made.winner->impl->desc.name,
+                        duration_text(estimate_ns).text, kpick_verdict_name(made.verdict));
+    }
+    store_decision(record);
+}
+
+bool answer_conclude(shape_record *record, lineup *field, const race_conditions *seen,
+                     uint64_t now_ns)
+{
+    uint32_t races = record->races;
+    guide_learn_race(record, field);
+    shape_apply(record, (shape_event){EVENT_RACE_OVER, .field = field, .conditions = seen,
+                                      .now_ns = now_ns});
+    return record->races != races;
+}
+
+/* Returns whether the trial counted as a warmup. */
+static bool tell_race(const assignment *task, const trial_outcome *outcome, sample taken)
+{
+    /* An impl may meet new inner shapes for ever, and must still be measured. */
+    enum { MOST_VOIDED = 64 };
+    lineup *field = task->field;
+    bool is_void =
+        outcome->nested && !field->rules.active_trials && task->trial.number < MOST_VOIDED;
+    bool warmup = false;
+    field->trials_out--;
+    if (task->runner->failure_code)
+        race_withdraw(field->race, task->trial.entrant);
+    if (outcome->result.measured && !is_void)
+        warmup = race_record(field->race, task->trial, taken);
+    /* A call that nobody could serve counts against nobody. */
+    else if (outcome->result.code == KPICK_DECLINE && outcome->served)
+        race_decline(field->race, task->trial);
+    else
+        race_void(field->race, task->trial);
+
+    /* Fallbacks follow the ranking so far. */
+    for (uint32_t i = 0;
+         field->reviews_seen != race_reviews(field->race) && i < field->rules.entrants; i++) {
+        entrant_report report = race_report(field->race, i);
+        if (report.samples > 0)
+            candidate_set_preference(field->entrants[i], report.estimate_ns);
+    }
+    field->reviews_seen = race_reviews(field->race);
+    return warmup;
+}
+
+static void note_run(candidate *who, const trial_outcome *outcome, sample taken)
+{
+    bool is_lone = taken.runs <= 1 && sample_is_possible(taken) && sample_cost(taken) > 0;
+    if (outcome->result.measured && who->first_run_ns == 0)
+        who->first_run_ns = is_lone ? (float)sample_cost(taken) : -1;
+    /* A child's preparing does not last, and may take as long as a first run. */
+    who->has_run |= outcome->result.measured && candidate_is_prepared(who);
+    who->was_stalled |= taken.quality == SAMPLE_STALLED;
+    who->prepare_ns = outcome->prepare_ns > 0 ? outcome->prepare_ns : who->prepare_ns;
+}
+
+bool answer_take(const assignment *task, const trial_outcome *outcome)
+{
+    candidate *runner = task->runner;
+    shape_record *record = runner->record;
+    const run_result *result = &outcome->result;
+    sample taken = sample_scaled(result->taken, task->scale);
+    uint64_t now_ns = op_trigger_time(record->op);
+    /* The trial must be answered even if there is no memory to bring the record up to date. */
+    if (record_lock(record) != KPICK_OK)
+        pthread_mutex_lock(record->op->lock);
+    note_run(runner, outcome, taken);
+    if (outcome->is_at_fault)
+        shape_apply(record, (shape_event){EVENT_FAILED, runner, .why = "on one rank or more"});
+
+    bool counts = task->purpose == FOR_RACE && record->opening == task->opening;
+    bool is_live = counts && task->field == record->live;
+    if (task->purpose == FOR_MODEL || (is_live && result->measured))
+        guide_answer(
+            runner, task->advised,
+            (advice_answer){
+                .cost_ns = result->measured && sample_is_possible(taken) ? sample_cost(taken) : 0,
+                .prepare_ns = outcome->prepare_ns,
+                .is_refused =
+                    runner->failure_code || (result->code == KPICK_DECLINE && outcome->served)});
+    bool warmup = counts && tell_race(task, outcome, taken);
+    bool concluded = is_live && race_verdict_of(task->field->race) != RACE_UNDECIDED &&
+                     !record->stale && answer_conclude(record, task->field, NULL, now_ns);
+    /* An impl that is left to win may not have been prepared on every rank. */
+    if (outcome->is_at_fault && !record->live)
+        shape_apply(record, (shape_event){.kind = EVENT_UNAGREED});
+    pthread_mutex_unlock(record->op->lock);
+
+    if (task->purpose == FOR_RACE || task->advised.is_trial)
+        log_trial(task, task->trial.number, warmup, result);
+    return concluded;
+}
+
+void answer_follow(const assignment *task, const trial_outcome *outcome, bool concluded)
+{
+    shape_record *record = task->runner->record;
+    if (concluded)
+        answer_announce(record);
+    if (task->advised.timing == RUN_MEASURED)
+        store_model(record->op, false);
+    /* A release may wait for work that never ends. */
+    if (outcome->result.status == KPICK_OK)
+        states_release_spare(record);
+}
+
+void answer_task(const assignment *task, const trial_outcome *outcome)
+{
+    if (task->purpose != FOR_WATCH)
+        answer_follow(task, outcome, answer_take(task, outcome));
+    else if (outcome->result.measured)
+        watched_report(task->runner, sample_scaled(outcome->result.taken, task->scale));
+}

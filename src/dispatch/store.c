@@ -1,0 +1,263 @@
+#include "dispatch/store.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "support/text.h"
+
+typedef struct {
+    char device[2 * KPICK_MAX_NAME + 32];
+    char clock[96];
+} key_text;
+
+/* The host counts wherever its time is in the samples. */
+static cache_decision key_for(const kpick_op *op, const int64_t *shape, timing method,
+                              key_text *text)
+{
+    if (op->device)
+        snprintf(text->device, sizeof text->device, "%s: %s%s%s",
+                 kpick_arch_name(op->device->info.arch), op->device->info.identity,
+                 method.clock == TIMED_BY_EVENTS ? "" : "; host: ",
+                 method.clock == TIMED_BY_EVENTS ? "" : op->context->cpu);
+    snprintf(text->clock, sizeof text->clock, "%s%s", timing_clock_name(method),
+             method.flushes ? ", caches flushed" : "");
+    if (op->is_collective)
+        snprintf(text->clock + strlen(text->clock), sizeof text->clock / 2,
+                 ", slowest of %" PRIu64 " ranks", op->agreement.ranks);
+    return (cache_decision){
+        .op = op->name,
+        .shape = shape,
+        .rank = op->rank,
+        .device = op->device ? text->device : op->context->cpu,
+        .clock = text->clock,
+        .tag = op->context->cache_tag,
+        .is_bucket = op->buckets != NULL,
+        .check = op->check ? op->check->cache_key : NULL,
+    };
+}
+
+static cache_impl named(const impl *which)
+{
+    return (cache_impl){.name = which->desc.name, .version = which->desc.version};
+}
+
+/* ---- Decisions ----------------------------------------------------------------------------- */
+
+/* The ranks of a collective op take from the cache only what all of them can agree is final. */
+static bool caches_provisional(const kpick_op *op)
+{
+    return op->context->caches_provisional && !op->is_collective;
+}
+
+bool store_find(const shape_record *record, uint32_t count, const candidate *newcomers,
+                timing method, bool may_be_provisional, cache_decision *out)
+{
+    const kpick_op *op = record->op;
+    cache *store = op->context->cache;
+    size_t total = count;
+    for (const candidate *each = newcomers; store && each; each = each->next)
+        total++;
+    if (!store || total < 2 ||
+        !(log_wants(&op->context->log, KPICK_LOG_DEBUG) ||
+          cache_may_have_shape(store, op->name, record->shape, op->rank)))
+        return true;
+    key_text text;
+    cache_decision key = key_for(op, record->shape, method, &text);
+    key.impls = calloc(total, sizeof *key.impls);
+    if (!key.impls)
+        return false;
+    for (const candidate *each = record->candidates; key.impl_count < count; each = each->next)
+        key.impls[key.impl_count++] = named(each->impl);
+    for (const candidate *each = newcomers; each; each = each->next)
+        key.impls[key.impl_count++] = named(each->impl);
+    bool found = cache_find(store, &key);
+    if (!found && may_be_provisional && caches_provisional(op)) {
+        key.verdict = KPICK_PROVISIONAL;
+        found = cache_find(store, &key);
+    }
+    *out = (cache_decision){
+        .impls = key.impls, .impl_count = total, .verdict = found ? key.verdict : KPICK_UNDECIDED};
+    return true;
+}
+
+void store_free(cache_decision *found)
+{
+    for (size_t i = 0; found->impls && i < found->impl_count; i++)
+        free(found->impls[i].why);
+    free(found->impls);
+}
+
+static void describe_outcome(const shape_record *record, cache_impl *impls)
+{
+    for (const candidate *each = record->candidates; each; each = each->next, impls++) {
+        *impls = named(each->impl);
+        impls->state = each->state;
+        impls->why = each->why ? strdup(each->why) : NULL;
+        impls->samples = each->report.samples;
+        impls->estimate_ns = each->state == KPICK_STATE_UNTRIED ? (double)each->predicted_ns
+                                                                : each->report.estimate_ns;
+        for (const candidate *other = record->candidates; other; other = other->next)
+            impls->place += other->preference < each->preference;
+    }
+}
+
+void store_decision(shape_record *record)
+{
+    const kpick_op *op = record->op;
+    if (!op->context->cache)
+        return;
+    key_text text;
+    pthread_mutex_lock(op->lock);
+    cache_decision made = key_for(op, record->shape, record->method, &text);
+    made.verdict = record->measured.verdict;
+    made.impl_count = record->candidate_count;
+    bool is_stored = record->measured.source == KPICK_SOURCE_RACED &&
+                     (made.verdict != KPICK_PROVISIONAL ||
+                      (caches_provisional(op) && !record_has_unchecked(record)));
+    made.impls = is_stored ? calloc(made.impl_count, sizeof *made.impls) : NULL;
+    if (made.impls)
+        describe_outcome(record, made.impls);
+    pthread_mutex_unlock(op->lock);
+
+    if (made.impls)
+        cache_put(op->context->cache, &made);
+    else if (is_stored)
+        log_message(&op->context->log, KPICK_LOG_WARNING, "%s %s: no memory to cache the decision",
+                    RECORD_LABEL(record));
+    store_free(&made);
+}
+
+/* ---- Models -------------------------------------------------------------------------------- */
+
+/* With every impl of the op, or with none for lack of memory. Needs the op's lock. */
+static cache_decision model_key(const kpick_op *op, key_text *text)
+{
+    bool has_host_impl = false;
+    for (const impl *each = op->impls; each; each = each->next)
+        has_host_impl |= each->desc.arch == KPICK_ARCH_CPU;
+    cache_decision key = key_for(op, NULL, timing_for(op, &op->policy, has_host_impl), text);
+    key.impls = calloc(op->impl_count + 1, sizeof *key.impls);
+    for (const impl *each = op->impls; key.impls && each; each = each->next)
+        key.impls[key.impl_count++] = named(each);
+    return key;
+}
+
+typedef struct {
+    const kpick_op *op;
+    learner learned;
+} reading;
+
+/* A decision teaches only if it would hold: its impls are those that support its shape now. A
+ * bucket's shape may be one that no call has, so it is not asked about. */
+static void learn_decision(const cache_decision *found, void *user)
+{
+    reading *read = user;
+    const kpick_op *op = read->op;
+    size_t supporters = 0;
+    for (const impl *each = op->impls; !op->buckets && each; each = each->next)
+        supporters += impl_supports(op, each, found->shape);
+    for (size_t i = 0; i < found->impl_count; i++) {
+        const impl *which = op_impl_named(op, found->impls[i].name);
+        if (!which || strcmp(which->desc.version, found->impls[i].version) != 0)
+            return;
+    }
+    for (size_t i = 0; (op->buckets || supporters == found->impl_count) && i < found->impl_count;
+         i++) {
+        const cache_impl *each = &found->impls[i];
+        if (each->samples > 0 && each->state != KPICK_STATE_FAILED)
+            learner_add(&read->learned,
+                        (model_point){found->shape, op_impl_named(op, each->name)->index,
+                                      each->estimate_ns, 0});
+    }
+}
+
+static void read_model(cache *store, const cache_decision *key, reading *read)
+{
+    cache_model stored;
+    if (cache_find_model(store, key, &stored)) {
+        learner_restore(&read->learned, stored.settings, stored.setting_count, stored.cost_count);
+        for (const cache_cost *each = stored.costs; each < stored.costs + stored.cost_count; each++)
+            learner_add(&read->learned,
+                        (model_point){each->shape, each->impl, each->cost_ns, each->noise});
+        free(stored.costs);
+        free(stored.settings);
+    }
+    cache_visit_decisions(store, key, 1 + MODEL_MAX_POINTS / key->impl_count, learn_decision, read);
+}
+
+void store_read_model(kpick_op *op)
+{
+    if (store_is_read(op))
+        return;
+    cache *store = op->rank ? op->context->cache : NULL;
+    key_text text;
+    pthread_mutex_lock(op->lock);
+    uint64_t stamp = (uint64_t)op->context->imports << 32 | op->impl_count;
+    cache_decision key = store ? model_key(op, &text) : (cache_decision){0};
+    pthread_mutex_unlock(op->lock);
+
+    reading read = {op, {.rank = op->rank}};
+    if (key.impl_count > 0)
+        read_model(store, &key, &read);
+    free(key.impls);
+
+    /* A frozen op's model must follow from the cache alone. */
+    pthread_mutex_lock(op->lock);
+    if (op->context->frozen || learner_points(&read.learned) > learner_points(&op->model)) {
+        learner_adopt(&op->model, &read.learned);
+        op->lessons_stored = op->model.lessons;
+    }
+    op->model_stamp = stamp;
+    pthread_mutex_unlock(op->lock);
+    learner_reset(&read.learned);
+}
+
+/* Needs the op's lock. */
+static void copy_model(const model *costs, size_t rank, cache_model *out)
+{
+    out->setting_count = model_get_settings(costs, out->settings);
+    out->costs = calloc(model_point_count(costs), sizeof *out->costs);
+    for (; out->costs && out->cost_count < model_point_count(costs); out->cost_count++) {
+        model_point known = model_point_at(costs, out->cost_count);
+        cache_cost *copy = &out->costs[out->cost_count];
+        *copy = (cache_cost){.impl = known.impl, .cost_ns = known.cost_ns, .noise = known.noise};
+        memcpy(copy->shape, known.shape, rank * sizeof *known.shape);
+    }
+}
+
+/* One shape is no model, and the decisions say all that there is of theirs. */
+static bool says_more(const kpick_op *op, const cache_model *learned)
+{
+    bool has_two = false, has_undecided = false;
+    for (size_t i = 0; i < learned->cost_count; i++) {
+        const int64_t *shape = learned->costs[i].shape;
+        has_two |= memcmp(shape, learned->costs->shape, op->rank * sizeof *shape) != 0;
+        has_undecided |= !cache_may_have_shape(op->context->cache, op->name, shape, op->rank);
+    }
+    return has_two && has_undecided;
+}
+
+void store_model(kpick_op *op, bool by_any)
+{
+    enum { FEWEST_LESSONS = 32 };
+    if (!op->context->cache)
+        return;
+    key_text text;
+    cache_decision key = {0};
+    double settings[MODEL_MAX_SETTINGS];
+    cache_model learned = {.settings = settings};
+    pthread_mutex_lock(op->lock);
+    uint64_t stored = op->lessons_stored;
+    if (op->model.costs &&
+        op->model.lessons > stored + (by_any ? 0 : stored / 2 + FEWEST_LESSONS)) {
+        op->lessons_stored = op->model.lessons;
+        key = model_key(op, &text);
+        copy_model(op->model.costs, op->rank, &learned);
+    }
+    pthread_mutex_unlock(op->lock);
+    if (key.impls && says_more(op, &learned))
+        cache_put_model(op->context->cache, &key, &learned);
+    free(key.impls);
+    free(learned.costs);
+}
