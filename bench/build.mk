@@ -1,5 +1,6 @@
 # Each bench/NAME.c is one program that prints its figures beside their targets, and exits with 1
-# if it missed one. BENCHES="name ..." picks programs.
+# if it missed one. BENCHES="name ..." picks programs, and DATA=folder gives the public
+# measurements that docs/performance.md describes.
 
 BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard bench/*.c)))
 BENCH_SUPPORT := $(call objects,$(wildcard bench/support/*.c) src/support/quantile.c)
@@ -33,6 +34,7 @@ bench-programs: $(BENCH_PROGRAMS)
 
 bench: $(CHOSEN_BENCHES)
 	@rm -f $(BUILD)/bench.jsonl; status=0; for program in $^; do \
-		env $(addprefix -u ,$(BENCH_UNSET)) KPICK_BENCH_JSON=$(BUILD)/bench.jsonl $$program || \
+		case $$program in */whole_run) set -- $${DATA:+"$$DATA"};; *) set --;; esac; \
+		env $(addprefix -u ,$(BENCH_UNSET)) KPICK_BENCH_JSON=$(BUILD)/bench.jsonl $$program "$$@" || \
 			status=1; echo; \
 	done; echo 'The same figures, as JSON: $(BUILD)/bench.jsonl'; exit $$status

@@ -1,0 +1,1 @@
+$(BUILD)/bench/cold_sgemm: $(OPS_OBJECTS)
