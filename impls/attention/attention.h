@@ -8,6 +8,8 @@
 
 #include "common/bundled.h"
 
+#define ATTENTION_SHAPE_NAMES "heads,queries,keys,head_size,causal"
+
 enum { ATTENTION_RANK = 5 };
 
 extern const bundled_impl attention_reference, attention_avx2, attention_avx512, attention_neon;

@@ -73,7 +73,8 @@ static const gpu_impl impls[] = {
     {0},
 };
 
-const gpu_op attention_on_gpu = {"attention", ATTENTION_RANK, kpick_attention_op, run, impls};
+const gpu_op attention_on_gpu = {
+    "attention", ATTENTION_RANK, ATTENTION_SHAPE_NAMES, kpick_attention_op, run, impls};
 
 kpick_status kpick_attention_op_on(kpick_context *context, kpick_device *device, kpick_op **out)
 {

@@ -16,5 +16,6 @@ const bundled_impl *const attention_impls[] = {
 
 kpick_status kpick_attention_op(kpick_context *context, kpick_op **out)
 {
-    return bundled_op_create(context, "attention", ATTENTION_RANK, attention_impls, out);
+    return bundled_op_create(context, "attention", ATTENTION_RANK, ATTENTION_SHAPE_NAMES,
+                             attention_impls, out);
 }

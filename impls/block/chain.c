@@ -177,7 +177,11 @@ static kpick_status add_chain(kpick_op *op, kpick_device *gpu, const char *name,
 
 kpick_status block_op_on(kpick_context *context, kpick_device *gpu, kpick_op **out)
 {
-    kpick_op_desc desc = {.struct_size = sizeof desc, .name = "block", .rank = 3, .device = gpu};
+    kpick_op_desc desc = {.struct_size = sizeof desc,
+                          .name = "block",
+                          .rank = 3,
+                          .device = gpu,
+                          .shape_names = "tokens,heads,head_size"};
     kpick_status status = kpick_op_create(context, &desc, out);
     if (status == KPICK_OK)
         status = add_chain(*out, gpu, "reference",

@@ -31,9 +31,11 @@ static kpick_status add_impl(kpick_op *op, const bundled_impl *impl, bool is_def
 }
 
 kpick_status bundled_op_create(kpick_context *context, const char *name, size_t rank,
-                               const bundled_impl *const *impls, kpick_op **out)
+                               const char *shape_names, const bundled_impl *const *impls,
+                               kpick_op **out)
 {
-    kpick_op_desc desc = {.struct_size = sizeof desc, .name = name, .rank = rank};
+    kpick_op_desc desc = {
+        .struct_size = sizeof desc, .name = name, .rank = rank, .shape_names = shape_names};
     kpick_status status = kpick_op_create(context, &desc, out);
     if (status != KPICK_OK)
         return status;

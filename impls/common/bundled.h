@@ -17,6 +17,7 @@ typedef struct {
 
 /* impls ends with NULL. Those that this CPU cannot run are left out. */
 kpick_status bundled_op_create(kpick_context *context, const char *name, size_t rank,
-                               const bundled_impl *const *impls, kpick_op **out);
+                               const char *shape_names, const bundled_impl *const *impls,
+                               kpick_op **out);
 
 #endif

@@ -85,6 +85,7 @@ kpick_status gpu_op_create(kpick_context *context, kpick_device *device, const g
         .name = op->name,
         .rank = op->rank,
         .device = device,
+        .shape_names = op->shape_names,
     };
     kpick_status status = kpick_op_create(context, &desc, out);
     if (status != KPICK_OK)

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     const char *name;
     size_t rank;
+    const char *shape_names;
     kpick_status (*create_on_cpu)(kpick_context *context, kpick_op **out);
     int (*run)(void *args, const kpick_launch *launch); /* checks args, and calls gpu_op_launch */
     const gpu_impl *impls;                              /* a NULL name ends them */

@@ -69,7 +69,7 @@ static const gpu_impl impls[] = {
     {0},
 };
 
-const gpu_op rmsnorm_on_gpu = {"rmsnorm", 2, kpick_rmsnorm_op, run, impls};
+const gpu_op rmsnorm_on_gpu = {"rmsnorm", 2, RMSNORM_SHAPE_NAMES, kpick_rmsnorm_op, run, impls};
 
 kpick_status kpick_rmsnorm_op_on(kpick_context *context, kpick_device *device, kpick_op **out)
 {

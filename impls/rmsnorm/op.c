@@ -18,5 +18,5 @@ const bundled_impl *const rmsnorm_impls[] = {
 
 kpick_status kpick_rmsnorm_op(kpick_context *context, kpick_op **out)
 {
-    return bundled_op_create(context, "rmsnorm", 2, rmsnorm_impls, out);
+    return bundled_op_create(context, "rmsnorm", 2, RMSNORM_SHAPE_NAMES, rmsnorm_impls, out);
 }

@@ -9,6 +9,8 @@
 #include "common/arguments.h"
 #include "common/bundled.h"
 
+#define RMSNORM_SHAPE_NAMES "rows,width"
+
 extern const bundled_impl rmsnorm_reference, rmsnorm_avx2, rmsnorm_avx512, rmsnorm_neon;
 extern const bundled_impl rmsnorm_avx2_streaming, rmsnorm_avx512_streaming;
 extern const bundled_impl *const rmsnorm_impls[]; /* ends with NULL */

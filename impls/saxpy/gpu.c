@@ -27,7 +27,7 @@ static const gpu_impl impls[] = {
     {0},
 };
 
-const gpu_op saxpy_on_gpu = {"saxpy", 1, kpick_saxpy_op, run, impls};
+const gpu_op saxpy_on_gpu = {"saxpy", 1, SAXPY_SHAPE_NAMES, kpick_saxpy_op, run, impls};
 
 kpick_status kpick_saxpy_op_on(kpick_context *context, kpick_device *device, kpick_op **out)
 {

@@ -16,5 +16,5 @@ kpick_status kpick_saxpy_op(kpick_context *context, kpick_op **out)
 #endif
         NULL,
     };
-    return bundled_op_create(context, "saxpy", 1, impls, out);
+    return bundled_op_create(context, "saxpy", 1, SAXPY_SHAPE_NAMES, impls, out);
 }

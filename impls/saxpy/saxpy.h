@@ -7,6 +7,8 @@
 #include "common/arguments.h"
 #include "common/bundled.h"
 
+#define SAXPY_SHAPE_NAMES "n"
+
 extern const bundled_impl saxpy_reference, saxpy_avx2, saxpy_avx512, saxpy_neon;
 
 /* n is at least 1. */

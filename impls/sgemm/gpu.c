@@ -50,7 +50,7 @@ static const gpu_impl impls[] = {
     {0},
 };
 
-const gpu_op sgemm_on_gpu = {"sgemm", 3, kpick_sgemm_op, run, impls};
+const gpu_op sgemm_on_gpu = {"sgemm", 3, SGEMM_SHAPE_NAMES, kpick_sgemm_op, run, impls};
 
 kpick_status kpick_sgemm_op_on(kpick_context *context, kpick_device *device, kpick_op **out)
 {

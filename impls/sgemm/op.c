@@ -23,7 +23,7 @@ const bundled_impl *const sgemm_impls[] = {
 
 kpick_status kpick_sgemm_op(kpick_context *context, kpick_op **out)
 {
-    return bundled_op_create(context, "sgemm", 3, sgemm_impls, out);
+    return bundled_op_create(context, "sgemm", 3, SGEMM_SHAPE_NAMES, sgemm_impls, out);
 }
 
 const bundled_impl *const sgemm_nt_impls[] = {
@@ -45,5 +45,5 @@ const bundled_impl *const sgemm_nt_impls[] = {
 
 kpick_status kpick_sgemm_nt_op(kpick_context *context, kpick_op **out)
 {
-    return bundled_op_create(context, "sgemm_nt", 3, sgemm_nt_impls, out);
+    return bundled_op_create(context, "sgemm_nt", 3, SGEMM_SHAPE_NAMES, sgemm_nt_impls, out);
 }

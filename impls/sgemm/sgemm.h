@@ -6,6 +6,8 @@
 
 #include "common/bundled.h"
 
+#define SGEMM_SHAPE_NAMES "m,n,k"
+
 extern const bundled_impl sgemm_reference, sgemm_nt_reference;
 extern const bundled_impl sgemm_avx2_packed, sgemm_avx2_skinny, sgemm_avx2_row;
 extern const bundled_impl sgemm_avx512_packed, sgemm_avx512_skinny, sgemm_avx512_row;
