@@ -102,9 +102,12 @@ static json_t *race_json(const snapshot *copy)
 
 json_t *impl_json(const kpick_impl_evidence *seen)
 {
-    return object_with(
+    json_t *known = object_with(
         json_pack("{ss ss}", "name", seen->name, "state", kpick_impl_state_name(seen->state)),
         fields_json(impl_fields, seen));
+    return seen->predicted_ns > 0 ? object_with(known, json_pack("{so}", "predicted_ns",
+                                                                 exact_json(seen->predicted_ns)))
+                                  : known;
 }
 
 static json_t *impls_json(const kpick_decision *decision)
@@ -132,17 +135,18 @@ json_t *warnings_json(const kpick_decision *decision)
 json_t *decision_json(const kpick_decision *decision)
 {
     const snapshot *copy = (const snapshot *)decision;
-    json_t *subject = json_pack(
-        "{ss so so ss ss ss}", "op", decision->op, "shape",
-        shape_json(decision->shape, decision->rank), "bucket",
-        shape_json(decision->bucket, decision->rank), "arch", kpick_arch_name(copy->arch), "device",
-        *copy->device ? copy->device : cpu_identity(), "clock", decision->clock);
+    json_t *subject =
+        json_pack("{ss so so ss* ss ss ss}", "op", decision->op, "shape",
+                  shape_json(decision->shape, decision->rank), "bucket",
+                  shape_json(decision->bucket, decision->rank), "shape_names",
+                  decision->shape_names, "arch", kpick_arch_name(copy->arch), "device",
+                  *copy->device ? copy->device : cpu_identity(), "clock", decision->clock);
     json_t *outcome = json_pack(
-        "{ss? ss ss so so so so so}", "winner", decision->winner, "verdict",
-        kpick_verdict_name(decision->verdict), "source", kpick_source_name(decision->source),
-        "estimate_ns", amount_json(decision->estimate_ns), "margin", amount_json(decision->margin),
-        "flops", amount_json(copy->flops), "bytes", amount_json(copy->bytes), "calls",
-        amount_json(copy->calls));
+        "{ss? ss* ss ss so so so so so}", "winner", decision->winner, "prediction",
+        decision->prediction, "verdict", kpick_verdict_name(decision->verdict), "source",
+        kpick_source_name(decision->source), "estimate_ns", amount_json(decision->estimate_ns),
+        "margin", amount_json(decision->margin), "flops", amount_json(copy->flops), "bytes",
+        amount_json(copy->bytes), "calls", amount_json(copy->calls));
     json_t *grounds = json_pack("{so so so so}", "impls", impls_json(decision), "validity",
                                 validity_json(&copy->assessed.validity), "warnings",
                                 warnings_json(decision), "race", race_json(copy));

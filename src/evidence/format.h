@@ -25,7 +25,7 @@ typedef struct {
 } stored_field;
 
 extern const stored_field validity_fields[];
-extern const stored_field impl_fields[];  /* of kpick_impl_evidence, but for the state */
+extern const stored_field impl_fields[];  /* of kpick_impl_evidence, less state and predicted_ns */
 extern const stored_field rules_fields[]; /* of race_rules, but for the seed and the entrants */
 
 /* By race_news, entrant_state and race_verdict. Each ends with NULL. */

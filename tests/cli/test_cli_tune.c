@@ -330,7 +330,8 @@ TEST(a_terminal_gets_a_bar)
 static void assert_bundled_ops_are_tuned(const char *arch)
 {
     char arguments[128];
-    snprintf(arguments, sizeof arguments, "tune --json --shape 8,8,8 --shape 64 --arch %s", arch);
+    snprintf(arguments, sizeof arguments,
+             "tune --json --shape 8,8,8 --shape 64 --evidence run.json --arch %s", arch);
     int status = run_kpick(arguments);
     if (status == 77)
         skip();
@@ -340,6 +341,11 @@ static void assert_bundled_ops_are_tuned(const char *arch)
     assert_string_equal(text_of(case_at(1), "op"), "saxpy");
     assert_int_equal(total("unfinished"), 0);
     assert_true(json_is_true(json_object_get(case_at(0), "verified")));
+    json_t *file = json_load_file("run.json", 0, NULL),
+           *decisions = json_object_get(file, "decisions");
+    assert_string_equal(text_of(find_by(decisions, "op", "sgemm"), "shape_names"), "m,n,k");
+    assert_string_equal(text_of(find_by(decisions, "op", "saxpy"), "shape_names"), "n");
+    json_decref(file);
 }
 
 TEST(the_bundled_ops_are_tuned_on_the_cpu)

@@ -213,12 +213,40 @@ TEST(a_race_that_the_watch_surcharged_is_the_same)
     rig_close(world);
 }
 
+TEST(a_prediction_comes_back_from_its_file_and_a_race_has_none)
+{
+    rig *world = rig_open((rig_options){.rank = 1});
+    rig_add(world, "slow", 9e4);
+    rig_add(world, "fast", 1e4);
+    assert_ok(kpick_tune(world->op, (int64_t[]){8}, NULL));
+    char *text, path[] = "/tmp/kpick-test-XXXXXX";
+    size_t size;
+    assert_ok(kpick_evidence_export(world->context, &text, &size));
+    assert_false(strstr(text, "\"predict") || strstr(text, "shape_names"));
+    free(text);
+
+    assert_ok(kpick_call(world->op, (int64_t[]){9}, NULL));
+    close(mkstemp(path));
+    assert_ok(kpick_evidence_save(world->context, path));
+    evidence_file file;
+    assert_ok(evidence_open(path, &file));
+    unlink(path);
+    const evidence_decision *predicted = &file.decisions[file.decisions->shape[0] == 8];
+    assert_int_equal(predicted->source, KPICK_SOURCE_PREDICTED);
+    assert_string_equal(predicted->impls[predicted->prediction].name, "fast");
+    assert_float_equal(predicted->impls[predicted->prediction].predicted_ns, 1e4, 3e3);
+    assert_int_equal(derive_decision(predicted).result, REPLAY_NO_RACE);
+    evidence_close(&file);
+    rig_close(world);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_race_is_the_same_when_retold),
         cmocka_unit_test(live_and_startup_decisions_are_the_same_from_their_files),
         cmocka_unit_test(a_race_that_the_watch_surcharged_is_the_same),
+        cmocka_unit_test(a_prediction_comes_back_from_its_file_and_a_race_has_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -26,10 +26,10 @@ static kpick_impl_state read_state(reading *in, const json_t *object)
 
 static void read_outcome(reading *in, const json_t *object, evidence_decision *out)
 {
-    const char *verdicts[KPICK_PROVISIONAL + 2] = {0}, *sources[KPICK_SOURCE_DEFAULT + 2] = {0};
+    const char *verdicts[KPICK_PROVISIONAL + 2] = {0}, *sources[KPICK_SOURCE_PREDICTED + 2] = {0};
     for (kpick_verdict each = 0; each <= KPICK_PROVISIONAL; each++)
         verdicts[each] = kpick_verdict_name(each);
-    for (kpick_source each = 0; each <= KPICK_SOURCE_DEFAULT; each++)
+    for (kpick_source each = 0; each <= KPICK_SOURCE_PREDICTED; each++)
         sources[each] = kpick_source_name(each);
     out->verdict = (kpick_verdict)field_word(in, object, "verdict", verdicts);
     out->source = (kpick_source)field_word(in, object, "source", sources);
@@ -45,6 +45,9 @@ static void read_impls(reading *in, const json_t *object, evidence_decision *out
         const json_t *item = json_array_get(list, i);
         fields_read(in, item, impl_fields, &impls[i]);
         impls[i].state = read_state(in, item);
+        impls[i].predicted_ns = field_amount(in, item, "predicted_ns");
+        if (out->source == KPICK_SOURCE_PREDICTED && impls[i].state == KPICK_STATE_WINNER)
+            impls[i].state = KPICK_STATE_UNTRIED;
         if (!impls[i].name || !impls[i].reason)
             reading_fail(in, "an impl must have a \"name\" and a \"reason\"");
     }
@@ -193,12 +196,26 @@ static bool has_field(const json_t *object, const char *name)
     return json_object_get(object, name) && !json_is_null(json_object_get(object, name));
 }
 
+/* A frozen context locks its prediction in, and so writes it as a winner too, with a winner's state
+ * and warnings. It has won nothing, so no command is told of those. */
+static void read_choice(reading *in, const json_t *object, evidence_decision *out)
+{
+    out->winner = out->prediction = EVIDENCE_NO_IMPL;
+    if (out->source == KPICK_SOURCE_PREDICTED) {
+        out->prediction = read_impl_name(in, object, "prediction", out);
+        out->warning_count = has_field(object, "winner") ? 0 : out->warning_count;
+    } else if (has_field(object, "winner")) {
+        out->winner = read_impl_name(in, object, "winner", out);
+    }
+}
+
 void decision_read(reading *in, const json_t *object, evidence_decision *out)
 {
     *out = (evidence_decision){.op = field_text(in, object, "op")};
     out->rank = read_shape(in, object, "shape", out->shape);
     if (read_shape(in, object, "bucket", out->bucket) != out->rank)
         reading_fail(in, "\"bucket\" must be as long as \"shape\"");
+    out->shape_names = field_text_or_null(in, object, "shape_names");
     out->arch = field_text(in, object, "arch");
     out->device = field_text(in, object, "device");
     out->clock = field_text(in, object, "clock");
@@ -210,10 +227,9 @@ void decision_read(reading *in, const json_t *object, evidence_decision *out)
     out->calls = field_amount(in, object, "calls");
     read_outcome(in, object, out);
     read_impls(in, object, out);
-    out->winner =
-        has_field(object, "winner") ? read_impl_name(in, object, "winner", out) : EVIDENCE_NO_IMPL;
     fields_read(in, field_object(in, object, "validity"), validity_fields, &out->validity);
     read_warnings(in, object, out);
+    read_choice(in, object, out);
     if (has_field(object, "race"))
         out->race = read_race(in, field_object(in, object, "race"), out);
     if (out->race)

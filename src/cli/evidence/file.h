@@ -51,6 +51,7 @@ typedef struct {
     int64_t shape[KPICK_MAX_RANK];
     int64_t bucket[KPICK_MAX_RANK];
     size_t rank;
+    const char *shape_names; /* as the op gave them; may be NULL */
     const char *arch;
     const char *device;
     const char *clock;
@@ -58,6 +59,8 @@ typedef struct {
     const char *failure; /* why the case has no decision; may be NULL */
     bool wrong_pick;     /* of a stress test, which knows the right one */
     uint32_t winner;     /* an index into impls, or EVIDENCE_NO_IMPL */
+    uint32_t
+        prediction; /* the same. A decision has one if its source says so, and then no winner */
     kpick_verdict verdict;
     kpick_source source;
     double estimate_ns, margin;       /* as in kpick_decision; 0: unknown */

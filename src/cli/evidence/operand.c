@@ -28,12 +28,23 @@ title_string decision_title(const evidence_decision *decision)
     return out;
 }
 
+const char *decision_impl_name(const evidence_decision *decision, uint32_t impl)
+{
+    return impl == EVIDENCE_NO_IMPL ? NULL : decision->impls[impl].name;
+}
+
+const char *decision_verdict_word(const evidence_decision *decision)
+{
+    return decision->source == KPICK_SOURCE_PREDICTED ? kpick_source_name(decision->source)
+                                                      : kpick_verdict_name(decision->verdict);
+}
+
 json_t *decision_heading_json(const evidence_decision *decision)
 {
-    bool has_winner = decision->winner != EVIDENCE_NO_IMPL;
-    return json_pack("{ss so ss? ss? ss ss}", "op", decision->op, "shape",
+    return json_pack("{ss so ss? ss? ss* ss ss}", "op", decision->op, "shape",
                      shape_json(decision->shape, decision->rank), "label", decision->label,
-                     "winner", has_winner ? decision->impls[decision->winner].name : NULL,
-                     "verdict", kpick_verdict_name(decision->verdict), "source",
+                     "winner", decision_impl_name(decision, decision->winner), "prediction",
+                     decision_impl_name(decision, decision->prediction), "verdict",
+                     decision_verdict_word(decision), "source",
                      kpick_source_name(decision->source));
 }

@@ -14,7 +14,11 @@ static const option_spec options[] = {
 
 static void print_totals(const evidence_file *file, const size_t *counts)
 {
-    size_t same = counts[REPLAY_SAME], different = counts[REPLAY_DIFFERENT];
+    size_t same = counts[REPLAY_SAME], different = counts[REPLAY_DIFFERENT], predicted = 0;
+    for (size_t i = 0; i < file->decision_count; i++)
+        predicted += file->decisions[i].source == KPICK_SOURCE_PREDICTED;
+    if (predicted > 0)
+        print_line(COLOUR_NONE, "%zu predicted: a prediction has nothing to replay", predicted);
     if (different > 0 && strcmp(file->version, kpick_version()) != 0)
         print_line(COLOUR_NONE, "kpick %s wrote this file, and %s may race by other rules",
                    file->version, kpick_version());
@@ -82,8 +86,8 @@ const command replay_command = {
     .summary = "derive each decision in an evidence file again, from its samples",
     .description =
         "Feeds each race's samples to the code that judged them, and exits 1 if any outcome\n"
-        "differs or a sample was changed. Decisions with no race, such as cached or forced ones,\n"
-        "are counted apart; with only those, the exit status is 3.\n",
+        "differs or a sample was changed. Decisions with no race, such as predicted, cached or\n"
+        "forced ones, are counted apart; with only those, the exit status is 3.\n",
     .examples = "  kpick replay run.json\n",
     .options = options,
     .run = run_replay,

@@ -120,6 +120,8 @@ static bool raced_as_only_candidate(const evidence_decision *decision)
 derivation derive_decision(const evidence_decision *decision)
 {
     const evidence_race *told = decision->race;
+    if (decision->source == KPICK_SOURCE_PREDICTED)
+        return conclude(REPLAY_NO_RACE, "a prediction has nothing to replay");
     if (decision->winner == EVIDENCE_NO_IMPL)
         return conclude(REPLAY_NO_RACE, "undecided");
     if (!told && decision->source == KPICK_SOURCE_RACED)
