@@ -31,8 +31,11 @@ void entry_take_decision(json_t *entry, const kpick_decision *decision)
         if ((seen->state == KPICK_STATE_REJECTED || seen->state == KPICK_STATE_FAILED) &&
             !entry_blames(entry, seen->name))
             entry_add_fault(entry, seen->name, kpick_impl_state_name(seen->state), seen->reason);
+    json_object_del(entry, "prediction");
+    if (decision->prediction)
+        json_object_set_new(entry, "prediction", json_string(decision->prediction));
     /* The default only stands in, where the budget ran out before the checks did. */
-    if (!decision->winner || decision->source == KPICK_SOURCE_DEFAULT)
+    if (!decision->winner || decision->prediction || decision->source == KPICK_SOURCE_DEFAULT)
         return;
     json_t *time = decision->estimate_ns > 0 ? json_real(decision->shape_estimate_ns) : json_null();
     json_object_update_new(entry, json_pack("{s:s, s:s, s:s, s:o, s:b}", "winner", decision->winner,
@@ -57,6 +60,7 @@ bool entry_take_evidence(json_t *entry, const kpick_decision *decision)
 static void forget_decision(json_t *entry)
 {
     json_object_update_new(entry, no_decision());
+    json_object_del(entry, "prediction");
     json_object_del(entry, "evidence");
 }
 

@@ -95,7 +95,10 @@ static void print_decisions(json_t *cases)
         start_row(&table, entry);
         table_add(&table, "%s", winner ? winner : "-");
         table_add(&table, "%s", winner ? text_in(entry, "verdict") : why_not);
-        table_add(&table, "%s", winner ? text_in(entry, "source") : "-");
+        if (text_in(entry, "prediction"))
+            table_add(&table, "predicted: %s", text_in(entry, "prediction"));
+        else
+            table_add(&table, "%s", winner ? text_in(entry, "source") : "-");
         table_add(&table, "%s", time_ns > 0 ? duration_text(time_ns).text : "-");
     }
     table_finish(&table);
