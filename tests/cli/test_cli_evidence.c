@@ -5,6 +5,7 @@
 #include "cli/launch.h"
 
 #define FIXTURE "traces/../evidence/files/format-1.json"
+#define PREDICTIONS "traces/../evidence/files/format-1-predictions.json"
 #define TUNE "tune --op saxpy --op rmsnorm --shape saxpy,4096 --shape rmsnorm,8,768 --cache c.jsonl"
 
 static char text[65536];
@@ -79,6 +80,41 @@ TEST(cases_that_were_never_reached_are_in_the_file_too)
     assert_int_equal(run_kpick(TUNE " --budget 1ns --evidence run.json"), 0);
     assert_int_equal(run_kpick("explain run.json --op saxpy"), 0);
     assert_string_equal(printed, "saxpy {4096}: undecided\n");
+}
+
+/* The second is a frozen context's, which the file also calls its winner. */
+TEST(a_prediction_is_called_nothing_else)
+{
+    static const char *const commands[] = {"explain " PREDICTIONS " --shape 48,8",
+                                           "explain " PREDICTIONS " --shape 100,8"};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        assert_int_equal(run_kpick(commands[i]), 0);
+        assert_contains(printed, "8}: \"packed\" is predicted to be fastest (no race)\n");
+        assert_contains(printed, i ? "~17.2 us" : "~13.8 us");
+        assert_false(strstr(printed, "win") || strstr(printed, "undecided"));
+        snprintf(text, sizeof text, "%s --json", commands[i]);
+        assert_int_equal(run_kpick(text), 0);
+        const char *prediction = NULL, *verdict = NULL, *standing = NULL;
+        double time_ns = 0;
+        assert_unpacks(printed_json(), "{s:[{s:n, s:s, s:s, s:[{s:s, s:F}]}!]}", "decisions",
+                       "winner", "prediction", &prediction, "verdict", &verdict, "impls", "state",
+                       &standing, "predicted_ns", &time_ns);
+        assert_string_equal(prediction, "packed");
+        assert_string_equal(verdict, "predicted");
+        assert_string_equal(standing, "untried");
+    }
+    write_edited(PREDICTIONS, "\"prediction\":\"packed\"", "\"prediction\":\"none\"");
+    assert_int_equal(run_kpick("explain edited.json"), 2);
+    assert_contains(complained, "\"prediction\" must name one of the impls");
+}
+
+TEST(a_race_that_an_impl_sat_out_replays_and_a_prediction_has_none)
+{
+    assert_int_equal(run_kpick("explain " PREDICTIONS " --shape 32,8"), 0);
+    assert_contains(printed, "naive   ~755 us");
+    assert_int_equal(run_kpick("replay " PREDICTIONS), 0);
+    assert_string_equal(printed, "2 predicted: a prediction has nothing to replay\n"
+                                 "holds: 3 the same, 0 different, 2 with no race to replay\n");
 }
 
 static void multiply_samples(int entrant, size_t how_many, double factor)
@@ -189,6 +225,8 @@ int main(void)
         cli_test(a_choice_that_is_not_in_the_file_lists_those_that_are),
         cli_test(a_tuning_replays_and_its_cached_decisions_are_no_pass),
         cli_test(cases_that_were_never_reached_are_in_the_file_too),
+        cli_test(a_prediction_is_called_nothing_else),
+        cli_test(a_race_that_an_impl_sat_out_replays_and_a_prediction_has_none),
         cli_test(any_edit_fails_a_replay_but_reformatting_does_not),
         cli_test(a_bom_and_crlf_change_nothing),
         cli_test(damaged_newer_and_foreign_files_are_refused_with_the_cause),

@@ -85,10 +85,27 @@ static void print_validity(const evidence_decision *decision)
         print_line(COLOUR_NONE, "  unknown: %s", lists.unknown.text);
 }
 
+/* A tilde marks what is predicted. */
+static void add_time(text_table *table, const evidence_decision *decision,
+                     const kpick_impl_evidence *seen)
+{
+    const char *mark = seen->predicted_ns > 0 ? "~" : "";
+    double time_ns = *mark ? seen->predicted_ns : seen->estimate_ns;
+    double best_ns = decision->prediction == EVIDENCE_NO_IMPL
+                         ? decision->estimate_ns
+                         : decision->impls[decision->prediction].predicted_ns;
+    table_add(table, "%s%s", mark, time_ns > 0 ? duration_text(time_ns).text : "-");
+    if (time_ns > 0 && best_ns > 0)
+        table_add(table, "%s%.2fx", mark, time_ns / best_ns);
+    else
+        table_add(table, "-");
+}
+
 static void print_impls(const evidence_decision *decision)
 {
     enum { MOST_SHOWN = 8 };
-    static const char *const headings[] = {"impl", "time", "ratio", "samples", "disturbed", "why"};
+    const char *time = decision->source == KPICK_SOURCE_PREDICTED ? "predicted" : "time";
+    const char *const headings[] = {"impl", time, "ratio", "samples", "disturbed", "why"};
     text_table table = {.alignment = "lrrrrl"};
     table_add_headings(&table, headings);
     size_t shown = 0, left_out = 0;
@@ -100,12 +117,7 @@ static void print_impls(const evidence_decision *decision)
             continue;
         }
         table_add(&table, "%s", each->name);
-        table_add(&table, "%s",
-                  each->estimate_ns > 0 ? duration_text(each->estimate_ns).text : "-");
-        if (each->estimate_ns > 0 && decision->estimate_ns > 0)
-            table_add(&table, "%.2fx", each->estimate_ns / decision->estimate_ns);
-        else
-            table_add(&table, "-");
+        add_time(&table, decision, each);
         table_add(&table, "%u", each->samples);
         table_add(&table, "%u", each->disturbed);
         table_add(&table, "%s", each->reason);
@@ -123,6 +135,9 @@ void account_print(const evidence_decision *decision)
                    decision->impls[decision->winner].name, kpick_verdict_name(decision->verdict),
                    kpick_source_name(decision->source),
                    decision->wrong_pick ? ", which is the wrong pick" : "");
+    else if (decision->source == KPICK_SOURCE_PREDICTED)
+        print_line(COLOUR_BOLD, "%s: \"%s\" is predicted to be fastest (no race)",
+                   decision_title(decision).text, decision->impls[decision->prediction].name);
     else
         print_line(COLOUR_BOLD, "%s: undecided", decision_title(decision).text);
     if (decision->failure)

@@ -1,10 +1,12 @@
 /* kpick explain */
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/base/output.h"
 #include "cli/base/shape_line.h"
 #include "cli/base/values.h"
 #include "cli/commands.h"
+#include "cli/crossovers/crossovers.h"
 #include "cli/evidence/operand.h"
 #include "cli/explain/account.h"
 #include "support/text.h"
@@ -65,27 +67,68 @@ static void complain_of_choice(const explain_request *request, const evidence_fi
         complain("--op \"%s\" is not in the file; choose from %s", request->op, choices.text);
 }
 
+/* A live program may have thousands of predictions, which the crossovers tell of better. */
+static void print_as_text(const evidence_decision **wanted, size_t count, const json_t *crossovers)
+{
+    enum { MOST_PREDICTIONS = 20 };
+    size_t predicted = 0, shown = 0;
+    for (size_t i = 0; i < count; i++)
+        predicted += wanted[i]->source == KPICK_SOURCE_PREDICTED;
+    bool are_too_many = predicted > MOST_PREDICTIONS;
+    for (size_t i = 0; i < count; i++) {
+        if (are_too_many && wanted[i]->source == KPICK_SOURCE_PREDICTED)
+            continue;
+        if (shown++ > 0)
+            print_line(COLOUR_NONE, "%s", "");
+        account_print(wanted[i]);
+    }
+    if (shown > 0 && (are_too_many || json_array_size(crossovers) > 0))
+        print_line(COLOUR_NONE, "%s", "");
+    if (are_too_many)
+        print_line(COLOUR_NONE,
+                   "%zu predicted shapes are not listed; name one with --shape, or use --json",
+                   predicted);
+    if (json_array_size(crossovers) > 0)
+        print_line(COLOUR_BOLD, "Crossovers:");
+    for (size_t i = 0; i < json_array_size(crossovers); i++)
+        print_line(COLOUR_NONE, "  %s",
+                   json_string_value(json_object_get(json_array_get(crossovers, i), "text")));
+}
+
+/* A decision at a time, since a tree of them all can take gigabytes. */
+static void print_as_json(const evidence_decision **wanted, size_t count, json_t *crossovers)
+{
+    fputs("{\"decisions\": [\n", stdout);
+    for (size_t i = 0; i < count; i++) {
+        fputs(i ? "," : "", stdout);
+        print_json(account_json(wanted[i]));
+    }
+    fputs("], \"crossovers\": ", stdout);
+    print_json(json_incref(crossovers));
+    puts("}");
+}
+
 static exit_status explain(const explain_request *request, const evidence_file *file)
 {
-    json_t *list = json_array();
-    size_t found = 0;
-    for (size_t i = 0; i < file->decision_count; i++) {
-        const evidence_decision *decision = &file->decisions[i];
-        if (!is_wanted(request, decision))
-            continue;
-        if (found++ > 0 && !request->json)
-            print_line(COLOUR_NONE, "%s", "");
-        if (request->json)
-            json_list_add(&list, account_json(decision));
-        else
-            account_print(decision);
-    }
-    if (!found)
+    const evidence_decision **wanted =
+        calloc(file->decision_count + 1, sizeof(evidence_decision *));
+    size_t count = 0;
+    for (size_t i = 0; wanted && i < file->decision_count; i++)
+        if (is_wanted(request, &file->decisions[i]))
+            wanted[count++] = &file->decisions[i];
+    json_t *crossovers = wanted ? crossovers_find(wanted, count) : NULL;
+    exit_status status = crossovers && count > 0 ? EXIT_HOLDS : EXIT_USAGE;
+    if (!crossovers)
+        complain("there is not enough memory");
+    else if (count == 0)
         complain_of_choice(request, file);
     else if (request->json)
-        print_json(json_pack("{sO}", "decisions", list));
-    json_decref(list);
-    return found ? EXIT_HOLDS : EXIT_USAGE;
+        print_as_json(wanted, count, crossovers);
+    else
+        print_as_text(wanted, count, crossovers);
+    json_decref(crossovers);
+    free(wanted);
+    return status;
 }
 
 static exit_status run_explain(char **arguments)
@@ -102,10 +145,16 @@ static exit_status run_explain(char **arguments)
 
 const command explain_command = {
     .name = "explain",
-    .summary = "say why each impl in an evidence file won, and how far to trust that",
-    .description = "Reads a file from kpick tune --evidence, kpick stress --evidence or\n"
-                   "kpick_evidence_save, or a wrong pick that a stress test saved.\n",
-    .examples = "  kpick explain run.json --op sgemm --shape 64,3072,768\n",
+    .summary = "say why each impl in an evidence file won, and where the crossovers are",
+    .description =
+        "Reads a file from kpick tune --evidence, kpick stress --evidence or\n"
+        "kpick_evidence_save, or a wrong pick that a stress test saved. Lists each decision\n"
+        "and how far to trust it, then the sizes at which one impl overtakes another. A shape "
+        "that\n"
+        "has not raced has a prediction; over 20 of those are only counted. ~ marks a predicted "
+        "time.\n",
+    .examples = "  kpick explain run.json --op sgemm\n"
+                "  kpick explain run.json --op sgemm --shape 64,3072,768\n",
     .options = options,
     .run = run_explain,
     .operands = "FILE",
