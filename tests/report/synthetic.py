@@ -73,6 +73,14 @@ def decision(
     } | more
 
 
+def prediction(op: str, shape: list[int], times: dict[str, float], **more: Any) -> Json:
+    made = decision(op, shape, times, 0)
+    for impl in made["impls"]:
+        impl |= {"state": "untried", "reason": "no race", "predicted_ns": impl.pop("estimate_ns")}
+    unraced = {"winner": None, "verdict": "undecided", "estimate_ns": None, "margin": None}
+    return made | unraced | {"source": "predicted", "prediction": made["winner"]} | more
+
+
 def evidence(decisions: list[Json], **more: Any) -> Json:
     environment = {"cpu": "a made-up CPU", "cpus": 8, "governor": None}
     head = {"kpick_evidence": 1, "version": "0.0.0", "environment": environment}
@@ -114,6 +122,18 @@ def five_thousand_shapes() -> Json:
                 }
                 decisions.append(decision("gemm", [m, n, k], times, 1, flops=2 * m * n * k))
     return evidence(decisions)
+
+
+def live_run(shapes: int) -> Json:
+    """`row` is fastest up to m = 40. Only m = 1, 10 and 100 have raced."""
+    return evidence(
+        [
+            (decision if m in (1, 10, 100) else prediction)(
+                "gemm", [m, 8], {"row": 200.0 * m, "packed": 4050 + 100.0 * m}, shape_names="m, <n>"
+            )
+            for m in range(1, shapes + 1)
+        ]
+    )
 
 
 def many_impls(count: int = 256, shapes: int = 20) -> Json:

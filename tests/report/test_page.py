@@ -128,12 +128,47 @@ class PageTest(unittest.TestCase):
         page.click("#shapes tbody tr:first-child button")
         self.assertEqual(page.each("#size-held", "e.value"), ["{\u2217, 4096, 8192}"])
         self.assertEqual(self.rows("#size"), [["1 17 \u2192 18", "skinny", "packed"]])
-        page.choose("#size-axis", "shape[1]")
+        page.choose("#size-axis", "integer 2")
         self.assertIn("No crossover", page.texts("#size")[0])
         page.choose("#size-axis", "FLOPs")
         self.assertIn("FLOPs alone do not decide", page.texts("#size")[0])
         page.type("#shape-filter", "51")
         self.assertEqual(page.texts("#shapes [role=status]"), ["Nothing matches"])
+
+    def test_the_map_tells_predictions_from_winners(self):
+        page = self.open(synthetic.live_run(10_000))
+        self.assertEqual(self.marks("#winners", ".raced"), 3)
+        self.assertTrue(50 < self.marks("#winners", ".predicted") < 500)
+        self.assertEqual(
+            page.texts("#winners .legend li"),
+            [
+                "packed 1 win, 9,959 predictions",
+                "row 2 wins, 38 predictions",
+                "raced",
+                "predicted (small and pale)",
+            ],
+        )
+        ticks = dict(page.each("#winners .plot text", "[e.textContent, e.x.baseVal[0].value]"))
+        self.assertAlmostEqual(ticks["4"] - ticks["2"], ticks["64"] - ticks["32"], 1)
+        self.assertIn("m (log) \u2192", ticks)
+        [sentence] = page.texts("#winners .sentences li")
+        self.assertIn("<n> = 8: row is predicted to be fastest up to m = 40, then packed", sentence)
+
+        ring = page.each("#winners .ring[d]", "e.getAttribute('d')")
+        page.click("#shapes tbody tr:nth-child(2) button")
+        self.assertNotEqual(page.each("#winners .ring[d]", "e.getAttribute('d')"), ring)
+        self.assertEqual(page.texts("#race h2"), ["Prediction for gemm {2, 8}"])
+        self.assertEqual(self.rows("#race")[0][:2], ["row", "~400 ns"])
+        self.assertEqual(self.rows("#shapes")[1][1:5], ["row", "\u2013", "\u2013", "~ predicted"])
+        self.assertNotIn("undecided", page.each("body", "e.innerText")[0])
+
+    def test_a_frozen_prediction_is_no_winner(self):
+        stored = Path("tests/evidence/files/format-1-predictions.json")
+        page = self.open(json.loads(stored.read_text()))
+        page.click("#shapes tbody tr:last-child button")
+        self.assertEqual(page.texts("#race h2"), ["Prediction for scale {100, 8}"])
+        self.assertNotRegex(page.texts("#race")[0], "winner|provisional")
+        self.assertEqual(self.marks("#winners", ".predicted"), 2)
 
     def test_256_impls_are_all_within_reach(self):
         page = self.open(synthetic.many_impls())

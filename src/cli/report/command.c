@@ -156,8 +156,9 @@ const command report_command = {
     .operands = "FILE...",
     .summary = "show evidence as one HTML page, or a race as a trace for Perfetto",
     .description =
-        "Reads the files that kpick tune and kpick stress write with --evidence. The page needs\n"
-        "no network, and holds up to 100000 decisions and 256 MiB; a trace holds 100 races.\n",
+        "Reads the files that kpick tune and kpick stress write with --evidence. The page maps\n"
+        "the winners and predictions over each op's shapes, and says where the crossovers are. It\n"
+        "needs no network, and holds up to 100000 decisions and 256 MiB; a trace, 100 races.\n",
     .examples = "  kpick report evidence.json --output page.html\n"
                 "  kpick report evidence.json --trace race.json --op sgemm --shape 64,3072,768\n",
     .options = options,

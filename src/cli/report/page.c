@@ -51,8 +51,8 @@ static kpick_status put_index(FILE *stream, const selection *from, json_t *words
     fputs("],\"files\":[", stream);
     for (size_t i = 0; i < from->file_count && status == KPICK_OK; i++)
         status = put_json(stream, i ? ",\n" : "\n", page_file(&from->files[i], from->paths[i]), "");
-    return status ? status
-                  : put_json(stream, "],\"words\":", page_word_list(words), "}</script>\n");
+    status = status ? status : put_json(stream, "],\"crossovers\":", page_crossovers(from), "");
+    return status ? status : put_json(stream, ",\"words\":", page_word_list(words), "}</script>\n");
 }
 
 kpick_status page_write(FILE *stream, const selection *from)

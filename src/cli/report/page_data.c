@@ -2,8 +2,13 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "cli/base/output.h"
+#include "cli/crossovers/crossovers.h"
+#include "cli/evidence/operand.h"
+#include "cli/evidence/shape_names.h"
 #include "cli/report/quality.h"
 
 static json_t *word(json_t *words, const char *text)
@@ -39,6 +44,27 @@ static json_t *shape_as_strings(const evidence_decision *decision)
     return shape;
 }
 
+/* One for each integer, with commas between. */
+static json_t *names_word(const evidence_decision *decision, json_t *words)
+{
+    integer_names names = shape_names_split(decision->shape_names, decision->rank);
+    char text[sizeof names.of], *end = text;
+    *end = '\0';
+    for (size_t i = 0; i < decision->rank; i++)
+        end = stpcpy(stpcpy(end, i ? "," : ""), names.of[i]);
+    return word(words, text);
+}
+
+json_t *page_crossovers(const selection *from)
+{
+    const evidence_decision **decisions = calloc(from->count + 1, sizeof(evidence_decision *));
+    for (size_t i = 0; decisions && i < from->count; i++)
+        decisions[i] = from->chosen[i].decision;
+    json_t *found = decisions ? crossovers_find(decisions, from->count) : NULL;
+    free(decisions);
+    return found;
+}
+
 json_t *page_index_entry(const chosen_decision *chosen, json_t *words)
 {
     const evidence_decision *decision = chosen->decision;
@@ -50,16 +76,16 @@ json_t *page_index_entry(const chosen_decision *chosen, json_t *words)
     }
     for (size_t i = 0; i < decision->warning_count; i++)
         json_list_add(&kinds, json_string(decision->warnings[i].kind));
-    const char *winner =
-        decision->winner == EVIDENCE_NO_IMPL ? NULL : decision->impls[decision->winner].name;
-    return json_pack("{sI ss so so ss? ss? ss sb sb so so so so so}", "file",
+    return json_pack("{sI ss so so so ss? ss? ss* ss sb sb so so so so so}", "file",
                      (json_int_t)chosen->file, "op", decision->op, "device",
-                     word(words, decision->device), "shape", shape_as_strings(decision), "label",
-                     decision->label, "winner", winner, "verdict",
-                     kpick_verdict_name(decision->verdict), "wrong_pick", decision->wrong_pick,
-                     "failed", decision->failure != NULL, "estimate_ns",
-                     number(decision->estimate_ns), "margin", number(decision->margin), "flops",
-                     number(decision->flops), "warnings", kinds, "impls", impls);
+                     word(words, decision->device), "shape", shape_as_strings(decision), "names",
+                     names_word(decision, words), "label", decision->label, "winner",
+                     decision_impl_name(decision, decision->winner), "prediction",
+                     decision_impl_name(decision, decision->prediction), "verdict",
+                     decision_verdict_word(decision), "wrong_pick", decision->wrong_pick, "failed",
+                     decision->failure != NULL, "estimate_ns", number(decision->estimate_ns),
+                     "margin", number(decision->margin), "flops", number(decision->flops),
+                     "warnings", kinds, "impls", impls);
 }
 
 static json_t *sample_row(const evidence_sample *taken, json_t *words)
@@ -103,8 +129,9 @@ json_t *page_detail(const evidence_decision *decision, json_t *words)
 {
     json_t *impls = json_array(), *samples = json_array(), *warnings = json_array();
     for (size_t i = 0; i < decision->impl_count; i++)
-        json_list_add(&impls, json_pack("[I s]", (json_int_t)decision->impls[i].samples,
-                                        decision->impls[i].reason));
+        json_list_add(&impls, json_pack("[I s o]", (json_int_t)decision->impls[i].samples,
+                                        decision->impls[i].reason,
+                                        number(decision->impls[i].predicted_ns)));
     for (size_t i = 0; i < decision->sample_count; i++)
         json_list_add(&samples, sample_row(&decision->samples[i], words));
     for (size_t i = 0; i < decision->warning_count; i++)

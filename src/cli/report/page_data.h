@@ -13,6 +13,8 @@ json_t *page_index_entry(const chosen_decision *chosen, json_t *words);
 /* What is parsed only when the reader picks the decision. */
 json_t *page_detail(const evidence_decision *decision, json_t *words);
 
+json_t *page_crossovers(const selection *from);
+
 json_t *page_file(const evidence_file *file, const char *path);
 
 json_t *page_word_list(json_t *words);

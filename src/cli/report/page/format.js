@@ -30,6 +30,9 @@ const count = number => number.toLocaleString('en-US');
 const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? '' : 's'}`;
 const shortened = (text, most) => text.length > most ? text.slice(0, most - 1) + '\u2026' : text;
 
+// A place on a logarithmic axis, where 0 lies as far from 1 as 2 does.
+const logOf = size => size ? Math.sign(Number(size)) * Math.log(2 * Math.abs(Number(size))) : 0;
+
 // Orders numbers, BigInts, strings, and lists of them.
 function compare(a, b) {
     if (!Array.isArray(a)) return a < b ? -1 : a > b ? 1 : 0;

@@ -14,7 +14,9 @@ function pick(decision) {
     view.decision = decision;
     if (typeof view.axis === 'number') view.held = heldText(decision, view.axis);
     view.table.mark(decision);
-    drawCharts();
+    view.map?.mark(decision);
+    drawSize(view);
+    drawRace(view);
     // In one column the race lies below the table, out of sight.
     if (byId('race').offsetTop > byId('shapes').offsetTop) byId('race').scrollIntoView();
 }
@@ -33,9 +35,11 @@ function showOp(op, decision = firstDecision(op), warning = null) {
         (button, i) => button.setAttribute('aria-pressed', i === chosen));
     if (byId('op-chooser')) byId('op-chooser').selectedIndex = chosen;
     for (const id of ['winners', 'size', 'shapes', 'race']) byId(id).hidden = false;
-    // One shape has no map and no sizes.
-    byId('size').hidden = op.axes.length === 0;
-    byId('winners').classList.toggle('wide', op.axes.length === 0);
+    // One shape has no map and no sizes, and a prediction has no measured time.
+    const predicts = op.impls.some(impl => impl.predictions);
+    byId('size').hidden =
+        op.axes.length === 0 || (predicts && !sizeAxes(op, timedDecisions(op)).length);
+    byId('winners').classList.toggle('wide', byId('size').hidden);
     drawShapes(view);
     view.table.mark(decision);
     drawCharts();

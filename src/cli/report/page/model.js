@@ -6,6 +6,8 @@ const report = JSON.parse(byId('index').textContent);
 report.decisions.forEach((decision, id) => {
     decision.id = id;
     decision.text = `{${decision.shape.join(', ')}}`;
+    decision.prediction ??= null;
+    decision.choice = decision.winner ?? decision.prediction;
     // They come as strings, since a number holds only 53 bits.
     decision.shape = decision.shape.map(BigInt);
 });
@@ -19,8 +21,8 @@ function forEachImpl({impls}, visit) {
 function detailOf(decision) {
     const detail = JSON.parse(byId(`detail-${decision.id}`).textContent), impls = [];
     forEachImpl(decision, (name, state, estimate_ns) => {
-        const [samples, reason] = detail.impls[impls.length];
-        impls.push({name, state, estimate_ns, samples, reason});
+        const [samples, reason, predicted_ns] = detail.impls[impls.length];
+        impls.push({name, state, estimate_ns, predicted_ns, samples, reason});
     });
     return {...detail, impls};
 }
@@ -44,6 +46,7 @@ class Op {
         this.name = decisions[0].op;
         this.device = report.words[decisions[0].device];
         this.rank = decisions[0].shape.length;
+        this.axisNames = report.words[decisions.at(-1).names].split(',');
     }
 
     // Left until the op is shown.
@@ -52,21 +55,27 @@ class Op {
         const impls = new Map();
         for (const decision of this.decisions) {
             forEachImpl(decision, (name, state, ns) => {
-                if (!impls.has(name)) impls.set(name, {name, wins: 0, merit: 0});
+                if (!impls.has(name)) impls.set(name, {name, wins: 0, predictions: 0, merit: 0});
                 const impl = impls.get(name);
                 impl.wins += name === decision.winner;
+                impl.predictions += name === decision.prediction;
                 impl.merit += ns > 0 ? decision.estimate_ns / ns : 0;
             });
         }
-        this.impls = [...impls.values()].sort((a, b) => b.wins - a.wins || b.merit - a.merit);
+        const chosen = impl => impl.wins + impl.predictions;
+        this.impls = [...impls.values()].sort((a, b) => chosen(b) - chosen(a) || b.merit - a.merit);
         this.styles =
             new Map(this.impls.slice(0, STYLES.length).map((x, i) => [x.name, STYLES[i]]));
-        this.shapeCount = new Set(this.decisions.map(decision => decision.text)).size;
-        // The places in a shape that vary, the most varied first.
-        const variety = this.decisions[0].shape.map(
-            (_, axis) => new Set(this.decisions.map(decision => decision.shape[axis])).size);
-        this.axes = [...variety.keys()].filter(axis => variety[axis] > 1);
-        this.axes.sort((a, b) => variety[b] - variety[a]);
+        this.crossovers = report.crossovers.filter(({op, device, shape}) =>
+                                                       op === this.name && device === this.device &&
+                                                       shape.length === this.rank);
+        // The places in a shape that vary, first those that fill most of a logarithmic axis.
+        const variety = this.decisions[0].shape.map((_, axis) => {
+            const sizes = new Set(this.decisions.map(decision => decision.shape[axis]));
+            return [new Set([...sizes].map(size => Math.round(4 * logOf(size)))).size, sizes.size];
+        });
+        this.axes = [...variety.keys()].filter(axis => variety[axis][1] > 1);
+        this.axes.sort((a, b) => compare(variety[b], variety[a]));
     }
 
     // Only the best impls have a style of their own; one more can be singled out.
@@ -85,4 +94,3 @@ const opKey = decision => `${decision.device} ${decision.shape.length} ${decisio
 const ops = [...groupBy(report.decisions, opKey).values()].map(decisions => new Op(decisions));
 const devices = [...new Set(ops.map(op => op.device))];
 const opTitle = op => devices.length > 1 ? `${op.name} on ${op.device}` : op.name;
-const axisName = axis => `shape[${axis}]`;

@@ -84,8 +84,16 @@ function raceChart(section, view, samples) {
 }
 
 function implTable({op, decision}, impls) {
-    const label = impl => op.label(impl.name, decision.winner);
-    const behind = impl => decision.estimate_ns > 0 ? impl.estimate_ns / decision.estimate_ns : 0;
+    const label = impl => op.label(impl.name, decision.choice);
+    const time = impl => impl.predicted_ns || impl.estimate_ns;
+    const best =
+        impls.find(impl => impl.name === decision.prediction)?.predicted_ns ?? decision.estimate_ns;
+    const behind = impl => best > 0 ? time(impl) / best : 0;
+    // A tilde marks what is predicted.
+    const figures = (title, valueOf, format) => ({
+        ...numberColumn(title, valueOf),
+        cell: impl => (impl.predicted_ns > 0 ? '~' : '') + format(valueOf(impl)),
+    });
     // Where the state says nothing of the cause, the reason does.
     const isPlain = impl => ['winner', 'slower', 'tied', 'unsupported'].includes(impl.state);
     const state = impl =>
@@ -93,8 +101,8 @@ function implTable({op, decision}, impls) {
              !isPlain(impl) && impl.reason && html('div', {class: 'note'}, impl.reason));
     const columns = [
         textColumn('Impl', impl => impl.name, label),
-        numberColumn('Time', impl => impl.estimate_ns, duration),
-        numberColumn('Ratio', behind, ratio),
+        figures(decision.prediction === null ? 'Time' : 'Predicted', time, duration),
+        figures('Ratio', behind, ratio),
         numberColumn('Samples', impl => impl.samples, count),
         {...textColumn('State', impl => impl.state, state), kind: 'prose'},
     ];
@@ -135,19 +143,22 @@ function conditions(decision, detail) {
 function drawRace(view) {
     const section = byId('race'), {op, decision} = view;
     const detail = detailOf(decision), samples = samplesOf(detail);
-    const reason = detail.impls.find(impl => impl.name === decision.winner)?.reason;
+    const reason = detail.impls.find(impl => impl.name === decision.choice)?.reason;
     const alert = (kind, text) => html('p', {class: 'alert'}, html('b', {}, kind), ' ', text);
+    const absence = decision.prediction === null
+                        ? `There are no samples. The decision's source: ${detail.source}.`
+                        : 'This shape has not raced. Its times are what the op\'s model predicts.';
     const toggle = event => view.showsConditions = event.target.open;
     fill(section,
-         html('h2', {}, 'Race of ', named(op.name), ` ${decision.text}`,
+         html('h2', {}, decision.prediction === null ? 'Race of ' : 'Prediction for ',
+              named(op.name), ` ${decision.text}`,
               decision.label !== null && [', ', named(decision.label)]),
          html('p', {id: 'outcome'}, verdictLabel(decision), ' ',
-              decision.winner !== null &&
-                  [op.label(decision.winner, decision.winner), reason && `: ${reason}`]),
+              decision.choice !== null &&
+                  [op.label(decision.choice, decision.choice), reason && `: ${reason}`]),
          detail.failure !== null && alert('\u2717 failed', detail.failure),
          detail.warnings.map((text, i) => alert(`\u26a0 ${decision.warnings[i]}`, text)),
-         samples.length ? raceChart(section, view, samples)
-                        : note(`There are no samples. The decision's source: ${detail.source}.`),
+         samples.length ? raceChart(section, view, samples) : note(absence),
          detail.impls.length > 0 && implTable(view, detail.impls),
          html('details', {open: view.showsConditions ? '' : null, toggle},
               html('summary', {}, 'Throughput and conditions'), conditions(decision, detail)));

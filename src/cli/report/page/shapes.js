@@ -3,6 +3,7 @@
 const VERDICT_SIGNS = new Map([
     ['clear', ['good', '\u2713']],
     ['tie', ['note', '=']],
+    ['predicted', ['note', '~']],
     ['provisional', ['warn', '?']],
     ['undecided', ['warn', '\u2026']],
 ]);
@@ -21,7 +22,7 @@ function matcher(query) {
             const size = BigInt(word);
             return each => each.shape.includes(size) || each.label?.split(' ').includes(word);
         }
-        return each => `${each.winner ?? ''} ${each.label ?? ''}`.toLowerCase().includes(word);
+        return each => `${each.choice ?? ''} ${each.label ?? ''}`.toLowerCase().includes(word);
     });
     return decision => tests.every(test => test(decision));
 }
@@ -40,7 +41,8 @@ function shapeColumns(op) {
         some(label) && {...textColumn('Label', label), order: each => each.id},
         some(each => each.file !== op.decisions[0].file) &&
             textColumn('File', each => report.files[each.file].path),
-        textColumn('Winner', each => each.winner ?? '', each => op.label(each.winner)),
+        textColumn(some(each => each.prediction !== null) ? 'Winner or prediction' : 'Winner',
+                   each => each.choice ?? '', each => op.label(each.choice)),
         numberColumn('Time', each => each.estimate_ns, duration),
         numberColumn('Margin', each => each.margin, ratio),
         textColumn('Verdict', verdictOf, verdictLabel),

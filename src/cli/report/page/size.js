@@ -104,7 +104,7 @@ function sizePlot(section, view, sizes, values) {
     const across =
         view.axis === 'flops'
             ? {...measureScale(sizes, flops => amount(flops, '', fewDigits)), title: 'FLOPs'}
-            : {...sizeScale(sizes), title: axisName(view.axis)};
+            : {...sizeScale(sizes), title: view.op.axisNames[view.axis]};
     const up = view.relative ? {
         ...measureScale(values, value => fewDigits(value) + TIMES),
         title: 'ratio to the winner'
@@ -169,8 +169,9 @@ function drawSize(view) {
     const timed = view.timed ??= timedDecisions(op);
     const axes = view.sizeAxes ??= sizeAxes(op, timed);
     if (!axes.length) {
-        return fill(section, heading,
-                    note('This needs two timed shapes that differ in one integer, or in FLOPs.'));
+        return fill(
+            section, heading,
+            note('This needs two measured shapes that differ in one integer, or in FLOPs.'));
     }
     view.axis ??= axes[0];
     const slices = view.axis === 'flops' ? [] : slicesAlong(timed, view.axis);
@@ -190,7 +191,7 @@ function drawSize(view) {
     const controls =
         html('div', {class: 'controls'},
              choose('axis', 'Size',
-                    axes.map(axis => [axis, axis === 'flops' ? 'FLOPs' : axisName(axis)])),
+                    axes.map(axis => [axis, axis === 'flops' ? 'FLOPs' : op.axisNames[axis]])),
              slice && op.rank > 1 &&
                  choose('held', 'Holding', listed.map(([text]) => [text, text]), slice[0]),
              choose('relative', 'Show', [[false, 'time'], [true, 'ratio']]),
