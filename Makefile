@@ -8,7 +8,7 @@ MAKEFLAGS += --no-print-directory
 PACKAGES := gcc libc6-dev binutils pkg-config uthash-dev libjansson-dev \
 	libvulkan-dev libvulkan-volk-dev mesa-vulkan-drivers glslang-tools clang lld \
 	libcmocka-dev libsimde-dev vulkan-validationlayers g++ libopenmpi-dev openmpi-bin
-PACKAGES_PEERS := libopenblas0-serial libblis4-serial libfftw3-dev libstarpu-dev
+PACKAGES_PEERS := libopenblas0-serial libblis4-serial libfftw3-dev libstarpu-dev xz-utils
 PACKAGES_CI := $(PACKAGES) clang-format clang-tidy libclang-rt-14-dev llvm-14 libomp-14-dev \
 	libamdhip64-dev $(PACKAGES_PEERS) gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user \
 	groff-base libc6-dbg chromium cmake abigail-tools zlib1g-dev
@@ -118,7 +118,7 @@ help:
 	@echo 'make test-neon cross-compile the NEON impls, and check them under qemu-user'
 	@echo 'make test-page check the page of kpick report in headless Chromium'
 	@echo 'make fuzz      fuzz the readers of caches and KPICK_FORCE; FUZZ_RUNS and FUZZ_SEED vary it'
-	@echo 'make bench     speed and selection figures beside their targets; BENCHES="name ..." picks'
+	@echo 'make bench     speed and selection figures beside their targets; BENCHES="name ..." picks; DATA=folder'
 	@echo 'make deps-bench install the peers that the benchmarks compare with, which are optional'
 	@echo 'make gpu-check build $(BUILD)/gpu-check, a folder to copy to a GPU machine, and run it'
 	@echo 'make install   PREFIX, DESTDIR, BINDIR, LIBDIR, INCLUDEDIR and DATADIR say where'

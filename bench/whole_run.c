@@ -104,7 +104,8 @@ static void run_table(const char *folder, table which)
     require_that(access(path, R_OK) == 0, path, "cannot be read");
     require_that(program_reserve(&load, MOST_ROWS, TABLE_CALLS) && pipe(ends) == 0, path,
                  "no memory");
-    pid_t unpacker = program_start((char *[]){"xz", "-dc", "--", path, NULL}, -1, ends[1]);
+    pid_t unpacker =
+        program_start((char *[]){"/usr/bin/env", "xz", "-dc", "--", path, NULL}, -1, ends[1]);
     close(ends[1]);
     FILE *rows = fdopen(ends[0], "r");
     require_that(rows != NULL, path, "no memory");

@@ -85,7 +85,7 @@ typedef enum {
 } kpick_log_level;
 
 /* For reproducible runs: never read a clock. The forced impl runs, else the cached one, else the
- * default. */
+ * one that the cache predicts, else the default. */
 #define KPICK_CONTEXT_FROZEN 1U
 
 /* For quick starts on a noisy machine: provisional verdicts are cached too, as such, and spare a
@@ -245,7 +245,8 @@ typedef struct {
      * next best impl takes the call. Threads share a state. It never runs during a graph capture.
      */
     int (*prepare)(const int64_t *shape, void *user, void **state);
-    /* Runs once for each state: when the impl has lost in kpick_tune, or else with the op. */
+    /* Runs once for each state, when no call is using it: once the impl has lost or the op has
+     * forgotten the shape, or else with the op. */
     void (*release)(void *state, void *user);
 } kpick_impl_desc;
 
@@ -324,8 +325,8 @@ typedef struct {
     uint64_t rerace_after_calls; /* locked-in calls */
     uint64_t rerace_after_ns;    /* time since the decision */
     uint32_t watch_every;        /* time about one call in this many, and race again on drift */
-    /* Shapes that kpick_call remembers; 65,536. Past it, a new shape runs the forced or default
-     * impl with no race. Serve-only plans and kpick_tune are not held to it. */
+    /* Shapes that an op lists, and that it keeps decisions for; 65,536. Past it, shapes are still
+     * predicted, but do not race. Serve-only plans and kpick_tune are not held to it. */
     uint32_t max_shapes;
     /* Changing the clock, or whether caches are flushed, reopens the decisions. The clock and the
      * timeouts are for ops on a device, or isolated. */
@@ -373,7 +374,7 @@ KPICK_API kpick_status kpick_force(kpick_op *op, const char *impl_name);
  * next calls, or kpick_tune, race again. A shape that the op has not met is no error. */
 KPICK_API kpick_status kpick_rerace(kpick_op *op, const int64_t *shape);
 
-/* The same for every shape that the op has met. */
+/* The same for every shape that has been decided. The op also forgets what it has learned. */
 KPICK_API kpick_status kpick_rerace_all(kpick_op *op);
 
 /* ---- Checking impls against a reference ---------------------------------------------------- */
@@ -455,9 +456,10 @@ KPICK_API kpick_status kpick_op_set_collective(kpick_op *op, const kpick_agreeme
 
 /* ---- Calling ------------------------------------------------------------------------------- */
 
-/* Does the work exactly once. Until the shape is decided, that one run is also a trial. With a
- * final verdict and no trigger set it takes no lock, allocates nothing, makes no system call and
- * writes no shared memory. */
+/* Does the work exactly once. An op's first shape races, so that run is also a trial. A later shape
+ * is served by the impl predicted best, and races once it has a real share of the op's calls or
+ * time. With a final verdict, no trigger set and no impl still to race, a call takes no lock,
+ * allocates nothing, makes no system call and writes no shared memory. */
 KPICK_API kpick_status kpick_call(kpick_op *op, const int64_t *shape, void *args);
 
 /* Races to a decision now, running impls many times on args, which are scratch. Runs nothing if
@@ -574,7 +576,7 @@ static inline kpick_status kpick_plan_call_inline(kpick_plan *plan, void *args)
 
 typedef enum {
     KPICK_UNDECIDED = 0,
-    KPICK_CLEAR = 1,      /* final: the winner beat every other impl, or had no rival */
+    KPICK_CLEAR = 1,      /* final: the winner beat every other impl that raced */
     KPICK_TIE = 2,        /* final: no other impl is more than about 2% faster */
     KPICK_PROVISIONAL = 3 /* the best estimate: too noisy, out of budget, or never measured */
 } kpick_verdict;
@@ -664,7 +666,8 @@ typedef struct {
     const char *shape_names; /* the op's; NULL if it has none */
 } kpick_decision;
 
-/* The impl locked in for this shape, from any source, of any verdict; NULL until there is one. It
+/* The impl locked in for this shape, from any source, of any verdict; NULL until there is one, and
+ * so while the shape is only predicted. It
  * stands while a trigger or a provisional verdict races it again. The name lives as long as the
  * op. A cached decision is taken when the op first meets the shape, or one that shares its bucket,
  * in a call, a plan or a tuning. */
@@ -684,8 +687,8 @@ KPICK_API const kpick_impl_evidence *kpick_decision_impl(const kpick_decision *d
                                                          size_t index);
 KPICK_API const kpick_sample *kpick_decision_sample(const kpick_decision *decision, size_t index);
 
-/* The shapes that the op has met, in that order. A shape lives as long as the op; NULL past the
- * end. */
+/* The shapes that the op has met, in that order, up to max_shapes. A shape lives as long as the op;
+ * NULL past the end. */
 KPICK_API size_t kpick_op_shape_count(kpick_op *op);
 KPICK_API const int64_t *kpick_op_shape(kpick_op *op, size_t index);
 
