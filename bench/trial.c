@@ -1,4 +1,4 @@
-/* What kpick adds to a call that is a trial: the time of whole races, from meeting the shape to its
+/* What kpick adds to a call that is a trial: the time of whole races, from the first trial to the
  * decision, less the time inside their impls, over the number of trials. */
 #include <stdio.h>
 
@@ -93,7 +93,11 @@ static double time_outside_trial(kpick_op *op, int mode)
     uint64_t whole_ns = 0;
     inside_impls_ns = 0;
     while (trials < TRIALS_IN_ROUND) {
+        /* Else live calls would predict the shape. */
         int64_t shape = 1 + (int64_t)kpick_op_shape_count(op);
+        kpick_plan *plan;
+        require(kpick_plan_get(op, &shape, &plan));
+        require(kpick_rerace(op, &shape));
         do {
             if (mode == AFTER_WORK)
                 loop_run(iterations[0][0]);
