@@ -119,9 +119,7 @@ static kpick_context *start_up(const char *cache_path)
 {
     double start_ms = now_ms();
     kpick_context *context;
-    kpick_context_options options = {.struct_size = sizeof options,
-                                     .cache_path = cache_path,
-                                     .flags = KPICK_CONTEXT_CACHE_PROVISIONAL};
+    kpick_context_options options = {.struct_size = sizeof options, .cache_path = cache_path};
     check(kpick_context_create(&options, &context));
 
     kpick_suite *suite;

@@ -1,9 +1,11 @@
 #include "cache/cache.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "cache/entry.h"
 #include "cache/file.h"
@@ -28,6 +30,8 @@ struct cache {
     cache_index shipped;
     size_t superseded;
     size_t damaged;
+    ino_t inode; /* of the file, when this much of it had been read */
+    size_t bytes_read;
 
     atomic_bool memory_only; /* the path is no cache, and is left alone */
     atomic_bool warned;      /* of the trouble since the last write that worked */
@@ -61,6 +65,8 @@ static bool load_writable(cache *store)
 {
     char *bytes;
     size_t length;
+    struct stat status;
+    store->inode = stat(store->path, &status) == 0 ? status.st_ino : 0;
     int error = file_read(store->path, &bytes, &length);
     if (error) {
         if (error != ENOENT && error != ENOMEM)
@@ -74,6 +80,7 @@ static bool load_writable(cache *store)
     index_each(&store->index, note_shape, &store->shapes);
     store->superseded = report.superseded;
     store->damaged = report.damaged;
+    store->bytes_read = length;
     if (loaded)
         lines_warn(&report, store->path, store->log);
     return loaded;
@@ -127,7 +134,8 @@ void cache_close(cache *store)
     free(store);
 }
 
-/* Adds all of the text's entries to one of the cache's indexes, or none. */
+/* Adds all of the text's entries to one of the cache's indexes, or none. With no origin it does not
+ * warn. */
 static bool add_text(cache *store, cache_index *index, text_span text, const char *origin)
 {
     cache_index added = {0};
@@ -138,9 +146,43 @@ static bool add_text(cache *store, cache_index *index, text_span text, const cha
     loaded = loaded && index_absorb(index, &added);
     pthread_mutex_unlock(store->mutex);
     index_clear(&added);
-    if (loaded)
+    if (loaded && origin)
         lines_warn(&report, origin, store->log);
     return loaded;
+}
+
+/* The file only grows, until a compaction puts another in its place. */
+bool cache_refresh(cache *store)
+{
+    struct stat status;
+    if (store->memory_only || stat(store->path, &status) != 0)
+        return false;
+    pthread_mutex_lock(store->mutex);
+    size_t known = store->index.count, size = (size_t)status.st_size;
+    size_t offset =
+        status.st_ino == store->inode && size >= store->bytes_read ? store->bytes_read : 0;
+    pthread_mutex_unlock(store->mutex);
+    shared_file file;
+    if (offset == size || handle_open(&file, store->path, O_RDONLY, 0) != 0)
+        return false;
+    char *bytes = NULL;
+    size_t length = 0;
+    int error = handle_read(&file, offset, &bytes, &length);
+    handle_close(&file);
+    /* The last line may be half written. */
+    const char *end = error ? NULL : memrchr(bytes, '\n', length);
+    length = end ? (size_t)(end + 1 - bytes) : 0;
+    bool added = !error && add_text(store, &store->index, (text_span){bytes, length}, NULL);
+    if (!error)
+        free(bytes);
+    pthread_mutex_lock(store->mutex);
+    if (added) {
+        store->inode = status.st_ino;
+        store->bytes_read = offset + length;
+    }
+    bool has_news = store->index.count > known;
+    pthread_mutex_unlock(store->mutex);
+    return has_news;
 }
 
 kpick_status cache_add_shipped(cache *store, const char *path)
@@ -245,6 +287,23 @@ bool cache_find(cache *store, cache_decision *decision)
     return status == KPICK_OK;
 }
 
+static bool find_kin_in(cache *store, const cache_index *index, cache_decision *decision)
+{
+    size_t length = 0;
+    pthread_mutex_lock(store->mutex);
+    char *lines = index_join_shape(index, key_fingerprint(decision), &length);
+    pthread_mutex_unlock(store->mutex);
+    bool found = lines && lookup_kin((text_span){lines, length}, decision);
+    free(lines);
+    return found;
+}
+
+bool cache_find_kin(cache *store, cache_decision *decision)
+{
+    return find_kin_in(store, &store->index, decision) ||
+           find_kin_in(store, &store->shipped, decision);
+}
+
 bool cache_find_model(cache *store, const cache_decision *key, cache_model *out)
 {
     *out = (cache_model){0};
@@ -290,8 +349,9 @@ static uint64_t *sorted_keys(cache *store, uint64_t family, size_t *count)
     return keys;
 }
 
-void cache_visit_decisions(cache *store, const cache_decision *key, size_t most,
-                           void (*visit)(const cache_decision *found, void *user), void *user)
+/* With `word`, the lines that hold it, and else up to `most` of the key's kin. */
+static void visit_family(cache *store, const cache_decision *key, const char *word, size_t most,
+                         void (*visit)(const cache_decision *found, void *user), void *user)
 {
     size_t count;
     uint64_t *keys = sorted_keys(store, key_family(key), &count);
@@ -299,17 +359,31 @@ void cache_visit_decisions(cache *store, const cache_decision *key, size_t most,
     for (size_t i = 0; i < count && most > 0; i++) {
         if (i > 0 && keys[i] == keys[i - 1])
             continue;
-        most--;
         char *copy;
         size_t length;
         if (copy_line(store, keys[i], &copy, &length) == KPICK_OK &&
+            (!word || memmem(copy, length, word, strlen(word))) &&
             entry_parse(copy, length, &entry) == ENTRY_SOUND &&
-            entry.decision.verdict != KPICK_PROVISIONAL && key_same_family(&entry.decision, key))
+            (word ? key_same_hardware : key_is_kin)(&entry.decision, key)) {
+            most--;
             visit(&entry.decision, user);
+        }
         free(copy);
     }
     entry_release(&entry);
     free(keys);
+}
+
+void cache_visit_decisions(cache *store, const cache_decision *key, size_t most,
+                           void (*visit)(const cache_decision *found, void *user), void *user)
+{
+    visit_family(store, key, NULL, most, visit, user);
+}
+
+void cache_visit_rejections(cache *store, const cache_decision *key,
+                            void (*visit)(const cache_decision *found, void *user), void *user)
+{
+    visit_family(store, key, "\"rejected\"", SIZE_MAX, visit, user);
 }
 
 /* ---- Putting ------------------------------------------------------------------------------- */

@@ -34,6 +34,11 @@ typedef struct {
     cache_impl *impls; /* those that support the shape, in any order */
     size_t impl_count;
     kpick_verdict verdict; /* the key holds only whether it is provisional */
+    /* "OBJECTS-BUILDS", digests of the code of the impls; no part of the key. May be NULL. */
+    const char *build;
+    /* Set by a find. */
+    bool was_checked;
+    const char *change; /* if not NULL, what has changed since, so that it is only a guess */
 } cache_decision;
 
 /* Loads the file, which need not exist yet; with a NULL path, decisions stay in memory. Fails only
@@ -58,6 +63,13 @@ void cache_close(cache *store);
  * Touches no file. A miss changes nothing, and logs at debug level which field differed. A lack
  * of memory is a miss, with a warning. */
 bool cache_find(cache *store, cache_decision *decision);
+
+/* The same from the nearest entry that differs from the key at most in its check, its count of
+ * cores and its finality. One that was checked holds for a key with no check. */
+bool cache_find_kin(cache *store, cache_decision *decision);
+
+/* Takes in what other processes have added to the file. Gives whether there were new keys. */
+bool cache_refresh(cache *store);
 
 /* Remembers a decision in place of any with its key, and writes it to the file at once. */
 void cache_put(cache *store, const cache_decision *decision);
@@ -87,12 +99,16 @@ void cache_put_model(cache *store, const cache_decision *key, const cache_model 
  * Touches no file. */
 bool cache_find_model(cache *store, const cache_decision *key, cache_model *out);
 
-/* Visits up to `most` final decisions that differ from the key only in shape and impls. Which, and
+/* Visits up to `most` decisions that are the key's kin, but for their shapes and impls. Which, and
  * in what order, is pseudo-random, and depends only on the set of entries. No lock is held during a
  * visit. `found` lasts for the visit, and has its impls in order of name. Those that do not fit in
  * memory are left out. */
 void cache_visit_decisions(cache *store, const cache_decision *key, size_t most,
                            void (*visit)(const cache_decision *found, void *user), void *user);
+
+/* The same for all of those that reject an impl, whatever their clocks, tags and buckets. */
+void cache_visit_rejections(cache *store, const cache_decision *key,
+                            void (*visit)(const cache_decision *found, void *user), void *user);
 
 /* False only if no decision, final or provisional, has this op and shape. It takes no lock and
  * allocates nothing. Of other shapes it passes under 2% once 100,000 are cached. */

@@ -167,6 +167,7 @@ static entry_kind read_fields(parsed_entry *entry)
     decision->clock = text_field(entry, "clock");
     const json_t *tag = field(entry, "tag");
     decision->tag = tag ? json_string_value(tag) : "";
+    decision->build = text_field(entry, "build");
     const json_t *check = field(entry, "check");
     decision->check = check ? json_string_value(check) : "";
     const json_t *bucket = field(entry, "bucket");
@@ -315,7 +316,8 @@ static char *finish_line(json_t *object, bool whole, const cache_decision *key)
             add_field(object, "device", json_string(key->device)) &&
             (!*key->tag || add_field(object, "tag", json_string(key->tag))) &&
             (!is_checked || add_field(object, "check", json_string(key->check))) &&
-            (!key->is_bucket || add_field(object, "bucket", json_true()));
+            (!key->is_bucket || add_field(object, "bucket", json_true())) &&
+            (!key->build || add_field(object, "build", json_string(key->build)));
     char *line = whole ? print_json_line(object) : NULL;
     json_decref(object);
     return line;

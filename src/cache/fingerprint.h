@@ -8,7 +8,7 @@
 typedef struct {
     uint64_t shape; /* of the op and shape alone */
     uint64_t key;
-    uint64_t family; /* of a final decision's key less its shape and impls; else 0 */
+    uint64_t family; /* of a decision's op and rank; 0 for a model */
 } fingerprint;
 
 /* A key's hash is the sum of its parts' hashes, so the order of impls does not matter. Each part
@@ -64,14 +64,14 @@ static inline uint64_t hash_bytes(uint64_t hash, const char *bytes, size_t lengt
 
 static inline fingerprint decision_print(key_hashes of)
 {
-    uint64_t family = of.op + hash_word(SEED_RANK, of.rank) + of.rest;
+    uint64_t family = of.op + hash_word(SEED_RANK, of.rank);
     return (fingerprint){of.shape, of.shape + of.impls + of.rest, family};
 }
 
 /* A model has a rank where a decision has a shape. */
 static inline fingerprint model_print(key_hashes of)
 {
-    uint64_t key = decision_print(of).family + of.impls;
+    uint64_t key = decision_print(of).family + of.rest + of.impls;
     return (fingerprint){key, key, 0};
 }
 

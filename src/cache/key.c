@@ -54,7 +54,7 @@ fingerprint key_fingerprint(const cache_decision *decision)
     key_hashes hashes = hash_all_but_shape(decision);
     hashes.shape = key_shape_hash(decision->op, decision->shape, decision->rank);
     fingerprint print = decision_print(hashes);
-    return is_provisional(decision) ? (fingerprint){print.shape, ~print.key, 0} : print;
+    return is_provisional(decision) ? (fingerprint){print.shape, ~print.key, print.family} : print;
 }
 
 fingerprint key_model_fingerprint(const cache_decision *key)
@@ -107,6 +107,40 @@ bool key_same_family(const cache_decision *left, const cache_decision *right)
 {
     return left->rank == right->rank && strcmp(left->op, right->op) == 0 &&
            family_distance(left, right) == 0;
+}
+
+/* A CPU's identity ends in ", 2 cores". */
+static size_t length_before_cores(const char *device)
+{
+    const char *last = strrchr(device, ',');
+    return last && strstr(last, " core") ? (size_t)(last - device) : strlen(device);
+}
+
+bool key_same_hardware(const cache_decision *left, const cache_decision *right)
+{
+    size_t length = length_before_cores(left->device);
+    return left->rank == right->rank && strcmp(left->op, right->op) == 0 &&
+           length == length_before_cores(right->device) &&
+           memcmp(left->device, right->device, length) == 0;
+}
+
+bool key_is_kin(const cache_decision *left, const cache_decision *right)
+{
+    return key_same_hardware(left, right) && strcmp(left->clock, right->clock) == 0 &&
+           strcmp(left->tag, right->tag) == 0 && left->is_bucket == right->is_bucket;
+}
+
+/* The same impls in another object, such as the bundled ops in the command, cannot be compared. */
+const char *key_change(const cache_decision *stored, const cache_decision *wanted)
+{
+    const char *was = stored->build, *now = wanted->build;
+    if (was && now && strncmp(was, now, strcspn(now, "-")) == 0 && strcmp(was, now) != 0)
+        return "the impls were rebuilt";
+    if (strcmp(stored->device, wanted->device) != 0)
+        return "the count of usable cores differs";
+    if (*check_of(wanted) && strcmp(check_of(stored), check_of(wanted)) != 0)
+        return "they were not held to this check";
+    return NULL;
 }
 
 unsigned key_distance(const cache_decision *stored, const cache_decision *wanted)

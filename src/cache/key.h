@@ -16,6 +16,15 @@ uint64_t key_family(const cache_decision *key);
 /* Of all but the shape's values, the impls and the verdict. */
 bool key_same_family(const cache_decision *left, const cache_decision *right);
 
+/* The op, its rank, and the device but for its count of cores. */
+bool key_same_hardware(const cache_decision *left, const cache_decision *right);
+
+/* Those, the clock, the tag, and whether it is a bucket. */
+bool key_is_kin(const cache_decision *left, const cache_decision *right);
+
+/* For kin: why the stored decision is only a guess at the wanted one; NULL if it holds. */
+const char *key_change(const cache_decision *stored, const cache_decision *wanted);
+
 bool key_same_impls(const cache_decision *stored, const cache_decision *wanted);
 
 /* Of the op and shape alone. */

@@ -9,6 +9,8 @@
 static void copy_outcome(cache_decision *to, const cache_decision *stored)
 {
     to->verdict = stored->verdict;
+    to->was_checked = *stored->check;
+    to->change = key_change(stored, to);
     for (size_t i = 0; i < to->impl_count; i++) {
         cache_impl *impl = &to->impls[i];
         const cache_impl *source = key_impl_named(stored, impl->name);
@@ -32,6 +34,35 @@ kpick_status lookup_outcome(text_span line, cache_decision *decision)
     if (kind == ENTRY_NO_MEMORY)
         return KPICK_ERROR_NO_MEMORY;
     return found ? KPICK_OK : KPICK_ERROR_NOT_FOUND;
+}
+
+/* Lower is better: one that holds, then one that is final, then one that was checked. */
+static unsigned rank_kin(const cache_decision *stored, const cache_decision *key)
+{
+    return 4U * (key_change(stored, key) != NULL) + 2U * (stored->verdict == KPICK_PROVISIONAL) +
+           !*stored->check;
+}
+
+bool lookup_kin(text_span lines, cache_decision *decision)
+{
+    parsed_entry entry = {0};
+    text_span best = {0};
+    unsigned least = UINT_MAX;
+    for (size_t at = 0, length; at < lines.length; at += length + 1) {
+        length = strcspn(lines.bytes + at, "\n");
+        const cache_decision *stored = &entry.decision;
+        if (entry_parse(lines.bytes + at, length, &entry) == ENTRY_SOUND &&
+            key_same_shape(stored, decision) && key_is_kin(stored, decision) &&
+            key_same_impls(stored, decision) && rank_kin(stored, decision) < least) {
+            least = rank_kin(stored, decision);
+            best = (text_span){lines.bytes + at, length};
+        }
+    }
+    bool found = best.length > 0 && entry_parse(best.bytes, best.length, &entry) == ENTRY_SOUND;
+    if (found)
+        copy_outcome(decision, &entry.decision);
+    entry_release(&entry);
+    return found;
 }
 
 /* The line may list the impls in another order than the key does. */

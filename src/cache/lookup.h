@@ -9,6 +9,9 @@
  * nothing has changed. */
 kpick_status lookup_outcome(text_span line, cache_decision *decision);
 
+/* As cache_find_kin, from lines as index_join_shape gives them. */
+bool lookup_kin(text_span lines, cache_decision *decision);
+
 /* As cache_find_model, from one line, with the same errors. */
 kpick_status lookup_model(text_span line, const cache_decision *key, cache_model *out);
 

@@ -188,6 +188,7 @@ bool skim_entry(text_span line, fingerprint *print)
                  skip_optional_field(&text, ",\"tag\":", SEED_TAG, &hashes.rest) &&
                  skip_optional_field(&text, ",\"check\":", SEED_CHECK, &hashes.rest);
     hashes.rest += hash_word(SEED_BUCKET, skip(&text, ",\"bucket\":true"));
+    known = known && skip_optional_field(&text, ",\"build\":", 0, &(uint64_t){0});
     *print = is_model ? model_print(hashes) : decision_print(hashes);
     return known && skip(&text, "}") && text.at == text.end;
 }

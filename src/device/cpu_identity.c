@@ -9,6 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "support/cgroup.h"
+
 typedef struct {
     char text[256];
 } identity;
@@ -182,7 +184,10 @@ static int usable_cores(void)
     int count = sched_getaffinity(getpid(), sizeof sets, sets) == 0
                     ? CPU_COUNT_S(sizeof sets, sets)
                     : (int)sysconf(_SC_NPROCESSORS_ONLN);
-    return count > 0 ? count : 1;
+    static atomic_int quota;
+    if (!quota)
+        quota = cgroup_quota_cpus("");
+    return count > quota ? quota : count > 0 ? count : 1;
 }
 
 /* A slot is claimed, filled and then published by its count of cores, so no thread waits for

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "dispatch/calibration_floor.h"
+#include "dispatch/challenge.h"
 #include "dispatch/guide.h"
 #include "dispatch/lookup.h"
 #include "dispatch/shape.h"
@@ -62,6 +64,14 @@ bool answer_conclude(shape_record *record, lineup *field, const race_conditions 
     guide_learn_race(record, field);
     shape_apply(record, (shape_event){EVENT_RACE_OVER, .field = field, .conditions = seen,
                                       .now_ns = now_ns});
+    /* Below what a call or a launch costs, any impl will do. A coarse clock may hide much more. */
+    double floor_ns;
+    if (record->races != races && record->measured.verdict == KPICK_CLEAR &&
+        !record->op->is_collective && decision_is_below_floor(record, &floor_ns))
+        shape_apply(record, (shape_event){EVENT_BELOW_FLOOR,
+                                          .verdict = record->op->device || floor_ns < 1000
+                                                         ? KPICK_TIE
+                                                         : KPICK_PROVISIONAL});
     return record->races != races;
 }
 
@@ -114,6 +124,7 @@ bool answer_take(const assignment *task, const trial_outcome *outcome)
     const run_result *result = &outcome->result;
     sample taken = sample_scaled(result->taken, task->scale);
     uint64_t now_ns = op_trigger_time(record->op);
+    double slack_ns = task->is_challenge ? op_slack_ns(record->op) : 0;
     /* The trial must be answered even if there is no memory to bring the record up to date. */
     if (record_lock(record) != KPICK_OK)
         pthread_mutex_lock(record->op->lock);
@@ -129,11 +140,15 @@ bool answer_take(const assignment *task, const trial_outcome *outcome)
             (advice_answer){
                 .cost_ns = result->measured && sample_is_possible(taken) ? sample_cost(taken) : 0,
                 .prepare_ns = outcome->prepare_ns,
+                .toll_ns = outcome->toll_ns,
                 .is_refused =
                     runner->failure_code || (result->code == KPICK_DECLINE && outcome->served)});
-    bool warmup = counts && tell_race(task, outcome, taken);
-    bool concluded = is_live && race_verdict_of(task->field->race) != RACE_UNDECIDED &&
-                     !record->stale && answer_conclude(record, task->field, NULL, now_ns);
+    bool warmup = counts && !task->is_challenge && tell_race(task, outcome, taken);
+    bool is_over = task->is_challenge
+                       ? is_live && challenge_take_run(task, outcome, taken, slack_ns)
+                       : is_live && race_verdict_of(task->field->race) != RACE_UNDECIDED;
+    bool concluded =
+        is_over && !record->stale && answer_conclude(record, task->field, NULL, now_ns);
     /* An impl that is left to win may not have been prepared on every rank. */
     if (outcome->is_at_fault && !record->live)
         shape_apply(record, (shape_event){.kind = EVENT_UNAGREED});

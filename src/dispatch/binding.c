@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "dispatch/bucket.h"
+
 /* A binding is one block: the plan, its first route, and itself. */
 
 static size_t plan_size(const kpick_op *op)
@@ -72,26 +74,27 @@ void bindings_destroy(kpick_op *op)
     table_free(&op->plans);
 }
 
-route route_to(candidate *runner, const int64_t *shape, bool is_watched)
+route route_to(candidate *runner, const int64_t *shape, uint32_t *countdowns)
 {
     route way = {.target = impl_target(runner->impl, shape, runner->prepared), .runner = runner};
-    way.target.countdowns = is_watched ? runner->record->op->watch_countdowns : NULL;
+    way.target.countdowns = countdowns;
     return way;
 }
 
-/* `otherwise` for no runner, or for lack of memory: the entry does the same more slowly. */
-static const kpick_target *target_for(binding *bound, candidate *runner, bool is_watched,
+/* `otherwise` for no runner, one not vouched for, or lack of memory: the entry does the same more
+ * slowly. */
+static const kpick_target *target_for(binding *bound, candidate *runner, uint32_t *countdowns,
                                       const kpick_target *otherwise)
 {
-    route *way = runner ? bound->routes : NULL;
-    while (way && way->runner &&
-           (way->runner != runner || (way->target.countdowns != NULL) != is_watched)) {
+    route *way =
+        runner && candidate_is_vouched(runner, binding_shape(bound)) ? bound->routes : NULL;
+    while (way && way->runner && (way->runner != runner || way->target.countdowns != countdowns)) {
         if (!way->next)
             way->next = calloc(1, sizeof *way);
         way = way->next;
     }
     if (way && !way->runner)
-        *way = route_to(runner, binding_shape(bound), is_watched);
+        *way = route_to(runner, binding_shape(bound), countdowns);
     return way ? &way->target : otherwise;
 }
 
@@ -105,12 +108,14 @@ static void publish(binding *bound, const shape_record *record)
 {
     bool is_current = !record->stale && !bound->op->device &&
                       (!bound->op->buckets || bound->impls_seen == record->impls_seen);
-    candidate *winner = is_current && !record->has_trigger ? record->locked_in : NULL;
-    bound->plan->ready = target_for(bound, winner, record->is_watched, &bound->entry.target);
+    candidate *winner = is_current && !record->has_trigger && record->calls_to_retry <= 0
+                            ? record->locked_in
+                            : NULL;
+    bound->plan->ready = target_for(bound, winner, record->countdowns, &bound->entry.target);
     kpick_plan *serve_only = bound->serve_only;
     if (serve_only)
         serve_only->ready =
-            target_for(bound, is_current ? record->server : NULL, false, entry_of(serve_only));
+            target_for(bound, is_current ? record->server : NULL, NULL, entry_of(serve_only));
 }
 
 void bindings_publish(const shape_record *record)

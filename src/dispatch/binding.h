@@ -49,8 +49,8 @@ static inline binding *binding_find(const kpick_op *op, const int64_t *shape)
     return plan ? plan->binding : NULL;
 }
 
-/* With the op's countdowns, if it is watched. */
-route route_to(candidate *runner, const int64_t *shape, bool is_watched);
+/* `countdowns` is NULL unless it is watched. */
+route route_to(candidate *runner, const int64_t *shape, uint32_t *countdowns);
 
 /* Points the record's plans at their entries, so that its next call brings it up to date. */
 void record_mark_stale(shape_record *record);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "support/random.h"
 #include "support/sized.h"
 
 struct bucket_rule {
@@ -64,9 +65,43 @@ void bucket_round(const kpick_op *op, const int64_t *shape, int64_t *rounded)
 
 double bucket_scale(const kpick_op *op, const int64_t *rounded, const int64_t *shape)
 {
+    /* A larger step says that the size does not matter. The scale must leave a time possible. */
+    const int64_t largest_step = 65536;
+    const double most = 1e6;
     double scale = 1;
     for (size_t i = 0; op->buckets && i < op->rank; i++)
-        if (op->buckets->steps[i] && shape[i] > 0)
+        if (op->buckets->steps[i] && op->buckets->steps[i] <= largest_step && shape[i] > 0)
             scale *= (double)rounded[i] / (double)shape[i];
-    return scale;
+    return scale < most ? scale : most;
+}
+
+enum { PASSES = 1 << 16 };
+
+static uint64_t pass_for(const candidate *who, const int64_t *shape)
+{
+    uint64_t digest = who->impl->index;
+    for (size_t i = 0; i < who->record->op->rank; i++)
+        digest = random_next(&digest) + (uint64_t)shape[i];
+    return random_next(&digest) | UINT64_C(1) << 63;
+}
+
+bool candidate_is_vouched(const candidate *who, const int64_t *shape)
+{
+    const kpick_op *op = who->record->op;
+    if (!op->check || who->impl == op->check->reference || who->impl == op->forced)
+        return true;
+    if (who->is_unchecked || !op->buckets)
+        return !who->is_unchecked;
+    uint64_t pass = pass_for(who, shape);
+    const _Atomic uint64_t *passes = op->check->passes;
+    return passes && passes[pass % PASSES] == pass;
+}
+
+void candidate_vouch(const candidate *who, const int64_t *shape)
+{
+    const kpick_op *op = who->record->op;
+    if (op->buckets && !op->check->passes)
+        op->check->passes = calloc(PASSES, sizeof(uint64_t));
+    if (op->check->passes)
+        op->check->passes[pass_for(who, shape) % PASSES] = pass_for(who, shape);
 }

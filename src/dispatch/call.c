@@ -1,4 +1,6 @@
 /* The hot path. */
+#include <errno.h>
+
 #include "dispatch/live.h"
 #include "dispatch/serve.h"
 
@@ -16,7 +18,10 @@ kpick_status kpick_call_recover(kpick_plan *plan, const kpick_target *ran, void 
         return (kpick_status)code;
     call work = {.op = runner->record->op, .shape = ran->launch.shape, .args = args};
     work.may_block = !plan || plan == plan->binding->plan;
-    return serve_recover(&work, runner, (run_result){.code = code});
+    work.error_number = errno;
+    kpick_status status = serve_recover(&work, runner, (run_result){.code = code});
+    errno = work.error_number;
+    return status;
 }
 
 static kpick_status look_up_and_call(const char *function, kpick_op *op, const int64_t *shape,

@@ -86,7 +86,6 @@ static kpick_status set_up(kpick_context *context, const kpick_context_options *
     set_log_level(&context->log, (kpick_log_level)options->log_level);
     context->seed = options->seed;
     context->frozen = options->flags & KPICK_CONTEXT_FROZEN;
-    context->caches_provisional = options->flags & KPICK_CONTEXT_CACHE_PROVISIONAL;
     context->lock = lock_from_pool();
     if (options->cache_tag)
         snprintf(context->cache_tag, sizeof context->cache_tag, "%s", options->cache_tag);

@@ -15,9 +15,10 @@ struct kpick_context {
     logger log;
     uint64_t seed;
     bool frozen;
-    bool caches_provisional;
     shape_log *shape_log; /* may be NULL */
     atomic_uint imports;
+    atomic_uint news;                   /* those, and the times that the file had more entries */
+    atomic_bool has_told_change;        /* that what is cached is only a guess */
     atomic_bool has_unstored_decisions; /* made before there was a cache */
     _Atomic(cache *) cache;             /* may be NULL */
     const char *cpu; /* its identity when the cache was opened, whatever the affinity is now */

@@ -18,9 +18,10 @@ kpick_status kpick_force(kpick_op *op, const char *impl_name)
 
     pthread_mutex_lock(op->lock);
     if (wants_list)
-        op->must_list_impls = op->has_forcing_news = true;
+        op->must_list_impls = true;
     else
         op_set_forced_name(op, impl_name);
+    op->has_forcing_news = true;
     plans_follow_change(op);
     if (wants_list)
         op_report_forcing(op);
@@ -92,6 +93,7 @@ kpick_status kpick_exclude(kpick_op *op, const int64_t *shape, const char *impl_
         return status;
     candidate *excluded = record_candidate_for(record, named);
     if (excluded) {
+        excluded->is_out_for_good = true;
         shape_apply(record, (shape_event){EVENT_FAILED, excluded,
                                           .why = reason ? reason : "it was excluded"});
         shape_apply(record, (shape_event){.kind = EVENT_UNAGREED});

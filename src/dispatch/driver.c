@@ -1,14 +1,19 @@
 #include "dispatch/driver.h"
 
 #include "dispatch/agreement.h"
+#include "dispatch/bucket.h"
 #include "dispatch/calibration_list.h"
+#include "dispatch/challenge.h"
 #include "dispatch/failure.h"
 #include "dispatch/guide.h"
 #include "dispatch/index.h"
+#include "dispatch/live_check.h"
 #include "dispatch/lookup.h"
 #include "dispatch/pending.h"
 #include "dispatch/shape.h"
 #include "dispatch/states.h"
+#include "dispatch/store.h"
+#include "support/guard.h"
 
 /* ---- The next run -------------------------------------------------------------------------- */
 
@@ -34,6 +39,7 @@ typedef struct {
     double resolution_ns;
     uint64_t now_ns;
     bool concluded;
+    bool checks; /* the task's runner has yet to pass on this shape */
 } occasion;
 
 static bool can_time(const shape_record *record, const occasion *now)
@@ -47,6 +53,11 @@ static assignment next_in_race(call *work, shape_record *record, double budget_n
 {
     kpick_op *op = record->op;
     bool may_time = can_time(record, now);
+    /* The entrants are checked first, one in each call. */
+    for (candidate *each = record->live || !record_reference(record) ? NULL : record->candidates;
+         each; each = each->next)
+        if (each->state == KPICK_STATE_UNCHECKED && !each->sits_out)
+            return trial_assign(work, may_time && now->all_live ? each : shape_server(record));
     if (may_time && !record->live) {
         double resolution_ns = calibrated_resolution_ns(op, record->method, now->resolution_ns);
         lineup *made = lineup_create(record, shape_fallback(record), budget_ns, resolution_ns);
@@ -54,6 +65,13 @@ static assignment next_in_race(call *work, shape_record *record, double budget_n
     }
     lineup *field = record->live;
     assignment task;
+    if (record->challenger) {
+        if (field && may_time && challenge_next_run(work, field, &task))
+            return task;
+        if (field && race_verdict_of(field->race) != RACE_UNDECIDED)
+            shape_apply(record, (shape_event){.kind = EVENT_SURVIVED});
+        return trial_assign(work, shape_server(record));
+    }
     if (field && may_time && driver_next_trial(work, field, &task) == RACE_RUN)
         return task;
     if (field && race_verdict_of(field->race) != RACE_UNDECIDED) {
@@ -81,7 +99,7 @@ static kpick_status next_by_model(call *work, shape_record *record, const occasi
     if (op->is_collective && !may_time)
         advised.wants_race = false;
     else if (!at_once || op->records.kept_count >= limit + record->is_kept)
-        runner = guide_advise(record, may_time && !is_exact, &advised);
+        runner = guide_advise(record, may_time && !is_exact, now->all_live, &advised);
 
     candidate *own_choice = runner;
     advice own = advised;
@@ -132,11 +150,35 @@ static kpick_status choose(call *work, shape_record *record, const driver_step *
     }
     if (record_is_racing(record) && status == KPICK_OK)
         *task = next_in_race(work, record, step->budget_ns, now);
+    now->checks = task->runner && now->all_live && record_reference(record) &&
+                  call_supports(work, task->runner) &&
+                  !candidate_is_vouched(task->runner, work->shape);
     pthread_mutex_unlock(record->op->lock);
     return status;
 }
 
 /* ---- Running it ---------------------------------------------------------------------------- */
+
+typedef struct {
+    call *work;
+    const assignment *task;
+    device_timer *timer;
+    trial_outcome outcome;
+} guarded_trial;
+
+static void run_guarded(void *user)
+{
+    guarded_trial *trial = user;
+    trial->outcome = trial_run(trial->work, trial->task, trial->timer);
+}
+
+/* A race would wait for its answer for ever. */
+static void abandon_guarded(void *user)
+{
+    const guarded_trial *trial = user;
+    state_let_go(trial->task->runner);
+    answer_task(trial->task, &trial->outcome);
+}
 
 /* By events, this takes over the occasion's timer, and a later call collects the answer. */
 static kpick_status run_task(call *work, shape_record *record, const assignment *task,
@@ -152,7 +194,9 @@ static kpick_status run_task(call *work, shape_record *record, const assignment 
 
     trial_outcome outcome = {.result.code = KPICK_DECLINE};
     if (can_run && status == KPICK_OK) {
-        outcome = trial_run(work, task, now->timer);
+        guarded_trial trial = {work, task, .timer = now->timer};
+        guard_run(run_guarded, abandon_guarded, &trial);
+        outcome = trial.outcome;
         outcome.prepare_ns = was_prepared ? 0 : state_prepare_ns(runner);
     }
     step->ran = can_run || !is_collective;
@@ -195,10 +239,13 @@ static kpick_status prepare_occasion(call *work, shape_record *record, occasion 
     kpick_op *op = work->op;
     if (op->is_collective)
         return agree_on_standing(work, record, &now->all_live);
+    /* Another process may have decided a shape that this one only predicts. */
+    if (++record->slow_calls % 16 == 0 && !record->is_kept)
+        store_refresh(op);
     now->all_live = call_stream_kind(work) == STREAM_LIVE;
     now->now_ns = op_trigger_time(op);
     /* A quarter of a reading's cost is about as finely as single runs can be told apart. */
-    now->resolution_ns = host_clock_read_cost(&op->context->clock) / 4;
+    now->resolution_ns = op->context->frozen ? 0 : host_clock_read_cost(&op->context->clock) / 4;
     if (!op->device || call_stream_kind(work) == STREAM_CAPTURING)
         return KPICK_OK;
     kpick_status status = pending_collect(work, answer_task);
@@ -229,12 +276,15 @@ kpick_status driver_call(call *work, shape_record *record, driver_step *step)
     /* A state that may be released needs to know when its run is over. */
     bool is_timed =
         task.purpose != FOR_NOBODY || (task.runner && now.timer && state_may_go(task.runner));
-    if (now.timer && !(is_timed && task.method.clock == TIMED_BY_EVENTS)) {
+    if (now.timer && !(is_timed && !now.checks && task.method.clock == TIMED_BY_EVENTS)) {
         pending_cancel(op, now.timer);
         now.timer = NULL;
         is_timed = task.purpose != FOR_NOBODY;
     }
-    if (is_timed) {
+    if (now.checks) {
+        step->ran = step->is_own = true;
+        status = live_check(work, &task);
+    } else if (is_timed) {
         status = run_task(work, record, &task, &now, step);
     } else if (task.runner) {
         step->ran = step->is_own = true;

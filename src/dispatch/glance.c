@@ -1,5 +1,7 @@
 #include "dispatch/glance.h"
 
+#include <errno.h>
+
 #include "dispatch/answer.h"
 #include "dispatch/failure.h"
 #include "dispatch/index.h"
@@ -10,11 +12,11 @@ enum { MOST_IMPLS = 64 };
 
 static bool op_allows(const kpick_op *op, const int64_t *shape)
 {
-    cache *store = op->context->cache;
     return op->is_used && op->rank && !op->device && !op->buckets && !op->check &&
            !op->is_collective && !op->forced && !op->has_forcing_news &&
-           op->impl_count <= MOST_IMPLS && store_is_read(op) &&
-           !(store && cache_may_have_shape(store, op->name, shape, op->rank));
+           op->impl_count <= MOST_IMPLS &&
+           op->model_stamp == store_stamp(op, op->context->imports) &&
+           op->rejections_stamp == store_stamp(op, op->context->news) && !store_may_have(op, shape);
 }
 
 /* Needs the lock. */
@@ -65,7 +67,7 @@ bool glance_call(call *work, kpick_status *status)
     for (const impl *each = op->impls; each && shape.count < MOST_IMPLS; each = each->next) {
         supporters[shape.count] = each;
         prospects[shape.count] = (prospect){.guess.impl = each->index};
-        shape.count += impl_supports(op, each, work->shape);
+        shape.count += !each->is_known_wrong && impl_supports(op, each, work->shape);
     }
     if (shape.count < 2)
         return false;
@@ -86,18 +88,17 @@ bool glance_call(call *work, kpick_status *status)
     if (is_news && context->shape_log)
         shape_log_add(context->shape_log, op->name, work->shape, op->rank);
 
-    /* Timing adds to a run, and the code is cold. */
-    const double readings_of_slack = 16;
     kpick_target target = impl_target(runner, work->shape, NULL);
     run_result result = {0};
+    errno = work->error_number;
     if (context->frozen)
         result.code = target.run(work->args, &target.launch);
     else
         result.taken = glance_at(&context->clock, &target, work->args, &result.code);
+    work->error_number = errno;
     result.measured = result.code == 0 && !context->frozen;
-    bool is_surprise = result.measured &&
-                       advice_is_belied(advised, result.taken.elapsed_ns,
-                                        readings_of_slack * host_clock_read_cost(&context->clock));
+    bool is_surprise =
+        result.measured && advice_is_belied(advised, result.taken.elapsed_ns, op_slack_ns(op));
     *status = result.code || is_surprise ? follow_up(work, runner, advised, result) : KPICK_OK;
     return true;
 }

@@ -5,7 +5,7 @@
 #include "dispatch/shape.h"
 
 /* Brings the prospects into line with the candidates. */
-static outlook *outlook_of(shape_record *record)
+static outlook *outlook_for(shape_record *record, bool may_check)
 {
     outlook *shape = &record->prospects;
     const candidate *fallback = record->op->rank ? shape_fallback(record) : NULL;
@@ -23,11 +23,21 @@ static outlook *outlook_of(shape_record *record)
     if (!fallback)
         return NULL;
     shape->fallback = fallback->position;
+    const candidate *reference = record_reference(record);
+    may_check &= reference != NULL;
+    shape->reference = reference ? reference->position : 0;
     for (const candidate *each = record->candidates; each; each = each->next) {
         shape->prospects[each->position].guess.impl = each->impl->index;
-        shape->prospects[each->position].is_barred = each->failure_code || each->is_unchecked;
+        shape->prospects[each->position].needs_check = each->is_unchecked;
+        shape->prospects[each->position].is_barred =
+            each->failure_code || (each->is_unchecked && !may_check);
     }
     return shape;
+}
+
+static outlook *outlook_of(shape_record *record)
+{
+    return outlook_for(record, !record->op->context->frozen);
 }
 
 static candidate *candidate_at(const shape_record *record, uint32_t position)
@@ -65,9 +75,13 @@ candidate *guide_predict(shape_record *record)
     return follow_outlook(record, shape);
 }
 
-candidate *guide_advise(shape_record *record, bool may_time, advice *out)
+candidate *guide_advise(shape_record *record, bool may_time, bool may_check, advice *out)
 {
-    outlook *shape = outlook_of(record);
+    /* A check repays only a shape that comes again, which this one has or most others do. */
+    const ledger *account = &record->op->model.account;
+    may_check &= record->prospects.calls > 0 || account->balance_ns > 0 ||
+                 account->calls >= 2 * (double)record->op->records.met.count;
+    outlook *shape = outlook_for(record, may_check && may_time);
     *out = (advice){0};
     if (!shape)
         return shape_fallback(record);
@@ -85,6 +99,8 @@ void guide_answer(candidate *runner, advice given, advice_answer answer)
         return;
     given.runner = runner->position;
     advice_answered(knows, shape, given, answer);
+    record->is_exception |=
+        !given.is_trial && answer.cost_ns > 3 * (double)given.expected_ns && given.expected_ns > 0;
     if (record->state != SHAPE_PREDICTED)
         return;
     const candidate *server = follow_outlook(record, shape);
@@ -98,7 +114,7 @@ void guide_narrow_field(shape_record *record)
     const outlook *shape = outlook_of(record);
     const learner *knows = &record->op->model;
     for (candidate *each = shape ? record->candidates : NULL; each; each = each->next) {
-        if (!candidate_is_usable(each) || outlook_may_win(shape, knows, each->position))
+        if (!candidate_is_open(each) || outlook_may_win(shape, knows, each->position))
             continue;
         uint32_t runs = shape->prospects[each->position].runs;
         double cost_ns = outlook_cost_ns(shape, each->position);

@@ -10,7 +10,7 @@
 candidate *guide_predict(shape_record *record);
 
 /* What a call on a predicted shape should run. */
-candidate *guide_advise(shape_record *record, bool may_time, advice *out);
+candidate *guide_advise(shape_record *record, bool may_time, bool may_check, advice *out);
 
 /* Answers timed advice. A race's trial is answered as advice that expected nothing. */
 void guide_answer(candidate *runner, advice given, advice_answer answer);

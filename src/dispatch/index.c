@@ -12,6 +12,7 @@ enum {
     FEWEST_RECENT = 16,
     MOST_RECENT_CANDIDATES = 1 << 16,
     TALLY_BITS = 16,
+    MOST_REPRIEVES = 32,
 };
 
 static uint64_t hash_of(const kpick_op *op, const int64_t *shape)
@@ -140,6 +141,7 @@ void index_note_use(shape_record *record)
 {
     if (!record->is_indexed || record->is_kept)
         return;
+    record->reprieves = 0;
     leave_recent(&record->op->records, record);
     join_recent(&record->op->records, record);
 }
@@ -150,6 +152,13 @@ shape_record *index_evict(kpick_op *op, bool any)
     size_t count = records->recent_count;
     bool is_over = count > MOST_RECENT ||
                    (count > FEWEST_RECENT && count * op->impl_count > MOST_RECENT_CANDIDATES);
+    for (int passed = 0; is_over && !any && passed < MOST_REPRIEVES; passed++) {
+        shape_record *first = records->recent;
+        if (!first->is_exception || first->reprieves++ >= MOST_REPRIEVES)
+            break;
+        leave_recent(records, first);
+        join_recent(records, first);
+    }
     shape_record *oldest = any || is_over ? records->recent : NULL;
     if (!oldest)
         return NULL;

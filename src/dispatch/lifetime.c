@@ -100,6 +100,7 @@ void kpick_op_destroy(kpick_op *op)
     free(op->watch_countdowns);
     learner_reset(&op->model);
     free(op->buckets);
+    free(op->check ? op->check->passes : NULL);
     free(op->check);
     free(op);
 }
@@ -150,6 +151,7 @@ static impl *copy_impl(const kpick_impl_desc *desc)
     if (!copy)
         return NULL;
     copy->desc = *desc;
+    copy->code = build_id_of((uintptr_t)desc->run);
     copy->desc.name = memcpy(copy->text, desc->name, name_size);
     copy->desc.version = memcpy(copy->text + name_size, version, version_size);
     return copy;

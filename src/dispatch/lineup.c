@@ -31,9 +31,18 @@ static const candidate *incumbent_of(const shape_record *record)
 static void fill(lineup *field, const shape_record *record, candidate *fallback)
 {
     race_rules *rules = &field->rules;
-    for (candidate *each = record->candidates; each; each = each->next)
-        if (candidate_is_usable(each) && !each->sits_out)
+    /* Exact counts promise an order of trials, which heats would break. */
+    enum { MOST_STATES = 8 };
+    uint32_t states = 0;
+    for (candidate *each = record->candidates; each; each = each->next) {
+        if (!candidate_is_usable(each) || each->sits_out || each->lost_heat)
+            continue;
+        if (each->impl->desc.release && ++states > MOST_STATES && !rules->active_trials &&
+            !record->op->is_collective)
+            field->is_heat = true;
+        else
             field->entrants[rules->entrants++] = each;
+    }
     if (rules->entrants == 0)
         field->entrants[rules->entrants++] = fallback;
     if (record->op->is_collective)
@@ -44,7 +53,7 @@ static void fill(lineup *field, const shape_record *record, candidate *fallback)
     for (uint32_t i = 0; i < rules->entrants; i++) {
         if (field->entrants[i] == fallback) {
             rules->fallback = i;
-            rules->fallback_runs_first = fallback == record->best_guess;
+            rules->fallback_runs_first = fallback == record->best_guess || record->challenger;
         }
         if (field->entrants[i] == incumbent)
             rules->incumbent = i;
@@ -72,7 +81,10 @@ lineup *lineup_create(const shape_record *record, candidate *fallback, double bu
         .budget_ns = budget_ns,
         .resolution_ns = resolution_ns,
     };
-    fill(field, record, fallback);
+    fill(field, record, record->challenger ? record->challenger : fallback);
+    enum { CHALLENGE_BLOCKS = 48 };
+    if (record->challenger)
+        rules->max_trials = CHALLENGE_BLOCKS * (1U + record->challenger->audited.defeats);
     /* A flush of the CPU's caches takes milliseconds, which no sample shows the race. */
     enum { FLUSHED_TRIALS_EACH = 40 };
     if (!rules->max_trials && record->method.flushes && record->method.clock == TIMED_ON_HOST)
@@ -83,7 +95,7 @@ lineup *lineup_create(const shape_record *record, candidate *fallback, double bu
         free(field);
         return NULL;
     }
-    for (uint32_t i = 0; i < rules->entrants; i++)
+    for (uint32_t i = 0; i < rules->entrants && !record->challenger; i++)
         race_set_surcharge(field->race, i, field->entrants[i]->surcharge_ns);
     return field;
 }
@@ -113,6 +125,7 @@ race_story *story_of(const lineup *field, const race_conditions *seen)
                           (uint8_t)race_verdict_of(field->race),
                           race_history_is_complete(field->race),
                           record_has_unchecked(field->entrants[0]->record),
+                          false,
                           seen != NULL};
     for (uint32_t i = 0; i < entrants; i++) {
         entrant_report report = race_report(field->race, i);

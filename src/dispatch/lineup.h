@@ -10,6 +10,16 @@ struct lineup {
     race_rules rules;
     uint32_t reviews_seen;
     uint32_t trials_out;
+    bool is_heat; /* its winner goes on to race others */
+    /* In a challenge, the trial that calls are making up. */
+    struct {
+        race_trial trial;
+        uint32_t runs, started, answered;
+        sample sum; /* of the runs after the warm-up */
+    } block;
+    double least_ns[2]; /* of each entrant's runs */
+    uint32_t challenger_runs;
+    bool lacks_evidence;
     candidate *entrants[];
 };
 
@@ -35,6 +45,7 @@ typedef struct race_story {
     uint8_t verdict; /* a race_verdict */
     bool is_complete;
     bool had_unchecked;  /* impls, which kept the decision provisional */
+    bool is_below_floor; /* so that its verdict is not clear */
     bool has_conditions; /* under which kpick_tune ran it; they follow the rows */
     story_entrant entrants[];
 } race_story;

@@ -1,10 +1,14 @@
 #include "dispatch/live.h"
 
+#include <errno.h>
+
+#include "dispatch/bucket.h"
 #include "dispatch/driver.h"
 #include "dispatch/failure.h"
 #include "dispatch/glance.h"
 #include "dispatch/index.h"
 #include "dispatch/lookup.h"
+#include "dispatch/shape.h"
 #include "dispatch/watched.h"
 
 /* Counts the call. A count that can never run out is left alone, so that threads do not contend. */
@@ -18,16 +22,28 @@ static bool trigger_is_due(shape_record *record)
             atomic_fetch_sub_explicit(&record->calls_left, 1, memory_order_relaxed) <= 0);
 }
 
+/* Counts the call. Hold no lock. */
+static bool retries_failed(shape_record *record)
+{
+    if (record->calls_to_retry <= 0 || atomic_fetch_sub(&record->calls_to_retry, 1) != 1 ||
+        record_lock(record) != KPICK_OK)
+        return false;
+    shape_apply(record, (shape_event){.kind = EVENT_RETRY_DUE});
+    pthread_mutex_unlock(record->op->lock);
+    return true;
+}
+
 /* `winner` is NULL unless one is locked in. */
 static kpick_status call_record(call *work, shape_record *record, candidate *winner)
 {
     kpick_op *op = work->op;
     driver_step step = {0};
     /* Only a kept record is sure to be there on the other ranks. */
-    if (winner && (record->is_kept || !op->is_collective) && !trigger_is_due(record)) {
+    if (!retries_failed(record) && winner && (record->is_kept || !op->is_collective) &&
+        candidate_is_vouched(winner, work->shape) && !trigger_is_due(record)) {
         step.for_watch = op->device && watched_is_due(record);
         if (!step.for_watch)
-            return serve_with(work, winner, record->is_watched);
+            return serve_with(work, winner, true);
     }
     kpick_status status = KPICK_OK;
     while (status == KPICK_OK && !step.ran)
@@ -42,7 +58,7 @@ static kpick_status call_locked(call *work, shape_record *record)
     shape_state state = record->state;
     candidate *winner = record->in_force.winner;
     pthread_mutex_unlock(work->op->lock);
-    if (state == SHAPE_UNSERVABLE && !work->op->is_collective)
+    if (state == SHAPE_UNSERVABLE && !work->op->is_collective && !retries_failed(record))
         return refuse_shape(record, work->shape);
     return call_record(work, record,
                        state == SHAPE_FIXED || state == SHAPE_DECIDED ? winner : NULL);
@@ -50,6 +66,8 @@ static kpick_status call_locked(call *work, shape_record *record)
 
 static kpick_status call_entered(call *work, const binding *bound)
 {
+    if (bound && !bound->record)
+        bound = binding_find(work->op, work->shape);
     shape_record *record = bound ? binding_record(bound) : NULL;
     candidate *winner = record ? record->locked_in : NULL;
     work->impls_seen = bound ? bound->impls_seen : 0;
@@ -73,12 +91,18 @@ static kpick_status call_entered(call *work, const binding *bound)
 kpick_status live_call(kpick_op *op, const int64_t *shape, const binding *bound, void *args,
                        void *stream)
 {
-    call work = {.op = op, .shape = shape, .args = args, .stream = stream, .may_block = true};
+    call work = {.op = op,
+                 .shape = shape,
+                 .args = args,
+                 .stream = stream,
+                 .may_block = true,
+                 .error_number = errno};
     kpick_status status = call_enter(&work);
     if (status != KPICK_OK)
         return status;
     status = call_entered(&work, bound);
     call_leave(&work);
+    errno = work.error_number;
     return status;
 }
 
@@ -86,6 +110,7 @@ kpick_status live_serve_only(const binding *bound, void *args, void *stream)
 {
     call work = {.op = bound->op, .shape = binding_shape(bound), .args = args, .stream = stream};
     work.impls_seen = bound->impls_seen;
+    work.error_number = errno;
     const shape_record *record = bound->record;
     candidate *server = record->server;
     if (!server)
@@ -95,6 +120,7 @@ kpick_status live_serve_only(const binding *bound, void *args, void *stream)
         return status;
     status = serve_with(&work, server, false);
     call_leave(&work);
+    errno = work.error_number;
     return status;
 }
 

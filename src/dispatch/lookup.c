@@ -20,7 +20,10 @@ static candidate *create_candidate(shape_record *record, const impl *supporter)
     bool is_unchecked = record->op->check && supporter != record->op->check->reference;
     made->record = record;
     made->impl = supporter;
-    made->state = is_unchecked ? KPICK_STATE_UNCHECKED : KPICK_STATE_UNTRIED;
+    atomic_init(&made->failure_code, supporter->is_known_wrong ? NO_FAILURE_CODE : 0);
+    made->state = supporter->is_known_wrong ? KPICK_STATE_REJECTED
+                  : is_unchecked            ? KPICK_STATE_UNCHECKED
+                                            : KPICK_STATE_UNTRIED;
     atomic_init(&made->users, supporter->desc.prepare ? 0 : STATE_READY);
     atomic_init(&made->is_unchecked, is_unchecked);
     candidate_set_preference(made, 0);
@@ -53,39 +56,42 @@ static bool gather_newcomers(shape_record *record, uint32_t from, uint32_t to, c
 static bool meet_changes(shape_record *record)
 {
     kpick_op *op = record->op;
-    uint32_t from = record->impls_seen, to = op->impl_count, imports = op->context->imports;
+    uint32_t from = record->impls_seen, to = op->impl_count, news = op->context->news;
     uint32_t count = record->candidate_count;
     kpick_policy policy = op->policy;
     timing before = record->method;
     bool has_host_impl = record->has_host_impl, is_undecided = !record->measured.winner;
-    bool wants_import =
-        imports != record->imports_seen && !record_is_final(record) && !op->is_collective;
+    bool wants_import = news != record->news_seen && !record_is_final(record) && !op->is_collective;
     pthread_mutex_unlock(op->lock);
 
     candidate *first = NULL;
     cache_decision cached = {0};
+    if (from == 0)
+        store_refresh(op);
+    store_read_rejections(op);
     bool has_memory = gather_newcomers(record, from, to, &first, &has_host_impl);
     timing method = timing_for(op, &policy, has_host_impl);
     bool has_changed = first || !timing_is_same(before, method);
     if (has_memory && (has_changed || wants_import))
         has_memory = store_find(record, count, first, method, is_undecided, &cached);
     uint64_t now_ns = cached.verdict ? op_trigger_time(op) : 0;
-    if (!cached.verdict && is_undecided && to > 1)
+    if ((!cached.verdict || cached.change) && is_undecided && to > 1)
         store_read_model(op);
 
     pthread_mutex_lock(op->lock);
     /* Else another thread was first. */
     if (has_memory && record->impls_seen == from && timing_is_same(record->method, before)) {
         record->impls_seen = to;
-        record->imports_seen = imports;
+        record->news_seen = news;
         record->stale = true;
         if (has_changed)
             shape_apply(record, (shape_event){EVENT_FIELD_CHANGED, first, .method = method});
         first = NULL;
-        if (cached.verdict) {
-            record->policy_serial = op->policy_serial;
+        for (candidate *each = record->candidates; each; each = each->next)
+            if (each->impl->is_known_wrong && !each->has_passed && !each->failure_code)
+                shape_apply(record, (shape_event){EVENT_REJECTED, .who = each});
+        if (cached.verdict)
             shape_apply(record, (shape_event){EVENT_CACHED, .cached = &cached, .now_ns = now_ns});
-        }
     }
     for (candidate *next; first; first = next) {
         next = first->next;
@@ -103,7 +109,7 @@ static kpick_status catch_up(shape_record *record)
         record->fork_generation = fork_generation();
         shape_apply(record, (shape_event){.kind = EVENT_FORKED});
     }
-    while (record->impls_seen != op->impl_count || record->imports_seen != op->context->imports ||
+    while (record->impls_seen != op->impl_count || record->news_seen != op->context->news ||
            !timing_is_same(record->method, timing_for(op, &op->policy, record->has_host_impl))) {
         if (!meet_changes(record)) {
             pthread_mutex_unlock(op->lock);
@@ -175,7 +181,8 @@ static kpick_status find_or_make(kpick_op *op, const int64_t *shape, const wante
             index_note_use(record);
         return KPICK_OK;
     }
-    if (is_asked && !table_find(&op->records.met, shape, op->rank))
+    if (is_asked && !table_find(&op->records.met, shape, op->rank) &&
+        !store_may_have(op, wanted->rounded))
         return KPICK_ERROR_NOT_FOUND;
     record = record_create(op, wanted->rounded, shape);
     if (!record || !(is_asked || index_add(record))) {
@@ -198,7 +205,7 @@ static bool keep_and_bind(shape_record *record, const int64_t *shape, lookup_pur
     if (purpose == LOOKUP_TO_KEEP || (is_settled && ++record->prospects.calls >= CALLS_TO_RECUR) ||
         ((is_settled || op->buckets) && op->records.kept_count < KEPT_AT_ONCE))
         index_keep(record, limit);
-    if (!record->is_kept || (op->plans.count >= limit && !binding_find(op, shape)))
+    if (!record->is_kept || (op->buckets && op->plans.count >= limit && !binding_find(op, shape)))
         return true;
     binding *bound = binding_get(op, shape);
     return bound && binding_attach(bound, record, record->impls_seen);
@@ -225,6 +232,8 @@ static kpick_status lock_wanted(kpick_op *op, const int64_t *shape, lookup_purpo
 {
     wanted_record wanted;
     bucket_round(op, shape, wanted.rounded);
+    if (purpose == LOOKUP_TO_KEEP || (purpose == LOOKUP_TO_ASK && !binding_find(op, shape)))
+        store_refresh(op);
     for (;;) {
         find_supporters(op, shape, &wanted);
         pthread_mutex_lock(op->lock);
@@ -252,6 +261,11 @@ kpick_status lookup_record(kpick_op *op, const int64_t *shape, lookup_purpose pu
     if (purpose != LOOKUP_TO_ASK && !op->is_used)
         op->is_used = true;
     kpick_status status = lock_wanted(op, shape, purpose, out);
+    if (status == KPICK_OK && purpose == LOOKUP_TO_ASK && !(*out)->is_indexed &&
+        !(*out)->measured.winner && !table_find(&op->records.met, shape, op->rank)) {
+        pthread_mutex_unlock(op->lock);
+        status = KPICK_ERROR_NOT_FOUND;
+    }
     /* A call does without its binding, more slowly. */
     if (status == KPICK_OK && purpose != LOOKUP_TO_ASK && !keep_and_bind(*out, shape, purpose) &&
         purpose == LOOKUP_TO_KEEP) {

@@ -9,7 +9,7 @@
 kpick_status record_lock(shape_record *record);
 
 typedef enum {
-    LOOKUP_TO_ASK,  /* it changes nothing, and a shape that the op has not met is not found */
+    LOOKUP_TO_ASK, /* it changes nothing, and a shape that is neither met nor cached is not found */
     LOOKUP_TO_CALL, /* the record is kept and bound if it has earned that */
     LOOKUP_TO_KEEP, /* it is, whatever the op's limit */
 } lookup_purpose;

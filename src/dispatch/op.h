@@ -10,12 +10,16 @@
 #include "dispatch/table.h"
 #include "measure/verify.h"
 #include "model/learner.h"
+#include "support/build_id.h"
 #include "support/error.h"
 
-/* Immutable once listed, and the list only grows, so it is read with no lock. */
+/* Immutable once listed, but for its flag, and the list only grows, so it is read with no lock. */
 typedef struct impl {
     kpick_impl_desc desc; /* its strings point into `text` */
     uint32_t index;
+    build_id code;
+    /* The cache shows it wrong on some shape, and its op has no check to try it by. */
+    atomic_bool is_known_wrong;
     _Atomic(struct impl *) next;
     char text[];
 } impl;
@@ -38,6 +42,7 @@ typedef struct {
     verify_rules rules;
     const impl *reference;
     char cache_key[KPICK_MAX_NAME + 32];
+    _Atomic(_Atomic uint64_t *) passes; /* see candidate_vouch */
 } op_check;
 
 /* How a shape's trials are timed. Samples from two methods are never compared. */
@@ -87,7 +92,8 @@ struct kpick_op {
     atomic_bool has_time_trigger;
     atomic_bool has_forcing_news;
     atomic_bool is_used;
-    _Atomic uint64_t model_stamp; /* the impls and imports for which the cache's model was read */
+    /* The impls, and the imports or all news, for which these were read from the cache. */
+    _Atomic uint64_t model_stamp, rejections_stamp;
 
     /* Guards the rest, and every record of this op. */
     pthread_mutex_t *lock;
@@ -140,6 +146,13 @@ void op_report_forcing(kpick_op *op);
 /* The time, if a trigger needs it; else 0, with no clock read. Hold no lock. */
 uint64_t op_trigger_time(const kpick_op *op);
 
+/* What timing may add to a lone run, which finds the clock's code cold. Hold no lock. */
+static inline double op_slack_ns(kpick_op *op)
+{
+    return 16 * (op->device ? op->device->info.event_resolution_ns
+                            : host_clock_read_cost(&op->context->clock));
+}
+
 /* "wall", "events" or "synchronised wall". */
 const char *timing_clock_name(timing method);
 
@@ -150,7 +163,12 @@ static inline bool timing_is_same(timing a, timing b)
     return a.clock == b.clock && a.flushes == b.flushes;
 }
 
-/* These two need the lock. */
+/* These need the lock. */
+
+/* As kpick_target.countdowns has them: a cache line for each thread, with a count for each period
+ * of 2^bits calls, and at 0 for the policy's. NULL for lack of memory. */
+enum { WATCH_THREADS = 256, WATCH_PERIODS = 16 };
+uint32_t *op_countdowns(kpick_op *op, unsigned bits);
 
 static inline double op_tune_budget_ns(const kpick_op *op)
 {

@@ -136,7 +136,9 @@ static kpick_status collect_once(const call *work, pending_answer *answer, bool 
     }
     for (pending_trial *each = list->trials; each < list->trials + list->count; each++)
         *must_wait |= each->stream == work->stream &&
-                      (each->task.purpose == FOR_RACE || each->task.purpose == FOR_WATCH) &&
+                      (each->task.purpose == FOR_RACE
+                           ? !each->task.is_challenge
+                           : each->task.purpose == FOR_WATCH && op->policy.watch_every) &&
                       ++each->calls_behind > MAX_CALLS_BEHIND_A_TRIAL && each->deadline_ns;
     list->collecting = false;
     pthread_mutex_unlock(op->lock);

@@ -13,7 +13,8 @@ void pending_add(const call *work, const assignment *task, device_timer *timer,
 void pending_cancel(kpick_op *op, device_timer *timer);
 
 /* Gives `answer` the trials that have finished. Fails if the device is lost, or if one has run past
- * its deadline. Waits only if very many calls have queued behind one of a race or the watch. */
+ * its deadline. Waits only if very many calls have queued behind one of a race, or of a watch that
+ * the policy set. */
 typedef void pending_answer(const assignment *task, const trial_outcome *outcome);
 kpick_status pending_collect(call *work, pending_answer *answer);
 

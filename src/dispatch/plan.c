@@ -51,11 +51,12 @@ void plans_follow_change(kpick_op *op)
     pthread_mutex_unlock(op->lock);
 }
 
-/* Needs the lock. Gives NULL for lack of memory. */
+/* Needs the lock. A binding lasts, so shapes that are not kept may take only half of them. Gives
+ * NULL for lack of memory. */
 static kpick_plan *hold_plan(shape_record *record, const int64_t *shape, bool serve_only)
 {
     kpick_op *op = record->op;
-    bool is_loose = op->plans.count >= op_max_shapes(op) && !binding_find(op, shape);
+    bool is_loose = op->plans.count >= op_max_shapes(op) / 2 && !binding_find(op, shape);
     binding *bound = is_loose ? binding_create_loose(op, shape) : binding_get(op, shape);
     if (!bound || (serve_only && !binding_add_serve_only(bound)))
         return NULL;

@@ -1,19 +1,6 @@
 /* Setting an op's policy. */
-#include <stdlib.h>
-
 #include "dispatch/plan.h"
 #include "support/sized.h"
-
-/* Needs the lock. False for lack of memory. */
-static bool prepare_countdowns(kpick_op *op)
-{
-    enum { COUNTDOWN_WORDS = 256 * 16 }; /* as kpick_target.countdowns has them */
-    if (!op->watch_countdowns)
-        op->watch_countdowns = aligned_alloc(64, COUNTDOWN_WORDS * sizeof(uint32_t));
-    for (size_t i = 0; op->watch_countdowns && i < COUNTDOWN_WORDS; i++)
-        __atomic_store_n(&op->watch_countdowns[i], 0, __ATOMIC_RELAXED);
-    return op->watch_countdowns != NULL;
-}
 
 /* Needs the lock. Fills in the default timeouts. */
 static void store_policy(kpick_op *op, const kpick_policy *policy)
@@ -21,7 +8,8 @@ static void store_policy(kpick_op *op, const kpick_policy *policy)
     enum { FIRST_RUN_FACTOR = 12 };
     if (!timing_is_same(timing_for(op, &op->policy, false), timing_for(op, policy, false))) {
         learner_reset(&op->model);
-        op->lessons_stored = op->model_stamp = 0;
+        op->lessons_stored = 0;
+        op->model_stamp = 0;
     }
     op->policy = *policy;
     uint64_t *usual_ns = &op->policy.timeout_ns, *first_ns = &op->policy.first_run_timeout_ns;
@@ -87,10 +75,12 @@ kpick_status kpick_op_set_policy(kpick_op *op, const kpick_policy *policy)
     bool timed = whole.rerace_after_ns && !op->context->frozen;
     uint64_t now_ns = timed ? host_clock_now(&op->context->clock) : 0;
     pthread_mutex_lock(op->lock);
-    if (whole.watch_every && !prepare_countdowns(op)) {
+    if (whole.watch_every && !op_countdowns(op, 0)) {
         pthread_mutex_unlock(op->lock);
         return error_no_memory("setting up the watch");
     }
+    for (size_t i = 0; whole.watch_every && i < WATCH_THREADS; i++)
+        __atomic_store_n(&op->watch_countdowns[i * WATCH_PERIODS], 0, __ATOMIC_RELAXED);
     store_policy(op, &whole);
     op->policy_serial++;
     op->policy_set_ns = now_ns;

@@ -4,6 +4,7 @@
 #define KPICK_DISPATCH_RECORD_H
 
 #include "dispatch/op.h"
+#include "model/audit.h"
 #include "model/outlook.h"
 #include "race/race.h"
 #include "race/watch.h"
@@ -25,6 +26,7 @@ struct candidate {
 
     /* Read with no lock, when an impl declines or fails. */
     atomic_int failure_code; /* nonzero: it has failed, or been rejected */
+    atomic_uint check_declines;
     _Atomic(candidate *) next;
     _Atomic uint64_t preference; /* the lowest goes first */
     atomic_bool is_unchecked;    /* checking is on, and it has not passed */
@@ -36,11 +38,16 @@ struct candidate {
     void *prepared;
 
     kpick_impl_state state;
-    bool sits_out; /* of the next race */
+    bool lost_heat;       /* of a race that is run in heats */
+    bool sits_out;        /* of the next race */
+    bool has_passed;      /* a check on this shape, as the cache says */
+    bool is_out_for_good; /* it crashed, hung, was wrong or was excluded */
+    uint8_t failures;
     bool was_stalled;
     bool has_run; /* to its end, as a trial */
     char *why;    /* it is out; may be NULL */
     entrant_report report;
+    audit_standing audited;
     double prepare_ns, release_ns;
     double surcharge_ns; /* what the watch found its rare spikes to add */
     float predicted_ns;  /* if that is what kept it out of the race */
@@ -76,17 +83,22 @@ struct shape_record {
     atomic_bool is_kept;
     _Atomic(struct attachment *) attachments;
     bool is_indexed;
+    bool is_exception; /* to its prediction, and so worth more than other recent records */
+    uint8_t reprieves;
     bool has_serve_only;
 
     /* Read with no lock. */
     _Atomic(candidate *) candidates;
     _Atomic(candidate *) server;    /* for serve-only plans; it is prepared */
     _Atomic(candidate *) locked_in; /* NULL: the call needs the lock */
-    atomic_bool has_trigger, is_watched;
+    atomic_bool has_trigger;
+    _Atomic(uint32_t *) countdowns; /* the watch's, if it has one */
+    atomic_int calls_to_retry;      /* of a failed impl; 0 if none is to be */
     _Atomic int64_t calls_left;
     _Atomic uint64_t rerace_at_ns; /* 0: never */
     atomic_bool stale;             /* the op has changed, or a candidate has failed */
-    atomic_uint device_countdown;  /* the watch's; a launch costs far more than sharing it */
+    atomic_uint slow_calls;
+    atomic_uint device_countdown; /* the watch's; a launch costs far more than sharing it */
 
     /* Under the op's lock. */
     shape_state state, stage;
@@ -98,12 +110,13 @@ struct shape_record {
     bool has_host_impl;
     timing method;
     uint32_t candidate_count;
-    uint32_t impls_seen, imports_seen, serial, policy_serial;
+    uint32_t impls_seen, news_seen, serial, policy_serial;
     unsigned fork_generation;
     uint32_t opening; /* rises whenever a race under way would no longer count */
     uint32_t races;
-    uint32_t retries;         /* of a provisional verdict */
-    uint32_t follow_up_calls; /* that calls_left began at, if they lead to a wider race; else 0 */
+    uint32_t retries;      /* of a provisional verdict */
+    candidate *challenger; /* of the winner, if that is what the race is */
+    audit audited;
     uint32_t tuners;          /* threads in kpick_tune, for which calls hold back their trials */
     lineup *live;             /* the race that calls are running */
     struct race_story *story; /* of the latest finished race; may be NULL */
@@ -148,11 +161,17 @@ static inline bool record_is_racing(const shape_record *record)
     return record->state == SHAPE_RACING || record->state == SHAPE_RERACING;
 }
 
-/* Whether kpick_tune has impls to check. */
+/* A challenge leaves the verdict as it is, unless it succeeds. */
+static inline bool record_is_open(const shape_record *record)
+{
+    return record->state == SHAPE_PREDICTED || (record_is_racing(record) && !record->challenger);
+}
+
+/* Whether an impl that no prediction set aside has yet to be checked. */
 static inline bool record_has_unchecked(const shape_record *record)
 {
     const candidate *each = record->op->check ? record->candidates : NULL;
-    while (each && each->state != KPICK_STATE_UNCHECKED)
+    while (each && (each->state != KPICK_STATE_UNCHECKED || each->predicted_ns > 0))
         each = each->next;
     return each != NULL;
 }
@@ -161,6 +180,20 @@ static inline bool candidate_is_usable(const candidate *who)
 {
     return who && who->state != KPICK_STATE_FAILED && who->state != KPICK_STATE_REJECTED &&
            who->state != KPICK_STATE_UNCHECKED;
+}
+
+/* NULL unless the op has a check, and its reference can serve the shape. */
+static inline candidate *record_reference(const shape_record *record)
+{
+    const op_check *check = record->op->check;
+    candidate *reference = check ? record_candidate_for(record, check->reference) : NULL;
+    return candidate_is_usable(reference) ? reference : NULL;
+}
+
+/* Usable, or it may be once it is checked. */
+static inline bool candidate_is_open(const candidate *who)
+{
+    return who->state != KPICK_STATE_FAILED && who->state != KPICK_STATE_REJECTED;
 }
 
 /* 0 if it is unknown. */

@@ -1,6 +1,9 @@
 #include "dispatch/serve.h"
 
+#include <errno.h>
+
 #include "dispatch/binding.h"
+#include "dispatch/bucket.h"
 #include "dispatch/failure.h"
 #include "dispatch/shape.h"
 #include "dispatch/states.h"
@@ -62,7 +65,8 @@ static bool suits_stream(call *work, const impl *runner)
 
 bool call_hold(call *work, candidate *runner)
 {
-    if (!call_supports(work, runner))
+    if (!call_supports(work, runner) ||
+        !(work->is_checking || candidate_is_vouched(runner, work->shape)))
         return false;
     bool suits = suits_stream(work, runner->impl);
     if (suits && state_hold(runner))
@@ -105,15 +109,18 @@ static run_result run_untimed(call *work, candidate *runner, bool is_watched)
 {
     if (!call_hold(work, runner))
         return (run_result){.code = KPICK_DECLINE};
-    route way = route_to(runner, work->shape, is_watched);
+    route way = route_to(runner, work->shape, is_watched ? runner->record->countdowns : NULL);
     run_result result = {0};
+    errno = work->error_number;
     if (work->op->device) {
         device_run run = call_on_device(work, runner->impl, &way.target);
         result = device_run_untimed(&run);
+        work->error_number = errno;
         if (work->may_block && result.code != KPICK_DECLINE && state_may_go(runner))
             outlast_work(work, runner);
     } else {
         result.code = kpick_target_run(&way.target, work->args);
+        work->error_number = errno;
     }
     state_let_go(runner);
     return result;
@@ -154,6 +161,7 @@ kpick_status serve_failure(candidate *runner, run_result result, bool may_block)
         if (may_block) {
             pthread_mutex_lock(record->op->lock);
             candidate_set_why(runner, failure.reason);
+            runner->is_out_for_good |= result.hung;
             pthread_mutex_unlock(record->op->lock);
         }
         runner->failure_code = failure.code;

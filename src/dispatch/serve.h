@@ -18,6 +18,8 @@ typedef struct {
     uintptr_t saved_device;
     bool knows_stream_kind;
     stream_kind stream_kind;
+    bool is_checking;
+    int error_number;            /* errno, as the caller or the latest impl left it */
     bool skipped_an_impl;        /* that cannot run on such a stream */
     kpick_status prepare_status; /* of the latest hook that failed */
 } call;

@@ -9,10 +9,12 @@
 /* A provisional verdict races again after 256, 2,048 and 16,384 calls, and then stays. */
 enum { MAX_RETRIES = 3, CALLS_TO_FIRST_RETRY = 256, BACK_OFF_BITS = 3 };
 
-/* An impl that a prediction kept out of the race has its turn once that costs the shape about 4%:
- * eight runs in this many calls for each multiple of the winner's time. Past 40 times it has none.
+/* An impl that failed is let back in after 256 calls, then 1,024, and so on, this many times. */
+enum { MOST_FAILURES = 4, CALLS_TO_FIRST_READMISSION = 256 };
+
+/* Events cost a launch or two, and the wall clock a wait, so a device's calls are timed less often.
  */
-enum { FOLLOW_UP_CALLS_EACH = 200, FEWEST_TO_FOLLOW_UP = 1024, MOST_TO_FOLLOW_UP = 8192 };
+enum { FEWEST_BITS_BY_EVENTS = 5, FEWEST_BITS_BY_WAITING = 8, FIRST_DEVICE_COUNTDOWN = 1024 };
 
 /* ---- Candidates ---------------------------------------------------------------------------- */
 
@@ -72,14 +74,6 @@ static bool will_retry(const shape_record *record)
            !record->op->policy.active_trials;
 }
 
-static double calls_to_follow_up(const candidate *who)
-{
-    double winner_ns = who->record->measured.winner->report.estimate_ns;
-    if (!candidate_is_usable(who) || !(who->predicted_ns > 0 && winner_ns > 0))
-        return HUGE_VAL;
-    return fmax(FEWEST_TO_FOLLOW_UP, FOLLOW_UP_CALLS_EACH * (double)who->predicted_ns / winner_ns);
-}
-
 static void arm_triggers(shape_record *record, uint64_t now_ns)
 {
     const kpick_policy *policy = &record->op->policy;
@@ -89,44 +83,25 @@ static void arm_triggers(shape_record *record, uint64_t now_ns)
     uint64_t to_retry = (uint64_t)CALLS_TO_FIRST_RETRY << (BACK_OFF_BITS * record->retries);
     if (will_retry(record) && to_retry < calls)
         calls = to_retry;
-    record->follow_up_calls = 0;
-    for (const candidate *each = record->candidates; record->measured.winner && each;
-         each = each->next) {
-        double to_follow_up = calls_to_follow_up(each);
-        if (to_follow_up <= MOST_TO_FOLLOW_UP && to_follow_up < (double)calls)
-            calls = record->follow_up_calls = (uint32_t)to_follow_up;
-    }
     record->calls_left = (int64_t)calls;
 
     uint64_t at_ns = now_ns + policy->rerace_after_ns;
     record->rerace_at_ns = policy->rerace_after_ns && at_ns > now_ns ? at_ns : 0;
     record->stage = record->stage == SHAPE_RERACING ? SHAPE_DECIDED : record->stage;
+    record->challenger = NULL;
     free(record->watched);
     record->watched = NULL;
-    record->device_countdown = 0;
+    record->device_countdown = policy->watch_every ? 0 : FIRST_DEVICE_COUNTDOWN;
 }
 
-/* After a provisional verdict only close rivals race again, and a follow-up adds those now due. */
+/* After a provisional verdict only close rivals race again. Those that are unchecked wait for their
+ * challenges. */
 static void choose_rivals(shape_record *record)
 {
-    bool follows_up = record->follow_up_calls && record->calls_left < 0;
-    for (candidate *each = record->candidates; each; each = each->next) {
-        bool is_close = each->state != KPICK_STATE_SLOWER && each->state != KPICK_STATE_UNTRIED;
-        bool is_due = follows_up && calls_to_follow_up(each) <= 2.0 * record->follow_up_calls;
-        each->sits_out = (follows_up || will_retry(record)) && !is_close && !is_due;
-    }
-}
-
-/* A reference that its one run put out stays out. */
-static void open_race(shape_record *record)
-{
-    record->stage = record->stage == SHAPE_PREDICTED ? SHAPE_RACING : record->stage;
-    if (record->stage == SHAPE_DECIDED)
-        choose_rivals(record);
-    for (candidate *each = record->candidates; each; each = each->next) {
-        each->sits_out &= record->stage != SHAPE_RACING || record->op->check;
-        each->is_spare &= each->sits_out || !candidate_is_usable(each);
-    }
+    for (candidate *each = record->candidates; each; each = each->next)
+        each->sits_out =
+            (each->is_unchecked && each->predicted_ns > 0) ||
+            (will_retry(record) && (each->state == KPICK_STATE_SLOWER || each->predicted_ns > 0));
 }
 
 /* ---- Decisions ----------------------------------------------------------------------------- */
@@ -142,11 +117,12 @@ static void forget(shape_record *record)
 {
     cancel_race(record);
     record->measured = (shape_decision){0};
+    record->challenger = NULL;
     record->stage = record->stage == SHAPE_PREDICTED ? SHAPE_PREDICTED : SHAPE_RACING;
     record->retries = 0;
     for (candidate *each = record->candidates; each; each = each->next) {
         each->state = candidate_is_usable(each) ? KPICK_STATE_UNTRIED : each->state;
-        each->sits_out = false;
+        each->sits_out = each->lost_heat = false;
         each->predicted_ns = 0;
     }
 }
@@ -164,10 +140,30 @@ static void decide(shape_record *record, shape_decision made, race_story *story,
     record->earlier_winner = made.winner;
     if (made.verdict != KPICK_PROVISIONAL)
         record->retries = 0;
-    for (candidate *each = record->candidates; each; each = each->next)
-        each->is_spare = each != made.winner && (record_is_final(record) || each->sits_out ||
-                                                 each->state == KPICK_STATE_SLOWER);
+    record->audited = (audit){0};
+    for (candidate *each = record->candidates; each; each = each->next) {
+        each->is_spare =
+            each != made.winner && (record_is_final(record) || each->sits_out || each->lost_heat ||
+                                    each->state == KPICK_STATE_SLOWER);
+        each->lost_heat = false;
+        each->audited = (audit_standing){
+            .known_ns =
+                (float)(each->predicted_ns > 0
+                            ? audit_believed_ns(each->predicted_ns, made.winner->report.estimate_ns)
+                            : each->report.estimate_ns)};
+    }
     arm_triggers(record, now_ns);
+}
+
+static void end_heat(shape_record *record, const lineup *field, uint32_t leader)
+{
+    for (uint32_t i = 0; i < field->rules.entrants; i++) {
+        field->entrants[i]->lost_heat = i != leader;
+        field->entrants[i]->is_spare = i != leader;
+    }
+    record->best_guess = field->entrants[leader];
+    record->best_guess->state = KPICK_STATE_UNTRIED;
+    cancel_race(record);
 }
 
 static void conclude(shape_record *record, const shape_event *event)
@@ -195,36 +191,83 @@ static void conclude(shape_record *record, const shape_event *event)
         each->predicted_ns = 0;
         candidate_set_preference(each, each->report.estimate_ns);
     }
+    if (field->is_heat) {
+        end_heat(record, field, leader);
+        return;
+    }
+    /* Those that tied with the winner before are no match for this one. */
+    for (candidate *each = record->candidates; record->challenger && each; each = each->next)
+        each->state = each->state == KPICK_STATE_TIED ? KPICK_STATE_SLOWER : each->state;
     record->races++;
     record->retries += field == record->live && will_retry(record);
     decide(record, (shape_decision){field->entrants[leader], verdict, KPICK_SOURCE_RACED},
            story_of(field, event->conditions), event->now_ns);
 }
 
+/* After a change, only what rules an impl out holds, and the winner is a guess to confirm. A frozen
+ * context cannot confirm it. */
 static void take_cached(shape_record *record, const cache_decision *cached, uint64_t now_ns)
 {
-    shape_decision made = {.verdict = cached->verdict, .source = KPICK_SOURCE_CACHED};
+    const kpick_op *op = record->op;
+    bool is_guess = cached->change && (!op->context->frozen || op->check);
+    shape_decision made = {NULL, cached->change ? KPICK_PROVISIONAL : cached->verdict,
+                           KPICK_SOURCE_CACHED};
     const cache_impl *stored = cached->impls;
     for (candidate *each = record->candidates; each; each = each->next, stored++) {
-        bool is_predicted = stored->state == KPICK_STATE_UNTRIED;
-        each->state = stored->state;
+        made.winner = stored->state == KPICK_STATE_WINNER ? each : made.winner;
+        bool is_out = stored->state == KPICK_STATE_FAILED || stored->state == KPICK_STATE_REJECTED;
+        if (is_guess && (op->check || stored->state != KPICK_STATE_REJECTED) &&
+            (is_out || each->state != KPICK_STATE_REJECTED))
+            continue;
+        bool is_predicted = stored->samples == 0 && stored->state != KPICK_STATE_WINNER;
+        if (each->state == KPICK_STATE_REJECTED || is_out)
+            each->failure_code = !is_out              ? 0
+                                 : each->failure_code ? each->failure_code
+                                                      : NO_FAILURE_CODE;
+        each->state = is_guess && !is_out ? KPICK_STATE_UNTRIED : stored->state;
+        each->is_unchecked &= is_out || stored->state == KPICK_STATE_UNCHECKED;
+        each->has_passed = cached->was_checked && !is_out;
+        each->is_out_for_good = is_out;
         each->predicted_ns = is_predicted ? (float)stored->estimate_ns : 0;
         each->report = (entrant_report){.estimate_ns = is_predicted ? 0 : stored->estimate_ns,
                                         .samples = stored->samples};
-        if (candidate_is_usable(each))
-            each->is_unchecked = false;
-        else if (!each->failure_code)
-            each->failure_code = NO_FAILURE_CODE;
-        if (stored->why)
+        if (stored->why && is_out)
             candidate_set_why(each, stored->why);
         candidate_set_preference(each, stored->place + 1.0);
-        if (stored->state == KPICK_STATE_WINNER)
-            made.winner = each;
     }
-    decide(record, made, NULL, now_ns);
+    record->policy_serial = op->policy_serial;
+    record->best_guess = is_guess ? made.winner : record->best_guess;
+    record->prospects.doubts_all = is_guess;
+    if (!is_guess)
+        decide(record, made, NULL, now_ns);
 }
 
 /* ---- Who takes part ------------------------------------------------------------------------ */
+
+static void end_challenge(shape_record *record, entrant_report made)
+{
+    audit_survived(&record->audited, &record->challenger->audited, made.estimate_ns, made.trials);
+    record->challenger->is_spare = true;
+    record->challenger = NULL;
+    record->stage = SHAPE_DECIDED;
+    cancel_race(record);
+}
+
+/* A reference that its one run put out stays out. */
+static void open_race(shape_record *record)
+{
+    record->stage = record->stage == SHAPE_PREDICTED ? SHAPE_RACING : record->stage;
+    if (record->challenger)
+        end_challenge(record, (entrant_report){0});
+    if (record->stage == SHAPE_DECIDED)
+        choose_rivals(record);
+    for (candidate *each = record->candidates; each; each = each->next) {
+        each->sits_out &=
+            record->stage != SHAPE_RACING || (record->op->check && each->predicted_ns == 0);
+        each->predicted_ns = each->sits_out ? each->predicted_ns : 0;
+        each->is_spare &= each->sits_out || each->lost_heat || !candidate_is_usable(each);
+    }
+}
 
 static void exclude(candidate *who, kpick_impl_state state, const char *why)
 {
@@ -238,6 +281,8 @@ static void exclude(candidate *who, kpick_impl_state state, const char *why)
     candidate_set_preference(who, 0);
     if (record->measured.winner == who)
         forget(record);
+    if (record->challenger == who)
+        end_challenge(record, (entrant_report){0});
     for (uint32_t i = 0; record->live && i < record->live->rules.entrants; i++)
         if (record->live->entrants[i] == who)
             race_withdraw(record->live->race, i);
@@ -247,17 +292,56 @@ static void readmit(candidate *who)
 {
     who->failure_code = 0;
     who->surcharge_ns = 0;
+    who->is_out_for_good = false;
     who->state = who->is_unchecked ? KPICK_STATE_UNCHECKED : KPICK_STATE_UNTRIED;
     candidate_set_why(who, NULL);
     candidate_set_preference(who, who->report.estimate_ns);
 }
 
+/* Only `who` races the standing winner, or all others if that is NULL. */
+static void race_winner(shape_record *record, const candidate *who)
+{
+    cancel_race(record);
+    record->stage = SHAPE_RERACING;
+    for (candidate *each = record->candidates; each; each = each->next) {
+        each->sits_out =
+            each != record->measured.winner &&
+            (who ? each != who : each->state != KPICK_STATE_UNTRIED || each->predicted_ns > 0);
+        each->is_spare &= each->sits_out;
+    }
+}
+
+static bool may_be_retried(const candidate *who)
+{
+    return who->state == KPICK_STATE_FAILED && !who->is_out_for_good &&
+           who->failures <= MOST_FAILURES && !who->record->op->is_collective;
+}
+
+/* A race under way is left to end first. */
+static void retry_failed(shape_record *record)
+{
+    if (record_is_racing(record)) {
+        record->calls_to_retry = CALLS_TO_FIRST_READMISSION;
+        return;
+    }
+    for (candidate *each = record->candidates; each; each = each->next)
+        if (may_be_retried(each))
+            readmit(each);
+    if (record->measured.winner) {
+        record->challenger = NULL;
+        race_winner(record, NULL);
+    } else {
+        forget(record);
+    }
+}
+
 static void set_aside(candidate *who, const shape_event *event)
 {
     cancel_race(who->record);
-    who->sits_out = who->is_spare = true;
+    who->sits_out = true;
+    who->is_spare = true;
     who->report = event->report;
-    who->state = who->report.samples ? KPICK_STATE_SLOWER : KPICK_STATE_UNTRIED;
+    who->state = who->report.samples && !who->is_unchecked ? KPICK_STATE_SLOWER : who->state;
     who->predicted_ns = (float)event->predicted_ns;
     candidate_set_preference(who, fmax(who->report.estimate_ns, event->predicted_ns));
 }
@@ -288,11 +372,53 @@ static void review(shape_record *record)
     }
     for (candidate *each = record->candidates; each; each = each->next)
         if (each->failure_code && each->state != KPICK_STATE_FAILED &&
-            each->state != KPICK_STATE_REJECTED)
+            each->state != KPICK_STATE_REJECTED) {
             exclude(each, KPICK_STATE_FAILED, NULL);
+            if (each->failures <= MOST_FAILURES)
+                each->failures++;
+            if (may_be_retried(each))
+                record->calls_to_retry = CALLS_TO_FIRST_READMISSION << 2 * (each->failures - 1);
+        }
 }
 
 /* ---- The transition ------------------------------------------------------------------------ */
+
+/* Those from EVENT_FAILED on. */
+static void take_event_of_impl(shape_record *record, const shape_event *event)
+{
+    candidate *who = event->who;
+    switch (event->kind) {
+    case EVENT_FAILED:
+    case EVENT_REJECTED:
+        exclude(who, event->kind == EVENT_FAILED ? KPICK_STATE_FAILED : KPICK_STATE_REJECTED,
+                event->why);
+        break;
+    case EVENT_PASSED:
+        who->is_unchecked = false;
+        who->state = KPICK_STATE_UNTRIED;
+        cancel_race(record);
+        break;
+    case EVENT_UNCHECKED:
+        who->is_unchecked = true;
+        /* fall through */
+    case EVENT_READMITTED:
+        readmit(who);
+        forget(record);
+        break;
+    case EVENT_AGREED:
+        cancel_race(record);
+        record->is_agreed = true;
+        /* fall through */
+    case EVENT_GUESSED:
+        record->best_guess = who;
+        break;
+    case EVENT_UNAGREED:
+        record->is_agreed = false;
+        break;
+    default:
+        break;
+    }
+}
 
 static void take_event(shape_record *record, const shape_event *event)
 {
@@ -342,7 +468,8 @@ static void take_event(shape_record *record, const shape_event *event)
         break;
     case EVENT_REOPENED:
         for (candidate *each = record->candidates; each; each = each->next)
-            readmit(each);
+            if (!each->impl->is_known_wrong || each->has_passed)
+                readmit(each);
         record->is_agreed = false;
         record->stage = SHAPE_RACING;
         forget(record);
@@ -351,32 +478,36 @@ static void take_event(shape_record *record, const shape_event *event)
         record->earlier_winner = NULL;
         forget(record);
         break;
-    case EVENT_FAILED:
-    case EVENT_REJECTED:
-        exclude(who, event->kind == EVENT_FAILED ? KPICK_STATE_FAILED : KPICK_STATE_REJECTED,
-                event->why);
+    case EVENT_CHALLENGED:
+        race_winner(record, who);
+        record->challenger = who;
         break;
-    case EVENT_PASSED:
-    case EVENT_UNCHECKED:
-        who->is_unchecked = event->kind == EVENT_UNCHECKED;
-        /* fall through */
-    case EVENT_READMITTED:
-        readmit(who);
-        forget(record);
+    case EVENT_SURVIVED:
+        end_challenge(record, event->report);
         break;
-    case EVENT_AGREED:
-        cancel_race(record);
-        record->is_agreed = true;
-        /* fall through */
-    case EVENT_GUESSED:
-        record->best_guess = who;
+    case EVENT_RETRY_DUE:
+        retry_failed(record);
         break;
-    case EVENT_UNAGREED:
-        record->is_agreed = false;
+    case EVENT_BELOW_FLOOR:
+        record->measured.verdict = event->verdict;
+        record->retries = MAX_RETRIES;
+        if (record->story)
+            record->story->is_below_floor = true;
         break;
-    case EVENT_PREPARED:
-        break;
+    default:
+        take_event_of_impl(record, event);
     }
+}
+
+/* One that is unchecked counts, while there is a reference to check it by. */
+static bool has_rival(const candidate *who)
+{
+    const kpick_op *op = who->record->op;
+    bool can_check = who == record_reference(who->record) && !op->context->frozen;
+    for (const candidate *each = who->record->candidates; each; each = each->next)
+        if (each != who && (can_check ? candidate_is_open(each) : candidate_is_usable(each)))
+            return true;
+    return false;
 }
 
 static shape_state state_for(const shape_record *record, shape_decision *now)
@@ -391,7 +522,7 @@ static shape_state state_for(const shape_record *record, shape_decision *now)
         return SHAPE_UNSERVABLE;
     if (op->forced) {
         *now = (shape_decision){first, KPICK_CLEAR, KPICK_SOURCE_FORCED};
-    } else if (!first_usable(first->next)) {
+    } else if (!has_rival(first)) {
         *now = record_has_unchecked(record)
                    ? (shape_decision){first, KPICK_PROVISIONAL, KPICK_SOURCE_DEFAULT}
                    : (shape_decision){first, KPICK_CLEAR, KPICK_SOURCE_ONLY_CANDIDATE};
@@ -404,6 +535,19 @@ static shape_state state_for(const shape_record *record, shape_decision *now)
                                                                : KPICK_SOURCE_DEFAULT};
     }
     return SHAPE_FIXED;
+}
+
+static uint32_t *countdowns_for(const shape_record *record)
+{
+    kpick_op *op = record->op;
+    if (record->state != SHAPE_DECIDED ||
+        !(op->policy.watch_every || (shape_is_audited(record) && !will_retry(record))))
+        return NULL;
+    unsigned bits = audit_period_bits(record->measured.winner->report.estimate_ns);
+    unsigned fewest = !op->device                               ? 0
+                      : record->method.clock == TIMED_BY_EVENTS ? FEWEST_BITS_BY_EVENTS
+                                                                : FEWEST_BITS_BY_WAITING;
+    return op_countdowns(op, op->policy.watch_every ? 0 : bits > fewest ? bits : fewest);
 }
 
 /* Calls through plans tell nobody that they are running, so what those point at is pinned. A server
@@ -425,7 +569,7 @@ static void publish(shape_record *record, bool was_stale)
     if (winner)
         winner->is_pinned = true;
     record->has_trigger = has_trigger;
-    record->is_watched = is_decided && policy->watch_every;
+    record->countdowns = countdowns_for(record);
     record->locked_in = winner;
     record->server = server;
     bindings_publish(record);
@@ -436,5 +580,6 @@ void shape_apply(shape_record *record, shape_event event)
     shape_state before = record->state;
     take_event(record, &event);
     record->state = state_for(record, &record->in_force);
-    publish(record, event.kind == EVENT_REVIEWED || record->state != before);
+    publish(record, event.kind == EVENT_REVIEWED || event.kind == EVENT_RETRY_DUE ||
+                        record->state != before);
 }

@@ -18,12 +18,16 @@ typedef enum {
     EVENT_RACE_STOPPED, /* `who` leads an unfinished race, which calls take over if `field` is set
                          */
     EVENT_RACE_OVER,    /* `field` has its verdict, under `conditions` if those are set */
+    EVENT_BELOW_FLOOR,  /* the race just over was between runs too short to rank; `verdict` */
     EVENT_CACHED,       /* `cached` has its impls in the order of the candidates */
     /* Away from one. */
-    EVENT_DUE,       /* a trigger has fired */
-    EVENT_DRIFTED,   /* `who`, the winner, is to race again with `surcharge_ns` */
-    EVENT_FORGOTTEN, /* what was measured does not hold on every rank */
-    EVENT_REOPENED,  /* by the application, which lets every candidate back in */
+    EVENT_DUE,        /* a trigger has fired */
+    EVENT_DRIFTED,    /* `who`, the winner, is to race again with `surcharge_ns` */
+    EVENT_CHALLENGED, /* by `who` */
+    EVENT_SURVIVED,   /* the winner has, in a challenge where its rival made `report` */
+    EVENT_RETRY_DUE,  /* for those that failed, but not for good */
+    EVENT_FORGOTTEN,  /* what was measured is not enough for kpick_tune, or for every rank */
+    EVENT_REOPENED,   /* by the application, which lets every candidate back in */
     /* Of `who`. */
     EVENT_FAILED, /* these two take `why`, which may be NULL */
     EVENT_REJECTED,
@@ -44,6 +48,7 @@ typedef struct {
     const race_conditions *conditions;
     const cache_decision *cached;
     timing method;
+    kpick_verdict verdict;
     entrant_report report;
     double predicted_ns, surcharge_ns;
     uint64_t now_ns; /* from which a decision's triggers count */
@@ -58,6 +63,14 @@ candidate *shape_fallback(const shape_record *record);
 
 /* The winner in force, else the fallback. May be NULL. */
 candidate *shape_server(const shape_record *record);
+
+/* Whether its winner is checked against what calls cost, and against the losers. Ranks could not do
+ * that without talking, and the other two have asked for a race on their own terms. */
+static inline bool shape_is_audited(const shape_record *record)
+{
+    return !record->op->is_collective && !record->op->policy.active_trials &&
+           !record->method.flushes;
+}
 
 /* Orders fallbacks by state, then by `cost` (0 if unknown), then the default first. */
 void candidate_set_preference(candidate *who, double cost);

@@ -9,6 +9,7 @@
 typedef struct {
     char device[2 * KPICK_MAX_NAME + 32];
     char clock[96];
+    char build[20];
 } key_text;
 
 /* The host counts wherever its time is in the samples. */
@@ -44,10 +45,55 @@ static cache_impl named(const impl *which)
 
 /* ---- Decisions ----------------------------------------------------------------------------- */
 
-/* The ranks of a collective op take from the cache only what all of them can agree is final. */
-static bool caches_provisional(const kpick_op *op)
+static void name_build(const candidate *first, const candidate *more, cache_decision *key,
+                       key_text *text)
 {
-    return op->context->caches_provisional && !op->is_collective;
+    build_id sum = {0};
+    for (int list = 0; list < 2; list++)
+        for (const candidate *each = list ? more : first; each; each = each->next)
+            sum = (build_id){sum.object + each->impl->code.object,
+                             sum.build + each->impl->code.build};
+    snprintf(text->build, sizeof text->build, "%08" PRIx32 "-%08" PRIx32, sum.object, sum.build);
+    key->build = text->build;
+}
+
+void store_refresh(const kpick_op *op)
+{
+    kpick_context *context = op->context;
+    if (context->cache && !context->frozen && !op->is_collective && cache_refresh(context->cache))
+        context->news++;
+}
+
+/* Only a check can reject an impl, or clear it. A failure with no reason is no lasting one. */
+static bool settle_standings(const kpick_op *op, cache_decision *found)
+{
+    bool has_winner = false;
+    for (cache_impl *each = found->impls; each < found->impls + found->impl_count; each++) {
+        bool is_cleared = found->was_checked && each->state != KPICK_STATE_UNCHECKED;
+        if ((each->state == KPICK_STATE_REJECTED && !found->was_checked) ||
+            (each->state == KPICK_STATE_UNCHECKED && !op->check) ||
+            (each->state == KPICK_STATE_FAILED && !each->why))
+            each->state = KPICK_STATE_UNTRIED;
+        if (!is_cleared && op_impl_named(op, each->name)->is_known_wrong)
+            each->state = KPICK_STATE_REJECTED;
+        has_winner |= each->state == KPICK_STATE_WINNER;
+    }
+    return has_winner;
+}
+
+static bool find_decision(const kpick_op *op, cache_decision *key, bool may_be_provisional)
+{
+    kpick_context *context = op->context;
+    if (!cache_find(context->cache, key) && !cache_find_kin(context->cache, key))
+        return false;
+    /* The ranks of a collective op take only what all of them can agree is final. */
+    if (key->verdict == KPICK_PROVISIONAL || key->change)
+        if (!may_be_provisional || op->is_collective)
+            return false;
+    if (key->change && !atomic_exchange(&context->has_told_change, true))
+        log_message(&context->log, KPICK_LOG_WARNING,
+                    "%s: %s, so cached decisions are only starting guesses", op->name, key->change);
+    return settle_standings(op, key);
 }
 
 bool store_find(const shape_record *record, uint32_t count, const candidate *newcomers,
@@ -59,8 +105,7 @@ bool store_find(const shape_record *record, uint32_t count, const candidate *new
     for (const candidate *each = newcomers; store && each; each = each->next)
         total++;
     if (!store || total < 2 ||
-        !(log_wants(&op->context->log, KPICK_LOG_DEBUG) ||
-          cache_may_have_shape(store, op->name, record->shape, op->rank)))
+        !(log_wants(&op->context->log, KPICK_LOG_DEBUG) || store_may_have(op, record->shape)))
         return true;
     key_text text;
     cache_decision key = key_for(op, record->shape, method, &text);
@@ -71,13 +116,13 @@ bool store_find(const shape_record *record, uint32_t count, const candidate *new
         key.impls[key.impl_count++] = named(each->impl);
     for (const candidate *each = newcomers; each; each = each->next)
         key.impls[key.impl_count++] = named(each->impl);
-    bool found = cache_find(store, &key);
-    if (!found && may_be_provisional && caches_provisional(op)) {
-        key.verdict = KPICK_PROVISIONAL;
-        found = cache_find(store, &key);
-    }
-    *out = (cache_decision){
-        .impls = key.impls, .impl_count = total, .verdict = found ? key.verdict : KPICK_UNDECIDED};
+    name_build(count ? record->candidates : NULL, newcomers, &key, &text);
+    bool found = find_decision(op, &key, may_be_provisional);
+    *out = (cache_decision){.impls = key.impls,
+                            .impl_count = total,
+                            .verdict = found ? key.verdict : KPICK_UNDECIDED,
+                            .was_checked = key.was_checked,
+                            .change = key.change};
     return true;
 }
 
@@ -92,11 +137,15 @@ static void describe_outcome(const shape_record *record, cache_impl *impls)
 {
     for (const candidate *each = record->candidates; each; each = each->next, impls++) {
         *impls = named(each->impl);
-        impls->state = each->state;
-        impls->why = each->why ? strdup(each->why) : NULL;
+        /* Another process may not meet the same trouble. */
+        bool is_forgiven = each->state == KPICK_STATE_FAILED && !each->is_out_for_good;
+        kpick_impl_state fresh = each->is_unchecked ? KPICK_STATE_UNCHECKED : KPICK_STATE_UNTRIED;
+        impls->state = is_forgiven ? fresh : each->state;
+        impls->why = each->why && !is_forgiven ? strdup(each->why) : NULL;
         impls->samples = each->report.samples;
-        impls->estimate_ns = each->state == KPICK_STATE_UNTRIED ? (double)each->predicted_ns
-                                                                : each->report.estimate_ns;
+        impls->estimate_ns = impls->samples || each->report.estimate_ns > 0
+                                 ? each->report.estimate_ns
+                                 : (double)each->predicted_ns;
         for (const candidate *other = record->candidates; other; other = other->next)
             impls->place += other->preference < each->preference;
     }
@@ -112,9 +161,10 @@ void store_decision(shape_record *record)
     cache_decision made = key_for(op, record->shape, record->method, &text);
     made.verdict = record->measured.verdict;
     made.impl_count = record->candidate_count;
-    bool is_stored = record->measured.source == KPICK_SOURCE_RACED &&
-                     (made.verdict != KPICK_PROVISIONAL ||
-                      (caches_provisional(op) && !record_has_unchecked(record)));
+    name_build(record->candidates, NULL, &made, &text);
+    bool is_stored =
+        record->measured.source == KPICK_SOURCE_RACED &&
+        (made.verdict != KPICK_PROVISIONAL || !(op->is_collective || record_has_unchecked(record)));
     made.impls = is_stored ? calloc(made.impl_count, sizeof *made.impls) : NULL;
     if (made.impls)
         describe_outcome(record, made.impls);
@@ -188,12 +238,12 @@ static void read_model(cache *store, const cache_decision *key, reading *read)
 
 void store_read_model(kpick_op *op)
 {
-    if (store_is_read(op))
+    if (op->model_stamp == store_stamp(op, op->context->imports))
         return;
     cache *store = op->rank ? op->context->cache : NULL;
     key_text text;
     pthread_mutex_lock(op->lock);
-    uint64_t stamp = (uint64_t)op->context->imports << 32 | op->impl_count;
+    uint64_t stamp = store_stamp(op, op->context->imports);
     cache_decision key = store ? model_key(op, &text) : (cache_decision){0};
     pthread_mutex_unlock(op->lock);
 
@@ -211,6 +261,31 @@ void store_read_model(kpick_op *op)
     op->model_stamp = stamp;
     pthread_mutex_unlock(op->lock);
     learner_reset(&read.learned);
+}
+
+static void note_rejections(const cache_decision *found, void *user)
+{
+    const kpick_op *op = user;
+    for (const cache_impl *row = found->impls;
+         *found->check && row < found->impls + found->impl_count; row++)
+        for (impl *each = op->impls; row->state == KPICK_STATE_REJECTED && each; each = each->next)
+            if (strcmp(each->desc.name, row->name) == 0 &&
+                strcmp(each->desc.version, row->version) == 0)
+                each->is_known_wrong = true;
+}
+
+void store_read_rejections(kpick_op *op)
+{
+    uint64_t stamp = store_stamp(op, op->context->news);
+    if (op->rejections_stamp == stamp)
+        return;
+    key_text text;
+    if (op->context->cache && !op->check) {
+        cache_decision key =
+            key_for(op, NULL, (timing){op->device ? TIMED_BY_EVENTS : TIMED_ON_HOST, false}, &text);
+        cache_visit_rejections(op->context->cache, &key, note_rejections, op);
+    }
+    op->rejections_stamp = stamp;
 }
 
 /* Needs the op's lock. */
@@ -233,7 +308,7 @@ static bool says_more(const kpick_op *op, const cache_model *learned)
     for (size_t i = 0; i < learned->cost_count; i++) {
         const int64_t *shape = learned->costs[i].shape;
         has_two |= memcmp(shape, learned->costs->shape, op->rank * sizeof *shape) != 0;
-        has_undecided |= !cache_may_have_shape(op->context->cache, op->name, shape, op->rank);
+        has_undecided |= !store_may_have(op, shape);
     }
     return has_two && has_undecided;
 }

@@ -15,14 +15,25 @@ void store_free(cache_decision *found);
 /* Stores the record's decision, if it was raced to a verdict that the context keeps. */
 void store_decision(shape_record *record);
 
-/* Whether the op has read what the cache can teach it, with the impls that it has now. */
-static inline bool store_is_read(const kpick_op *op)
+/* False only if the cache has no decision for the bucket. Neither locks nor allocates. */
+static inline bool store_may_have(const kpick_op *op, const int64_t *rounded)
 {
-    return op->model_stamp == ((uint64_t)op->context->imports << 32 | op->impl_count);
+    cache *store = op->context->cache;
+    return store && cache_may_have_shape(store, op->name, rounded, op->rank);
 }
 
-/* Sees to that. Without memory the op just knows less. */
+/* Takes in what other processes have cached, unless the op is frozen or collective. */
+void store_refresh(const kpick_op *op);
+
+static inline uint64_t store_stamp(const kpick_op *op, unsigned changes)
+{
+    return (uint64_t)changes << 32 | op->impl_count;
+}
+
+/* Each of these reads again only if the impls or the cache have changed. Without memory the op just
+ * knows less. */
 void store_read_model(kpick_op *op);
+void store_read_rejections(kpick_op *op);
 
 /* Stores the op's model if it knows more than the cache does: by any lesson, or else by many. */
 void store_model(kpick_op *op, bool by_any);

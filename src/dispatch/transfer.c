@@ -73,5 +73,6 @@ kpick_status kpick_cache_import(kpick_context *context, const char *text, size_t
     if (status != KPICK_OK)
         return status;
     context->imports++;
+    context->news++;
     return context_visit_ops(context, look_again, NULL);
 }

@@ -1,5 +1,6 @@
 #include "dispatch/trial.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #include "dispatch/bucket.h"
@@ -67,6 +68,8 @@ static run_result run_timed(call *work, const assignment *task, device_timer *ti
         device_run run = trial_on_device(work, task, &target, &label);
         return timer ? device_run_with_timer(&run, timer) : device_run_by_wall(&run, clock);
     }
+    if (work->op->context->frozen)
+        return (run_result){.code = target.run(work->args, &target.launch)};
     if (task->advised.timing != RUN_GLANCED || task->method.flushes)
         return trial_on_host(work, task, &target);
     run_result result = {0};
@@ -80,6 +83,8 @@ trial_outcome trial_run(call *work, const assignment *task, device_timer *timer)
     bool only_serves = task->purpose == FOR_NOBODY || task->purpose == FOR_WATCH ||
                        (task->purpose == FOR_MODEL && !task->advised.is_trial);
     uint64_t mark = only_serves ? trials_on_this_thread : trial_mark();
+    errno = work->error_number;
     run_result result = run_timed(work, task, timer);
+    work->error_number = errno;
     return (trial_outcome){.result = result, .nested = trial_was_nested(mark)};
 }

@@ -12,11 +12,13 @@ typedef struct {
         FOR_RACE,
         FOR_MODEL,
         FOR_WATCH,
-        FOR_BENCH, /* a check or a comparison */
+        FOR_BENCH, /* a check or a comparison in kpick_tune or kpick_compare */
     } purpose;
     lineup *field; /* of the race, while the record's opening is this one: */
     uint32_t opening;
     race_trial trial;
+    bool is_challenge;
+    uint32_t run; /* in its block */
     advice advised;
 
     /* How to time it, copied under the op's lock. */
@@ -33,6 +35,7 @@ typedef struct {
     bool nested;      /* it held other ops' trials */
     bool is_at_fault; /* as a collective op's ranks have agreed */
     double prepare_ns;
+    double toll_ns; /* of the reference's run, if the impl was being checked */
 } trial_outcome;
 
 /* For nobody, as yet. Needs the op's lock. */

@@ -1,4 +1,6 @@
 /* Startup mode: which checks and races a shape still needs, and in what order. */
+#include <errno.h>
+
 #include "dispatch/agreement.h"
 #include "dispatch/driver.h"
 #include "dispatch/failure.h"
@@ -8,11 +10,20 @@
 #include "dispatch/shape.h"
 #include "dispatch/states.h"
 #include "dispatch/tuning.h"
+#include "support/guard.h"
 
 static bool is_provisional(const shape_record *record)
 {
     return record->in_force.source == KPICK_SOURCE_RACED &&
            record->in_force.verdict == KPICK_PROVISIONAL && !record->op->context->frozen;
+}
+
+static bool has_unraced(const shape_record *record)
+{
+    const candidate *each = record->candidates;
+    while (each && !(candidate_is_open(each) && each->predicted_ns > 0))
+        each = each->next;
+    return each && record->state != SHAPE_FIXED;
 }
 
 static bool needs_race(const shape_record *record)
@@ -21,8 +32,7 @@ static bool needs_race(const shape_record *record)
     bool has_news = record->in_force.source == KPICK_SOURCE_ONLY_CANDIDATE &&
                     record->candidate_count > 1 && !record->measured.winner &&
                     !record->op->context->frozen;
-    return record->state == SHAPE_PREDICTED || record_is_racing(record) || has_news ||
-           is_provisional(record);
+    return record_is_open(record) || has_news || is_provisional(record);
 }
 
 static bool needs_checks(const shape_record *record)
@@ -42,12 +52,17 @@ static kpick_status check_and_race(tuning *job)
             break;
         uint32_t impls_seen = record->impls_seen;
         bool child_is_behind = job->apart.child && impls_in_child != impls_seen;
+        if (has_unraced(record))
+            shape_apply(record, (shape_event){.kind = EVENT_FORGOTTEN});
+        if (needs_race(record))
+            shape_apply(record, (shape_event){.kind = EVENT_MATTERS});
         bool checks = impls_checked != impls_seen && needs_checks(record);
         bool races = needs_race(record);
         impls_in_child = impls_seen;
         if (races && !checks && !child_is_behind) {
-            shape_apply(record, (shape_event){.kind = EVENT_MATTERS});
             status = tuning_race(job, &done);
+            /* A child cannot tell which of its states have lost a heat. */
+            isolation_end(&job->apart);
             continue;
         }
         pthread_mutex_unlock(op->lock);
@@ -63,6 +78,22 @@ static kpick_status check_and_race(tuning *job)
     return status;
 }
 
+static void run_job(void *user)
+{
+    tuning *job = user;
+    job->status = check_and_race(job);
+}
+
+static void end_job(void *user)
+{
+    tuning *job = user;
+    tuning_end_race(job);
+    isolation_end(&job->apart);
+    workbench_end(&job->bench, job->status);
+    if (job->status != KPICK_ERROR_TIMEOUT)
+        states_release_spare(job->record);
+}
+
 static kpick_status tune_entered(tuning *job)
 {
     kpick_op *op = job->work.op;
@@ -75,12 +106,9 @@ static kpick_status tune_entered(tuning *job)
     pthread_mutex_unlock(op->lock);
 
     job->bench = workbench_start(&job->work);
-    kpick_status status = check_and_race(job);
-    isolation_end(&job->apart);
-    workbench_end(&job->bench, status);
-    if (status != KPICK_ERROR_TIMEOUT)
-        states_release_spare(job->record);
-    return status;
+    guard_run(run_job, end_job, job);
+    end_job(job);
+    return job->status;
 }
 
 /* The ranks run one trial at a time, as their calls would, since they could not agree on batches.
@@ -100,7 +128,7 @@ static kpick_status tune_together(call *work, shape_record *record)
         pthread_mutex_lock(op->lock);
         if (status == KPICK_OK && is_provisional(record) && record->races == races)
             shape_apply(record, (shape_event){.kind = EVENT_DUE});
-        bool goes_on = record->state == SHAPE_PREDICTED || record_is_racing(record);
+        bool goes_on = record_is_open(record);
         step.budget_ns = op_tune_budget_ns(op);
         pthread_mutex_unlock(op->lock);
         if (status != KPICK_OK || !goes_on)
@@ -155,14 +183,17 @@ kpick_status tune_is_needed(kpick_op *op, const int64_t *shape, bool may_prepare
     kpick_status status = lookup_record(op, shape, LOOKUP_TO_KEEP, &record);
     if (status != KPICK_OK)
         return status;
-    *needed = needs_checks(record) || needs_race(record);
+    *needed = needs_checks(record) || needs_race(record) || has_unraced(record);
     lookup_end(record);
     return *needed || !may_prepare ? KPICK_OK : make_ready(op, shape);
 }
 
 kpick_status kpick_tune_on(kpick_op *op, const int64_t *shape, void *args, void *stream)
 {
-    return tune_shape(op, shape, args, stream, &(tune_control){0});
+    int error_number = errno;
+    kpick_status status = tune_shape(op, shape, args, stream, &(tune_control){0});
+    errno = error_number;
+    return status;
 }
 
 kpick_status kpick_tune(kpick_op *op, const int64_t *shape, void *args)

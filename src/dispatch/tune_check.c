@@ -1,5 +1,6 @@
 /* Before a race: each impl must match the reference. */
 #include "dispatch/failure.h"
+#include "dispatch/live_check.h"
 #include "dispatch/shape.h"
 #include "dispatch/tuning.h"
 #include "support/text.h"
@@ -29,20 +30,6 @@ static kpick_status run_reference(tuning *job, checking *state)
     state->others_have_run = false;
     state->reference_run = reply.outcome.result.measured ? reply.outcome.result.taken : (sample){0};
     return KPICK_OK;
-}
-
-static void give_result(tuning *job, candidate *who, const char *mismatch)
-{
-    shape_record *record = job->record;
-    pthread_mutex_lock(record->op->lock);
-    if (who->state == KPICK_STATE_UNCHECKED)
-        shape_apply(record,
-                    (shape_event){*mismatch ? EVENT_REJECTED : EVENT_PASSED, who, .why = mismatch});
-    pthread_mutex_unlock(record->op->lock);
-    if (*mismatch)
-        log_message(&record->op->context->log, KPICK_LOG_WARNING,
-                    "%s %s: impl \"%s\" is rejected: %s", RECORD_LABEL(record),
-                    who->impl->desc.name, mismatch);
 }
 
 /* Any of them may be the one that changed the arguments. */
@@ -91,7 +78,7 @@ static kpick_status check_one(tuning *job, checking *state, candidate *who)
         status = confirm_arguments(job, state);
     if (status != KPICK_OK || job->control->stopped)
         return status;
-    give_result(job, who, reply.mismatch);
+    check_conclude(who, job->work.shape, reply.mismatch);
     if (!*reply.mismatch)
         impl_set_add(&state->passed, who->impl);
     sample taken = reply.outcome.result.taken;

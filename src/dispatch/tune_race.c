@@ -8,7 +8,6 @@
 #include "measure/monitor.h"
 
 typedef struct {
-    lineup *field;
     uint32_t opening;
     bool batched;
     bool decided;
@@ -47,7 +46,7 @@ static kpick_status lock_and_check(tuning *job, const private_race *run, bool *s
 
 static kpick_status conclude(tuning *job, private_race *run)
 {
-    kpick_status status = try_unmeasured_winner(job, run->field);
+    kpick_status status = try_unmeasured_winner(job, job->field);
     if (status != KPICK_OK || job->control->stopped)
         return status;
     race_conditions seen =
@@ -57,7 +56,7 @@ static kpick_status conclude(tuning *job, private_race *run)
     status = lock_and_check(job, run, &still_counts);
     if (status != KPICK_OK)
         return status;
-    run->decided = still_counts && answer_conclude(job->record, run->field,
+    run->decided = still_counts && answer_conclude(job->record, job->field,
                                                    run->is_monitored ? &seen : NULL, now_ns);
     pthread_mutex_unlock(job->record->op->lock);
     if (run->decided)
@@ -86,14 +85,15 @@ static candidate *best_so_far(const lineup *field)
 }
 
 /* Needs the lock. Live calls take the race over where their samples will be of the same kind. */
-static void leave_unfinished(shape_record *record, private_race *run)
+static void leave_unfinished(tuning *job, const private_race *run)
 {
-    candidate *best = best_so_far(run->field);
+    shape_record *record = job->record;
+    candidate *best = best_so_far(job->field);
     if (record->measured.winner || !best)
         return;
     shape_apply(record,
-                (shape_event){EVENT_RACE_STOPPED, best, .field = run->batched ? NULL : run->field});
-    run->field = run->batched ? run->field : NULL;
+                (shape_event){EVENT_RACE_STOPPED, best, .field = run->batched ? NULL : job->field});
+    job->field = run->batched ? job->field : NULL;
 }
 
 /* Clears *still_counts if the race must start again. */
@@ -123,9 +123,9 @@ static kpick_status run_race(tuning *job, private_race *run)
             return status;
         assignment task;
         bool goes_on = still_counts && !job->control->stopped;
-        race_step step = goes_on ? driver_next_trial(&job->work, run->field, &task) : RACE_WAIT;
+        race_step step = goes_on ? driver_next_trial(&job->work, job->field, &task) : RACE_WAIT;
         if (still_counts && job->control->stopped)
-            leave_unfinished(job->record, run);
+            leave_unfinished(job, run);
         pthread_mutex_unlock(job->record->op->lock);
         if (!goes_on)
             return KPICK_OK;
@@ -157,21 +157,30 @@ static lineup *create_lineup(const tuning *job)
             : 0);
 }
 
+void tuning_end_race(tuning *job)
+{
+    if (!job->is_racing)
+        return;
+    lineup_destroy(job->field);
+    job->is_racing = false;
+    pthread_mutex_lock(job->record->op->lock);
+    if (job->record->fork_generation == job->fork_generation)
+        job->record->tuners--;
+    pthread_mutex_unlock(job->record->op->lock);
+}
+
 kpick_status tuning_race(tuning *job, bool *decided)
 {
     shape_record *record = job->record;
-    private_race run = {.field = create_lineup(job), .opening = record->opening};
-    unsigned generation = record->fork_generation;
+    private_race run = {.opening = record->opening};
+    job->field = create_lineup(job);
+    job->fork_generation = record->fork_generation;
+    job->is_racing = true;
     record->tuners++;
     pthread_mutex_unlock(record->op->lock);
 
-    kpick_status status = run.field ? run_race(job, &run) : error_no_memory("tuning");
-    lineup_destroy(run.field);
+    kpick_status status = job->field ? run_race(job, &run) : error_no_memory("tuning");
+    tuning_end_race(job);
     *decided = run.decided;
-
-    pthread_mutex_lock(record->op->lock);
-    if (record->fork_generation == generation)
-        record->tuners--;
-    pthread_mutex_unlock(record->op->lock);
     return status;
 }

@@ -3,6 +3,7 @@
 #define KPICK_DISPATCH_TUNING_H
 
 #include "dispatch/isolation.h"
+#include "dispatch/lineup.h"
 #include "dispatch/tune.h"
 
 typedef struct {
@@ -13,6 +14,10 @@ typedef struct {
     bool isolates;
     isolation apart;
     impl_set has_run;
+    bool is_racing; /* and so holds back the calls' trials */
+    lineup *field;
+    unsigned fork_generation;
+    kpick_status status;
 } tuning;
 
 /* Carries out one task, answers it, and reports any failure in *status. Returns false, having run
@@ -28,5 +33,8 @@ kpick_status tuning_check(tuning *job);
 /* Runs one race, which may be stopped or overtaken before it has *decided. Needs the op's lock, and
  * releases it. */
 kpick_status tuning_race(tuning *job, bool *decided);
+
+/* Ends the race, if one is under way. Hold no lock. */
+void tuning_end_race(tuning *job);
 
 #endif

@@ -1,5 +1,7 @@
 #include "dispatch/watched.h"
 
+#include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "dispatch/binding.h"
@@ -9,30 +11,61 @@
 #include "support/random.h"
 #include "support/text.h"
 
-/* Random, so that the watch cannot fall into step with a pattern in the calls. */
-static uint32_t draw_countdown(kpick_op *op)
+static uint32_t period_of(const shape_record *record)
 {
-    uint32_t period = op->policy.watch_every;
+    const uint32_t *countdowns = record->countdowns, *first = record->op->watch_countdowns;
+    return !countdowns || countdowns == first ? record->op->policy.watch_every
+                                              : 1U << (countdowns - first);
+}
+
+/* Random, so that the watch cannot fall into step with a pattern in the calls. */
+static uint32_t draw_countdown(const shape_record *record)
+{
+    kpick_op *op = record->op;
+    uint32_t period = period_of(record);
     uint32_t untimed = period ? period - 1 : 0, half = untimed / 2;
     uint64_t countdown = (uint64_t)untimed - half + random_below(&op->watch_random, 2 * half + 1);
     return countdown < UINT32_MAX ? (uint32_t)countdown : UINT32_MAX;
 }
 
-/* Returns whether the winner has drifted. */
-static bool take_sample(candidate *winner, sample taken, double read_cost_ns)
+static void choose_challenger(shape_record *record, double slack_ns)
 {
-    /* A lone timed call finds the clock's code cold, and kpick_tune's batches never pay it. */
-    const double readings_of_slack = 16;
+    candidate *chosen = NULL;
+    double most = 1;
+    for (candidate *each = record->candidates; each; each = each->next) {
+        if (each == record->measured.winner || !candidate_is_open(each))
+            continue;
+        double urgency = audit_urgency(&record->audited, &each->audited, each->prepare_ns,
+                                       record->candidate_count - 1, slack_ns);
+        chosen = urgency > most ? each : chosen;
+        most = urgency > most ? urgency : most;
+    }
+    if (chosen)
+        shape_apply(record, (shape_event){EVENT_CHALLENGED, .who = chosen});
+}
+
+/* Returns whether the winner has drifted. */
+static bool take_sample(candidate *winner, sample taken, double slack_ns)
+{
     shape_record *record = winner->record;
     winner->was_stalled |= taken.quality == SAMPLE_STALLED;
     if (record->state != SHAPE_DECIDED || record->measured.winner != winner || record->stale)
+        return false;
+    if (sample_is_possible(taken) && shape_is_audited(record)) {
+        /* A policy's watch looks for drift itself, and is not to be outnumbered by challenges. */
+        double period = record->op->policy.watch_every,
+               most_ns = period > 0 ? winner->report.estimate_ns : HUGE_VAL;
+        audit_note(&record->audited, fmin(sample_cost(taken), most_ns),
+                   period > 0 ? fmin(period, 16) : period_of(record));
+        choose_challenger(record, slack_ns);
+    }
+    if (!record->op->policy.watch_every || record->challenger)
         return false;
     if (!record->watched) {
         record->watched = malloc(sizeof *record->watched);
         if (!record->watched)
             return false;
-        *record->watched = watch_start(winner->report.estimate_ns, winner->surcharge_ns,
-                                       readings_of_slack * read_cost_ns);
+        *record->watched = watch_start(winner->report.estimate_ns, winner->surcharge_ns, slack_ns);
     }
     if (!watch_add(record->watched, taken))
         return false;
@@ -44,10 +77,9 @@ static bool take_sample(candidate *winner, sample taken, double read_cost_ns)
 void watched_report(candidate *winner, sample taken)
 {
     kpick_op *op = winner->record->op;
-    double read_cost_ns = op->device ? op->device->info.event_resolution_ns
-                                     : host_clock_read_cost(&op->context->clock);
+    double slack_ns = op_slack_ns(op);
     pthread_mutex_lock(op->lock);
-    bool drifted = take_sample(winner, taken, read_cost_ns);
+    bool drifted = take_sample(winner, taken, slack_ns);
     pthread_mutex_unlock(op->lock);
     if (drifted)
         log_message(&op->context->log, KPICK_LOG_INFO, "%s %s: \"%s\" has drifted, and races again",
@@ -56,29 +88,33 @@ void watched_report(candidate *winner, sample taken)
 
 bool watched_is_due(shape_record *record)
 {
-    if (!record->is_watched || atomic_fetch_sub(&record->device_countdown, 1) != 0)
+    if (!record->countdowns || atomic_fetch_sub(&record->device_countdown, 1) != 0)
         return false;
     pthread_mutex_lock(record->op->lock);
-    record->device_countdown = draw_countdown(record->op);
+    record->device_countdown = draw_countdown(record);
     pthread_mutex_unlock(record->op->lock);
     return true;
 }
 
 int kpick_call_watched(const kpick_target *target, void *args, uint32_t *countdown)
 {
+    int error_number = errno;
     candidate *winner = ((const route *)target)->runner;
     kpick_op *op = winner->record->op;
     pthread_mutex_lock(op->lock);
     bool check_threads = winner->was_stalled;
-    __atomic_store_n(countdown, draw_countdown(op), __ATOMIC_RELAXED);
+    __atomic_store_n(countdown, draw_countdown(winner->record), __ATOMIC_RELAXED);
     pthread_mutex_unlock(op->lock);
 
     stopwatch timer;
     stopwatch_start(&timer, &op->context->clock, check_threads);
+    errno = error_number;
     int code = target->run(args, &target->launch);
+    error_number = errno;
     sample taken = stopwatch_stop(&timer);
     if (code == 0)
         watched_report(winner, sample_scaled(taken, bucket_scale(op, winner->record->shape,
                                                                  target->launch.shape)));
+    errno = error_number;
     return code;
 }

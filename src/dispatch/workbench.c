@@ -84,7 +84,7 @@ static run_result check(workbench *bench, const bench_request *request, const kp
     if (result.status == KPICK_OK && !bench->checks)
         result.status = verifier_create(&op->check->rules, work->args, work->shape, &bench->checks);
     if (result.status == KPICK_OK)
-        result.status = verifier_poison(bench->checks);
+        result.status = verifier_restore(bench->checks, CONTENTS_POISON);
     if (result.status != KPICK_OK)
         return result;
 

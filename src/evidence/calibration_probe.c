@@ -3,7 +3,7 @@
 #include <math.h>
 #include <time.h>
 
-#include "evidence/calibration_floor.h"
+#include "dispatch/calibration_floor.h"
 #include "measure/device_run.h"
 #include "measure/stall.h"
 #include "race/steps.h"

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "evidence/calibration_floor.h"
+#include "dispatch/calibration_floor.h"
 #include "evidence/comparison_pairs.h"
 #include "support/sized.h"
 #include "support/text.h"

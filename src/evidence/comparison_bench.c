@@ -5,10 +5,10 @@
 #include <stdlib.h>
 
 #include "dispatch/answer.h"
+#include "dispatch/calibration_floor.h"
 #include "dispatch/failure.h"
 #include "dispatch/index.h"
 #include "dispatch/lookup.h"
-#include "evidence/calibration_floor.h"
 #include "support/text.h"
 
 static kpick_status refuse_name(const kpick_op *op, const char *name)

@@ -94,10 +94,11 @@ static json_t *race_json(const snapshot *copy)
         rows = list_with(rows, row_json(&story_rows(story)[i]));
     json_t *rules = object_with(json_pack("{so}", "seed", hex_json(story->rules.seed)),
                                 fields_json(rules_fields, &story->rules));
-    return json_pack("{so so ss sb sb so so}", "rules", rules, "entrants", entrants, "verdict",
+    return json_pack("{so so ss sb sb sb so so}", "rules", rules, "entrants", entrants, "verdict",
                      race_verdict_words[story->verdict], "complete", story->is_complete,
-                     "had_unchecked", story->had_unchecked, "digest",
-                     hex_json(rows_digest(story_rows(story), story->row_count)), "rows", rows);
+                     "had_unchecked", story->had_unchecked, "below_floor", story->is_below_floor,
+                     "digest", hex_json(rows_digest(story_rows(story), story->row_count)), "rows",
+                     rows);
 }
 
 json_t *impl_json(const kpick_impl_evidence *seen)

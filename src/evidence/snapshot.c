@@ -5,8 +5,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "dispatch/calibration_floor.h"
 #include "dispatch/lineup.h"
-#include "evidence/calibration_floor.h"
+
+/* A challenge is no part of the evidence unless it succeeds. */
+static const lineup *race_shown(const shape_record *record)
+{
+    return record->challenger ? NULL : record->live;
+}
 
 static void set_counts(kpick_impl_evidence *out, entrant_report report)
 {
@@ -45,7 +51,7 @@ static void copy_impls(snapshot *copy, const shape_record *record, char *names)
         entry->order = each->preference + 1;
         set_counts(&entry->evidence, each->report);
     }
-    const lineup *field = record->live;
+    const lineup *field = race_shown(record);
     for (uint32_t i = 0; field && i < field->rules.entrants; i++) {
         kpick_impl_evidence *seen = &copy->impls[field->entrants[i]->impl->index].evidence;
         entrant_report report = race_report(field->race, i);
@@ -73,8 +79,9 @@ static void copy_samples(snapshot *copy, const shape_record *record, const race_
         const race_entry *entry = &history[i];
         if (entry->news != TOLD_SAMPLE)
             continue;
-        uint32_t index = record->live ? record->live->entrants[entry->entrant]->impl->index
-                                      : record->story->entrants[entry->entrant].impl;
+        uint32_t index = race_shown(record)
+                             ? race_shown(record)->entrants[entry->entrant]->impl->index
+                             : record->story->entrants[entry->entrant].impl;
         *next++ = (kpick_sample){
             .impl = copy->impls[index].evidence.name,
             .elapsed_ns = entry->taken.elapsed_ns,
@@ -138,9 +145,9 @@ static bool copy_race(snapshot *copy, const shape_record *record)
     if (winner && candidate_first_call_ns(winner) > 0)
         assessed->validity.first_call_ns = candidate_first_call_ns(winner);
 
-    if (was_raced ? !record->story : !record->live)
+    if (was_raced ? !record->story : !race_shown(record))
         return true;
-    copy->story = was_raced ? story_copy(record->story) : story_of(record->live, NULL);
+    copy->story = was_raced ? story_copy(record->story) : story_of(race_shown(record), NULL);
     return copy->story != NULL;
 }
 
@@ -149,7 +156,8 @@ snapshot *snapshot_take(const shape_record *record, const int64_t *shape,
 {
     const kpick_op *op = record->op;
     uint32_t entries = record->story ? record->story->row_count : 0;
-    const race_entry *history = record->live    ? race_history(record->live->race, &entries)
+    const race_entry *history = race_shown(record)
+                                    ? race_history(race_shown(record)->race, &entries)
                                 : record->story ? story_rows(record->story)
                                                 : NULL;
     size_t sample_count = count_samples(history, entries);
@@ -175,7 +183,7 @@ snapshot *snapshot_take(const shape_record *record, const int64_t *shape,
         .impl_count = impl_count,
         .sample_count = sample_count,
         .races = record->races,
-        .racing = record_is_racing(record) || record->tuners > 0 ||
+        .racing = (record_is_racing(record) && !record->challenger) || record->tuners > 0 ||
                   (record->state == SHAPE_PREDICTED && !predicted),
         .shape_names = *op->shape_names
                            ? memcpy(copy->shape_names, op->shape_names, sizeof copy->shape_names)

@@ -21,14 +21,15 @@ static const char *why_it_won(const kpick_decision *made)
         return "no other impl can serve this shape";
     if (made->source == KPICK_SOURCE_DEFAULT)
         return has_state(made, KPICK_STATE_UNCHECKED)
-                   ? "no rival may run until kpick_tune has checked it"
+                   ? "no rival can be checked, and so none may run"
                    : "it is the default, and no race may run yet";
     if (made->source == KPICK_SOURCE_PREDICTED)
         return "it is predicted to be the fastest, and no race may run";
     if (has_state(made, KPICK_STATE_UNTRIED))
         return "it beat or tied every impl that was not predicted to be slower";
     if (made->verdict == KPICK_TIE)
-        return "no other impl is more than about 2% faster";
+        return made->below_floor ? "no other impl can be shown faster"
+                                 : "no other impl is more than about 2% faster";
     return made->verdict == KPICK_CLEAR ? "it beat every other impl"
                                         : "it had the best estimate when the race ended";
 }

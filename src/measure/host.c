@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "support/cgroup.h"
 #include "support/system_file.h"
 
 double host_cpus(void)
@@ -51,45 +52,18 @@ static double throttled_in(const char *stat)
                 : KPICK_UNKNOWN;
 }
 
-/* A quota may be set at any level, and a container may see only the last levels' files, at the
- * top of its mount. Cuts `group` short as it goes. */
-static double throttled_up_from(const char *root, const char *mount, char *group)
+static void add_throttled(const char *folder, void *total)
 {
-    double total_ns = KPICK_UNKNOWN;
-    if (strcmp(group, "/") == 0)
-        *group = '\0';
-    for (;;) {
-        char stat[1024];
-        read_system_file(stat, sizeof stat, "%s/sys/fs/cgroup%s%s/cpu.stat", root, mount, group);
-        double level_ns = throttled_in(stat);
-        if (level_ns >= 0)
-            total_ns = level_ns + (total_ns > 0 ? total_ns : 0);
-        char *slash = strrchr(group, '/');
-        if (!slash)
-            return total_ns;
-        *slash = '\0';
-    }
-}
-
-static bool lists_cpu(const char *controllers)
-{
-    char padded[256];
-    snprintf(padded, sizeof padded, ",%.250s,", controllers);
-    return strstr(padded, ",cpu,") != NULL;
+    char stat[1024];
+    read_system_file(stat, sizeof stat, "%s/cpu.stat", folder);
+    double level_ns = throttled_in(stat), *total_ns = total;
+    if (level_ns >= 0)
+        *total_ns = level_ns + (*total_ns > 0 ? *total_ns : 0);
 }
 
 double host_throttled_ns(const char *root)
 {
-    char groups[4096], *rest = groups, *unified = NULL;
-    read_system_file(groups, sizeof groups, "%s/proc/self/cgroup", root);
-    /* Each line is "id:controllers:path", and v2's has no controllers. */
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        strsep(&line, ":");
-        const char *controllers = strsep(&line, ":");
-        if (line && lists_cpu(controllers))
-            return throttled_up_from(root, "/cpu", line);
-        if (line && !*controllers)
-            unified = line;
-    }
-    return unified ? throttled_up_from(root, "", unified) : KPICK_UNKNOWN;
+    double total_ns = KPICK_UNKNOWN;
+    cgroup_visit(root, add_throttled, &total_ns);
+    return total_ns;
 }

@@ -27,13 +27,15 @@ typedef struct {
     kpick_output output;
     char number[8]; /* its name, if it has none */
     size_t bytes;
-    unsigned char *before; /* an input's contents, or else the poison */
+    unsigned char *before;   /* an input's contents, or else the poison */
+    unsigned char *original; /* what a live call found there */
     unsigned char *expected;
     unsigned char *actual;
 } checked_output;
 
 struct verifier {
     const verify_rules *rules;
+    bool is_live;
     size_t count;
     checked_output outputs[MAX_OUTPUTS];
 };
@@ -144,11 +146,12 @@ static kpick_status add_output(verifier *checks, kpick_output output)
     added->output = output;
     added->bytes = output.rows * output.columns * dtypes[output.dtype].size;
     size_t aligned = (added->bytes / 16 + 1) * 16;
-    added->before = malloc(3 * aligned);
+    added->before = malloc(4 * aligned);
     if (!added->before)
         return error_no_memory("copying an output to check it");
     added->expected = added->before + aligned;
     added->actual = added->expected + aligned;
+    added->original = added->actual + aligned;
     checks->count++;
     /* All ones is NaN in every float format. */
     memset(added->before, 0xFF, added->bytes);
@@ -185,23 +188,32 @@ void verifier_destroy(verifier *checks)
     free(checks);
 }
 
-kpick_status verifier_poison(verifier *checks)
+/* Integers have no NaN, so each one's poison is its right answer with the top bit flipped: as far
+ * from it as can be, whatever the tolerance. Where NaN is the right answer, the poison is 0. */
+static void choose_poison(checked_output *each)
 {
-    kpick_status status = KPICK_OK;
-    for (size_t i = 0; i < checks->count && status == KPICK_OK; i++)
-        status = transfer(checks, &checks->outputs[i], checks->outputs[i].before, true);
-    return status;
+    kpick_dtype dtype = each->output.dtype;
+    size_t size = dtypes[dtype].size;
+    size_t top_byte = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? size - 1 : 0;
+    for (size_t at = 0; at < each->bytes; at += size) {
+        if (!is_float(dtype)) {
+            memcpy(each->before + at, each->expected + at, size);
+            each->before[at + top_byte] ^= 0x80;
+        } else if ((each->expected[at + top_byte] & 0x7C) == 0x7C &&
+                   isnan(value_at(dtype, each->expected, at / size))) {
+            memset(each->before + at, 0, size);
+        }
+    }
 }
 
-/* Integers have no NaN, so each one's poison is its right answer with the top bit flipped: as far
- * from it as can be, whatever the tolerance. */
-static void poison_integers(checked_output *each)
+/* The first element that still holds the very bits of the poison; past the last if none does. */
+static size_t first_unwritten(const checked_output *each)
 {
-    size_t size = dtypes[each->output.dtype].size;
-    size_t top_byte = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? size - 1 : 0;
-    memcpy(each->before, each->expected, each->bytes);
-    for (size_t at = top_byte; at < each->bytes; at += size)
-        each->before[at] ^= 0x80;
+    size_t size = dtypes[each->output.dtype].size, at = 0;
+    while (at < each->bytes && (each->expected[at] != 0xFF ||
+                                memcmp(each->expected + at, each->before + at, size) != 0))
+        at += size;
+    return at / size;
 }
 
 kpick_status verifier_keep_expected(verifier *checks)
@@ -211,15 +223,40 @@ kpick_status verifier_keep_expected(verifier *checks)
         kpick_status status = transfer(checks, each, each->expected, false);
         if (status != KPICK_OK)
             return status;
-        if (!is_float(output->dtype) && !output->is_input)
-            poison_integers(each);
-        for (size_t i = 0; !checks->rules->hooks.compare && i < output->rows * output->columns; i++)
-            if (isnan(value_at(output->dtype, each->expected, i)))
-                return error_set(KPICK_ERROR_INVALID,
-                                 "the reference left NaN in output %.100s, row %zu, column %zu",
-                                 output->name, i / output->columns, i % output->columns);
+        if (output->is_input)
+            continue;
+        bool was_poisoned =
+            !checks->is_live && !checks->rules->hooks.compare && is_float(output->dtype);
+        size_t gap = was_poisoned ? first_unwritten(each) : SIZE_MAX;
+        if (gap < output->rows * output->columns)
+            return error_set(KPICK_ERROR_INVALID,
+                             "the reference left NaN in output %.100s, row %zu, column %zu",
+                             output->name, gap / output->columns, gap % output->columns);
+        choose_poison(each);
     }
     return KPICK_OK;
+}
+
+kpick_status verifier_keep_originals(verifier *checks)
+{
+    checks->is_live = true;
+    kpick_status status = KPICK_OK;
+    for (size_t i = 0; i < checks->count && status == KPICK_OK; i++)
+        status = transfer(checks, &checks->outputs[i], checks->outputs[i].original, false);
+    return status;
+}
+
+kpick_status verifier_restore(verifier *checks, verifier_contents which)
+{
+    kpick_status status = KPICK_OK;
+    for (checked_output *each = checks->outputs;
+         each < checks->outputs + checks->count && status == KPICK_OK; each++)
+        status = transfer(checks, each,
+                          which == CONTENTS_POISON     ? each->before
+                          : which == CONTENTS_ORIGINAL ? each->original
+                                                       : each->expected,
+                          true);
+    return status;
 }
 
 kpick_status verifier_take_expected(verifier *checks, const verifier *reference)
@@ -269,7 +306,8 @@ static void find_mismatch(const verify_rules *rules, const checked_output *each,
         long double actual = value_at(dtype, each->actual, i);
         double room = output->tolerance_scale *
                       (allowed.absolute + allowed.relative * fabs((double)expected));
-        if (actual == expected || (isfinite(expected) && (double)fabsl(actual - expected) <= room))
+        if (actual == expected || (isnan(actual) && isnan(expected)) ||
+            (isfinite(expected) && (double)fabsl(actual - expected) <= room))
             continue;
         size_t size = dtypes[dtype].size;
         bool untouched = memcmp(each->actual + i * size, each->before + i * size, size) == 0;

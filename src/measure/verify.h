@@ -26,10 +26,18 @@ kpick_status verifier_create(const verify_rules *rules, void *args, const int64_
 /* Accepts NULL. */
 void verifier_destroy(verifier *checks);
 
-/* Before each run: restores those inputs, and poisons the other outputs. */
-kpick_status verifier_poison(verifier *checks);
+/* For a live call, before the reference runs on the outputs as they are. */
+kpick_status verifier_keep_originals(verifier *checks);
 
-/* After the reference's run. Refuses an output with NaN in it, which nothing could match. */
+typedef enum {
+    CONTENTS_POISON,   /* before each run: those inputs as they were, and poison in the rest */
+    CONTENTS_ORIGINAL, /* as a live call found them */
+    CONTENTS_EXPECTED, /* as the reference left them */
+} verifier_contents;
+
+kpick_status verifier_restore(verifier *checks, verifier_contents which);
+
+/* After the reference's run. Refuses an output that it left poisoned. */
 kpick_status verifier_keep_expected(verifier *checks);
 
 /* In place of that, where the reference ran on other arguments, as on another device. */

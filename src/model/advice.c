@@ -98,7 +98,7 @@ bool advice_is_belied(advice given, double elapsed_ns, double slack_ns)
 static void settle_trial(learner *self, const prospect *runner, advice given, advice_answer answer)
 {
     double loss_ns = answer.cost_ns > 0 ? answer.cost_ns - (double)given.expected_ns : 0;
-    double owed_ns = loss_ns + answer.prepare_ns - (double)given.paid_ns;
+    double owed_ns = loss_ns + answer.prepare_ns + answer.toll_ns - (double)given.paid_ns;
     double excused = owed_ns > 0 ? fmin(1, 2 * noise_chance_slowed(&self->noise, 1)) : 0;
     ledger_pay(&self->account, owed_ns * (1 - excused));
     self->prepare_ns += runner->runs ? 0 : (answer.prepare_ns - self->prepare_ns) / 4;

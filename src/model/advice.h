@@ -34,6 +34,7 @@ bool advice_is_belied(advice given, double elapsed_ns, double slack_ns);
 typedef struct {
     double cost_ns; /* 0: the run gave no sample */
     double prepare_ns;
+    double toll_ns;  /* of a check that came with it */
     bool is_refused; /* the impl declined or failed */
 } advice_answer;
 

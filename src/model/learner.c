@@ -68,7 +68,7 @@ void learner_learn(learner *self, model_point seen, uint32_t runs)
         return;
     seen.noise = 0.001 / runs;
     model_learn(self->costs, seen,
-                0.7 * sqrt(noise_chance_slowed(&self->noise, runs) + 0.02 / runs / runs));
+                0.55 * sqrt(noise_chance_slowed(&self->noise, runs) + 0.02 / runs / runs));
     finish_lesson(self);
 }
 

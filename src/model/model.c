@@ -159,7 +159,7 @@ static size_t least_missed(const model *costs)
         double precision = row(costs, i)[i], error = costs->weights[i] / precision;
         double say = fmax(0, 1 - costs->points[i].noise * precision);
         double dearness =
-            exp(0.15 * (costs->points[i].cost + usual_cost(costs, &costs->points[i])));
+            exp(0.08 * (costs->points[i].cost + usual_cost(costs, &costs->points[i])));
         double loss = say * say * (0.3 * error * error + 1 / precision) * dearness;
         if (loss < least_loss) {
             least = i;
@@ -198,6 +198,10 @@ static void settle(model *costs, point added, expectation before, double suspici
     double error = fmin(added.cost - before.cost, 6) * fmax(0, 1 - 1.5 * suspicion);
     if (before.variance < 2)
         *overrun += (float)((exp(error) - 1 - (double)*overrun) / 32);
+    /* Far from all points, a time that the model only half believes may be a steeper slope. */
+    double unbelieved = error * added.noise / (before.variance + added.noise);
+    if (before.variance >= 2 && unbelieved > 1.5)
+        *overrun = fmaxf(*overrun, (float)exp(unbelieved) / 2);
     append(costs, added, before);
     if (costs->count > MODEL_MAX_POINTS)
         drop(costs, least_missed(costs));
@@ -213,7 +217,7 @@ void model_add(model *costs, model_point known)
 
 void model_learn(model *costs, model_point seen, double suspicion)
 {
-    enum { MOST_DEVIATIONS = 3, FEWEST_TO_CONTRADICT = 3 };
+    enum { FEWEST_TO_CONTRADICT = 3 };
     point added = {0};
     if (!make_way(costs, seen, &added))
         return;
@@ -223,8 +227,10 @@ void model_learn(model *costs, model_point seen, double suspicion)
     size_t others = 0;
     for (size_t i = 0; i < costs->count; i++)
         others += costs->points[i].impl == seen.impl;
+    /* No stall makes a run fast. */
+    double most_deviations = error > 0 ? 2.6 : 5;
     if (others >= FEWEST_TO_CONTRADICT)
-        added.noise = fmax(added.noise, pow(error / MOST_DEVIATIONS, 2) - before.variance);
+        added.noise = fmax(added.noise, pow(error / most_deviations, 2) - before.variance);
     settle(costs, added, before, suspicion);
 }
 
@@ -256,6 +262,20 @@ double model_effort(const model *costs)
 }
 
 /* ---- Doubts -------------------------------------------------------------------------------- */
+
+static bool is_new_kind(const model *costs, const int64_t *shape, const uint16_t *members,
+                        size_t count)
+{
+    enum { MOST_KINDS = 16 };
+    for (size_t i = 0; i < costs->rank; i++) {
+        size_t at = 0;
+        while (at < count && costs->points[members[at]].shape[i] != shape[i])
+            at++;
+        if (at == count && shape[i] >= 0 && shape[i] < MOST_KINDS)
+            return true;
+    }
+    return false;
+}
 
 /* What is shared cancels in the difference of two impls, so only their own points count. A `link`
  * is the covariance of that difference with the best impl's cost. */
@@ -297,6 +317,7 @@ float model_weigh_doubts(model *costs, const int64_t *shape, uint32_t best, bool
             variance -= own[members[i]] * sum;
             link -= own[members[i]] * level.gains[members[i]];
         }
+        rival->is_new_kind = is_new_kind(costs, shape, members, found);
         rival->pull = (float)fmin(1, fmax(0, 1 + link / level_variance));
         variance -= is_known ? link * link / level_variance : 0;
         rival->doubt = (float)sqrt(fmax(variance, 0));

@@ -51,11 +51,12 @@ void model_set_settings(model *costs, const double *settings, size_t count);
 typedef struct {
     uint32_t impl;
     float cost;
-    float doubt;   /* a standard deviation of its difference from the best impl's */
-    float risk;    /* roughly, of its own cost: it grows with the distance to its nearest point */
-    float pull;    /* the share that it has in an error in the best impl's cost */
-    bool is_blind; /* the model has no point of this impl */
-    float overrun; /* by what share its runs have exceeded their predictions, on average */
+    float doubt; /* a standard deviation of its difference from the best impl's */
+    float risk;  /* roughly, of its own cost: it grows with the distance to its nearest point */
+    float pull;  /* the share that it has in an error in the best impl's cost */
+    bool is_new_kind; /* some integer is small enough to be a dtype, and no point of it has that */
+    bool is_blind;    /* the model has no point of this impl */
+    float overrun;    /* by what share its runs have exceeded their predictions, on average */
 } prediction;
 
 /* Fills in the predictions, each `stride` bytes after the last, whose impls the caller has set.

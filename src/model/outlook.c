@@ -56,7 +56,7 @@ uint32_t outlook_server(const outlook *shape)
             continue;
         /* Once one has run here, another must earn its place by a trial. */
         float tier = each->declines > 1 ? 200 : each->runs ? 0 : 100;
-        float cost = tier + outlook_cost(shape, each) + (each->runs ? 0 : each->guess.risk / 2);
+        float cost = tier + outlook_cost(shape, each) + (each->runs ? 0 : each->guess.risk / 10);
         if (cost < best_cost) {
             best = i;
             best_cost = cost;

@@ -12,7 +12,8 @@ typedef struct {
     uint8_t runs; /* that were timed */
     uint8_t out;  /* runs being timed */
     uint8_t declines;
-    bool is_barred; /* the caller's to set */
+    bool needs_check; /* its first run comes with one of the reference's; the caller's to set */
+    bool is_barred;   /* the caller's to set */
 } prospect;
 
 /* Starts zeroed, but for the first four fields and the prospects' impls. */
@@ -22,10 +23,12 @@ typedef struct {
     uint32_t count;
     uint32_t fallback; /* serves while nothing is known */
 
+    uint32_t reference; /* the caller's, if any prospect needs a check */
     uint32_t calls;
-    uint32_t first; /* the prospect that served first */
-    float doubt;    /* of how long the shape takes */
-    float shift;    /* from the predictions to the runs */
+    uint32_t first;  /* the prospect that served first */
+    float doubt;     /* of how long the shape takes */
+    float shift;     /* from the predictions to the runs */
+    bool doubts_all; /* the caller's: the impls have changed since the model learned of them */
     bool is_predicted;
     bool is_studied;  /* its doubts are worked out */
     uint64_t lessons; /* the learner's, at its prediction */

@@ -57,7 +57,7 @@ static odds odds_of(const learner *self, const outlook *shape, const prospect *r
     /* Real costs have longer tails than the model's. But a price that grew with the doubt without
      * end would keep an impl untried for being unknown. */
     double by_doubt = exp(fmin(doubt * (fmin(doubt, 1) / 2 + 0.2), 2));
-    double by_record = 1 + 1.5 * (double)rival->guess.overrun;
+    double by_record = 1 + 3 * (double)rival->guess.overrun;
     return (odds){gap, doubt, hope, gain, fmax(exp(gap) * fmax(by_doubt, by_record) - 1 + gain, 0)};
 }
 
@@ -68,7 +68,7 @@ static bool is_owed(const learner *self, const outlook *shape, uint32_t index, o
     if (!outlook_matters(shape, self))
         return false;
     return rival->runs ? chances.hope > 0.02 && !outlook_may_win(shape, self, index)
-                       : chances.hope > 0.05 || rival->guess.is_blind;
+                       : chances.hope > 0.05 || rival->guess.is_blind || shape->doubts_all;
 }
 
 /* The model is wrong by three deviations far more often than it thinks, and above all where it has
@@ -79,7 +79,7 @@ static bool is_long_shot(const learner *self, const outlook *shape, const prospe
     const double hopeless = 1.1, never_worth_a_look = 2.8; /* 3 and 16 times slower */
     if (rival->runs)
         return false;
-    if (rival->guess.is_blind ||
+    if (rival->guess.is_blind || (rival->guess.is_new_kind && chances.gap < never_worth_a_look) ||
         (outlook_matters(shape, self) && chances.gap < never_worth_a_look &&
          price_ns < self->account.balance_ns))
         return true;
@@ -91,7 +91,7 @@ static bool is_long_shot(const learner *self, const outlook *shape, const prospe
 uint32_t rival_worth_trying(const learner *self, outlook *shape, uint32_t server, double *price_ns)
 {
     /* A shape is taken to have this many calls to come, and to teach as many as it has had. */
-    const double calls_to_come = 6;
+    const double calls_to_come = 5;
     const prospect *serving = &shape->prospects[server];
     /* One that has not run may take much longer than predicted. */
     double server_ns =
@@ -104,7 +104,8 @@ uint32_t rival_worth_trying(const learner *self, outlook *shape, uint32_t server
             continue;
         odds chances = odds_of(self, shape, rival, outlook_cost(shape, serving));
         rival->hope = rival->runs ? rival->hope : (float)chances.hope;
-        double price = chances.loss * server_ns + (rival->runs ? 0 : self->prepare_ns);
+        double price = chances.loss * server_ns + (rival->runs ? 0 : self->prepare_ns) +
+                       (rival->needs_check ? outlook_cost_ns(shape, shape->reference) : 0);
         double calls_to_repay = (price / server_ns + 0.02) / chances.gain;
         /* One that should repay its own shape needs no savings: it is paid for on credit. */
         bool repays = serving->runs && calls_to_repay < calls_to_come;

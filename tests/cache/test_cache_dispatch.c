@@ -181,15 +181,12 @@ static kpick_verdict tune_in_haste(program *self)
     return kpick_verdict_of(self->op, shape);
 }
 
-TEST(a_provisional_verdict_is_cached_and_used_only_on_request)
+TEST(a_provisional_verdict_is_cached_and_used_with_or_without_the_flag)
 {
     const struct {
         uint32_t flags;
         int runs, lines;
-    } lives[] = {{0, 4, 0},
-                 {KPICK_CONTEXT_CACHE_PROVISIONAL, 4, 1},
-                 {KPICK_CONTEXT_CACHE_PROVISIONAL, 0, 1},
-                 {0, 4, 1}};
+    } lives[] = {{0, 4, 1}, {KPICK_CONTEXT_CACHE_PROVISIONAL, 0, 1}, {0, 0, 1}};
     write_text(CACHE, "");
     for (size_t i = 0; i < COUNT_OF(lives); i++) {
         program self = {CACHE, .flags = lives[i].flags, .impls = {slow, fast}};
@@ -213,7 +210,8 @@ TEST(calls_make_a_cached_provisional_verdict_final_and_no_later_one_replaces_tha
     assert_int_equal(kpick_verdict_of(second.op, shape), KPICK_CLEAR);
 
     assert_ok(kpick_tune(first.op, shape, NULL));
-    assert_int_equal(count_lines(CACHE), 3);
+    assert_int_equal(kpick_verdict_of(first.op, shape), KPICK_CLEAR);
+    assert_int_equal(count_lines(CACHE), 2);
     kpick_context_destroy(first.context);
     kpick_context_destroy(second.context);
     assert_cached(CACHE, .flags = KPICK_CONTEXT_CACHE_PROVISIONAL, .impls = {slow, fast});
@@ -237,7 +235,7 @@ int main(void)
         scratch_test(a_live_decision_outlives_a_kill),
         scratch_test(a_cached_winner_that_declines_gives_way_to_the_cached_runner_up),
         scratch_test(a_frozen_context_reads_the_cache_and_never_writes),
-        scratch_test(a_provisional_verdict_is_cached_and_used_only_on_request),
+        scratch_test(a_provisional_verdict_is_cached_and_used_with_or_without_the_flag),
         scratch_test(calls_make_a_cached_provisional_verdict_final_and_no_later_one_replaces_that),
         scratch_test(an_unusable_cache_costs_one_warning_and_stops_nothing),
     };

@@ -252,7 +252,7 @@ static visits visit(cache *store, size_t most)
     return seen;
 }
 
-TEST(a_visit_takes_the_final_decisions_of_any_shape_and_impls)
+TEST(a_visit_takes_the_decisions_of_any_shape_impls_check_and_verdict)
 {
     write_text("shipped", LINE(0) "\n" LINE(1) "\n" MODEL(1));
     cache *store = open_cache(NULL);
@@ -269,12 +269,13 @@ TEST(a_visit_takes_the_final_decisions_of_any_shape_and_impls)
         other->rank += part == 5;
         other->is_bucket = part == 6;
         other->verdict = part == 7 ? KPICK_PROVISIONAL : KPICK_TIE;
-        other->impl_count -= part == 8; /* the one to be visited */
+        other->impl_count -= part == 8; /* visited, as are parts 4 and 7 */
         cache_put(store, other);
     }
     visits seen = visit(store, 10);
-    assert_int_equal(seen.count, 3);
-    assert_int_equal(seen.numbers[0] + seen.numbers[1] + seen.numbers[2], 3);
+    assert_int_equal(seen.count, 5);
+    assert_int_equal(
+        seen.numbers[0] + seen.numbers[1] + seen.numbers[2] + seen.numbers[3] + seen.numbers[4], 7);
     assert_int_equal(seen.won_by_b, 1);
     assert_int_equal(visit(store, 3).count, 3);
     assert_int_equal(visit(store, 0).count, 0);
@@ -332,7 +333,7 @@ int main(void)
         scratch_test(the_largest_models_are_compacted_long_before_they_fill_the_file),
         scratch_test(a_model_that_could_not_be_read_back_is_not_stored),
         scratch_test(a_damaged_model_is_reported_and_dropped),
-        scratch_test(a_visit_takes_the_final_decisions_of_any_shape_and_impls),
+        scratch_test(a_visit_takes_the_decisions_of_any_shape_impls_check_and_verdict),
         scratch_test(a_visit_chooses_evenly_and_whatever_the_order_of_lines),
         scratch_test(a_shape_may_be_there_whichever_way_it_came),
     };

@@ -61,16 +61,18 @@ TEST(every_rank_tells_its_shapes_apart)
     }
 }
 
-TEST(a_final_verdict_stays_and_reads_no_clock)
+TEST(a_final_verdict_stays_and_its_losers_take_little_time)
 {
     rig *world = slow_and_fast();
     rig_decide(world);
     long slow_runs = world->impls[0].runs, reads = world->clock_reads;
-    world->impls[1].cost_ns = 1e9;
+    double start_ns = world->now_ns;
     rig_call(world, 100000);
     assert_decided(world, "fast", KPICK_CLEAR);
-    assert_int_equal(world->impls[0].runs, slow_runs);
-    assert_int_equal(world->clock_reads, reads);
+    assert_int_equal(rig_decision(world).races, 1);
+    assert_true(world->impls[0].runs > slow_runs);
+    assert_true(world->now_ns - start_ns < 1.02 * 100000 * world->impls[1].cost_ns);
+    assert_in_range(world->clock_reads - reads, 1, 3000);
     rig_close(world);
 }
 
@@ -175,8 +177,9 @@ TEST(the_time_trigger_fires_after_that_long_and_ignores_calls)
     rig *world = slow_and_fast();
     rig_set_policy(world, (kpick_policy){.rerace_after_ns = 1000000000});
     rig_decide(world);
+    double decided_ns = world->now_ns;
     rig_call(world, 200000);
-    rig_work(world, 0.799e9);
+    rig_work(world, 0.999e9 - (world->now_ns - decided_ns));
     rig_call(world, 1);
     assert_int_equal(rig_decision(world).races, 1);
     assert_false(rig_decision(world).racing);
@@ -307,7 +310,7 @@ int main(void)
         cmocka_unit_test(each_call_does_the_work_once_through_every_race),
         cmocka_unit_test(each_shape_has_its_own_winner),
         cmocka_unit_test(every_rank_tells_its_shapes_apart),
-        cmocka_unit_test(a_final_verdict_stays_and_reads_no_clock),
+        cmocka_unit_test(a_final_verdict_stays_and_its_losers_take_little_time),
         cmocka_unit_test(exact_counts_are_exact),
         cmocka_unit_test(later_races_have_their_own_warmup_count),
         cmocka_unit_test(warmups_are_not_samples),

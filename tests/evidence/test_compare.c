@@ -4,8 +4,8 @@
 
 #include <kpick/measure.h>
 
+#include "dispatch/calibration_floor.h"
 #include "dispatch/fake_device.h"
-#include "evidence/calibration_floor.h"
 #include "support/random.h"
 
 static kpick_comparison compare(rig *world, kpick_claim claim)

@@ -10,6 +10,7 @@
 #include "measure/host.h"
 #include "measure/monitor.h"
 #include "measure/validity.h"
+#include "support/cgroup.h"
 
 static void *nvml;
 
@@ -24,6 +25,23 @@ static void plant(const char *path, const char *text)
     assert_non_null(file);
     fputs(text, file);
     fclose(file);
+}
+
+TEST(the_tightest_quota_at_any_level_counts)
+{
+    assert_int_equal(cgroup_quota_cpus("."), INT_MAX);
+    plant("./proc/self/cgroup", "0::/pod/box\n");
+    plant("./sys/fs/cgroup/pod/box/cpu.max", "max 100000\n");
+    assert_int_equal(cgroup_quota_cpus("."), INT_MAX);
+    plant("./sys/fs/cgroup/pod/cpu.max", "250000 100000\n");
+    plant("./sys/fs/cgroup/cpu.max", "800000 100000\n");
+    assert_int_equal(cgroup_quota_cpus("."), 3);
+    plant("./proc/self/cgroup", "4:cpu,cpuacct:/\n0::/pod/box\n");
+    plant("./sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+    plant("./sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+    assert_int_equal(cgroup_quota_cpus("."), INT_MAX);
+    plant("./sys/fs/cgroup/cpu/cpu.cfs_quota_us", "50000\n");
+    assert_int_equal(cgroup_quota_cpus("."), 1);
 }
 
 TEST(what_cannot_be_read_is_unknown)
@@ -190,6 +208,7 @@ int main(int argc, char **argv)
     nvml = dlopen(path, RTLD_NOW);
     const struct CMUnitTest tests[] = {
         scratch_test(what_cannot_be_read_is_unknown),
+        scratch_test(the_tightest_quota_at_any_level_counts),
         scratch_test(load_and_governor_are_read),
         scratch_test(the_largest_cache_is_that_of_any_cpu),
         scratch_test(throttling_adds_up_over_a_v2_cgroup_and_its_parents),

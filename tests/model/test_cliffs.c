@@ -111,7 +111,7 @@ static void hidden_gain(program_stage *stage, uint64_t *random)
 {
     program_shape shape = smooth(odd_size(random) + 1, 0);
     shape.cost_ns[0] = shape.cost_ns[1] / 10;
-    call_many(stage, shape, 2500);
+    call_many(stage, shape, 6000);
     assert_string_equal(kpick_winner(stage->op, shape.shape), "0");
 }
 
@@ -145,6 +145,23 @@ static program_shape of_two_dtypes(uint64_t *random)
     program_shape shape = smooth(odd_size(random), random_below(random, 2));
     shape.cost_ns[1] *= shape.shape[1] ? 15 : 1;
     return shape;
+}
+
+static program_shape with_a_fast_path(uint64_t *random)
+{
+    program_shape shape = smooth(odd_size(random), random_below(random, 3));
+    shape.cost_ns[0] = shape.shape[1] == 2 ? shape.cost_ns[1] / 10 : shape.cost_ns[0];
+    return shape;
+}
+
+static void fast_path(program_stage *stage, uint64_t *random)
+{
+    assert_true(slow_share(stage, random, CALLS_EACH, with_a_fast_path) < 0.1);
+}
+
+TEST(a_fast_path_for_one_dtype_is_found)
+{
+    under_contention(fast_path);
 }
 
 static void tile(program_stage *stage, uint64_t *random)
@@ -206,6 +223,7 @@ int main(void)
             an_impl_that_a_stride_makes_slow_stops_serving_it_and_keeps_its_neighbours),
         cmocka_unit_test(the_runner_up_may_fall_off_the_same_cliff),
         cmocka_unit_test(a_shape_that_matters_finds_a_winner_that_nothing_nearby_suggests),
+        cmocka_unit_test(a_fast_path_for_one_dtype_is_found),
         cmocka_unit_test(a_tile_boundary_is_learned),
         cmocka_unit_test(an_integer_that_is_a_dtype_is_learned_from_shapes_called_once),
         cmocka_unit_test(stalls_do_not_poison_the_model_and_a_hopeless_impl_is_left_alone),

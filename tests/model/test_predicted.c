@@ -65,7 +65,7 @@ TEST(a_shape_that_matters_locks_in_without_the_hopeless_impl_which_has_its_turn_
     kpick_decision_destroy(made);
 
     world->impls[0].cost_ns = 1;
-    call_size(world, 1100, 5000);
+    call_size(world, 1100, 14000);
     assert_string_equal(kpick_winner(world->op, (int64_t[]){1100}), "hopeless");
     rig_close(world);
 }
@@ -96,6 +96,36 @@ TEST(an_impl_that_fails_or_declines_is_not_tried_on_every_new_shape)
         assert_in_range(broken->runs, 1, 30);
         rig_close(world);
     }
+}
+
+static void with_a_cliff(fake_impl *self)
+{
+    rig_work(self->world,
+             self->cost_ns * (double)self->shape[0] * (self->shape[0] % 67 == 1 ? 14 : 1));
+}
+
+TEST(a_cliff_is_escaped_even_among_more_shapes_than_the_op_has_records_for)
+{
+    rig *world = trio();
+    world->impls[1].behave = with_a_cliff;
+    for (int pass = 0; pass < 6; pass++)
+        for (int64_t size = 2000; size < 13000; size++) {
+            long runs = world->impls[1].runs;
+            call_size(world, size, 1);
+            assert_true(pass < 5 || size % 67 != 1 || world->impls[1].runs == runs);
+        }
+    rig_close(world);
+}
+
+TEST(tuning_gives_its_race_to_an_impl_that_was_only_predicted_slower)
+{
+    rig *world = trio();
+    call_size(world, 1100, 400);
+    assert_string_equal(kpick_winner(world->op, (int64_t[]){1100}), "fast");
+    world->impls[0].cost_ns = 1;
+    assert_ok(kpick_tune(world->op, (int64_t[]){1100}, NULL));
+    assert_string_equal(kpick_winner(world->op, (int64_t[]){1100}), "hopeless");
+    rig_close(world);
 }
 
 /* ---- Memory and states --------------------------------------------------------------------- */
@@ -208,6 +238,8 @@ int main(void)
             a_shape_that_matters_locks_in_without_the_hopeless_impl_which_has_its_turn_later),
         cmocka_unit_test(exact_counts_and_tuning_race_every_impl_on_every_shape),
         cmocka_unit_test(an_impl_that_fails_or_declines_is_not_tried_on_every_new_shape),
+        cmocka_unit_test(a_cliff_is_escaped_even_among_more_shapes_than_the_op_has_records_for),
+        cmocka_unit_test(tuning_gives_its_race_to_an_impl_that_was_only_predicted_slower),
         cmocka_unit_test(the_losers_of_a_live_race_are_released),
         cmocka_unit_test(records_and_states_are_bounded_and_a_late_shape_still_locks_in),
         cmocka_unit_test(

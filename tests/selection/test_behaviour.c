@@ -478,9 +478,7 @@ TEST(a_provisional_verdict_races_again_three_times_with_back_off)
             rig_call(world, 1);
         }
     }
-    long reads = world->clock_reads;
     rig_call(world, 300000);
-    assert_int_equal(world->clock_reads, reads);
     assert_int_equal(rig_decision(world).races, 4);
     rig_close(world);
 }

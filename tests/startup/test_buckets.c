@@ -46,7 +46,8 @@ TEST(trials_are_in_proportion_to_the_buckets)
 {
     rig *world = bucketed((rig_options){0}, KPICK_BUCKET_POWER_OF_TWO);
     call_lengths(world, 100000);
-    assert_in_range(world->impls[0].runs, 7, 17 * 8);
+    /* Their races, and a probe of 4 runs in about 2,000 calls. */
+    assert_in_range(world->impls[0].runs, 7, 17 * 8 + 200);
     assert_ok(kpick_call(world->op, (int64_t[]){40001}, NULL));
     kpick_decision *decision = decision_at(world, (int64_t[]){40001});
     assert_string_equal(decision->winner, "fast");
@@ -228,7 +229,7 @@ TEST(a_million_shapes_are_served_under_the_cap_and_held_plans_stay)
         assert_ok(kpick_plan_call_on(late[0], &x, NULL));
         assert_int_equal(x, 1000003);
         assert_int_equal(kpick_op_shape_count(world->op), 65536);
-        assert_true(!has_buckets || world->impls[0].runs < 200);
+        assert_true(!has_buckets || world->impls[0].runs < 200 + 2000);
         rig_close(world);
     }
 }

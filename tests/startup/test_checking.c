@@ -79,26 +79,16 @@ TEST(only_the_reference_and_impls_that_passed_serve_calls)
     rig *world = three((rig_options){0}, (filler){.error = 1});
     for (int i = 0; i < 100; i++)
         assert_ok(kpick_call(world->op, NULL, &out));
-    assert_int_equal(reference.runs, 100);
-    assert_decided(world, "reference", KPICK_PROVISIONAL);
-    assert_int_equal(rig_evidence(world, "good").state, KPICK_STATE_UNCHECKED);
-    kpick_decision *decision;
-    assert_ok(kpick_decision_get(world->op, NULL, &decision));
-    assert_contains(kpick_decision_impl(decision, 0)->reason, "until kpick_tune has checked");
-    kpick_decision_destroy(decision);
+    assert_decided(world, "good", KPICK_CLEAR);
+    assert_int_equal(rig_evidence(world, "suspect").state, KPICK_STATE_REJECTED);
+    assert_int_equal(suspect.runs, 1);
 
-    assert_ok(kpick_tune(world->op, NULL, &out));
     filler late = {.cost_ns = 1};
     assert_ok(filler_try_add(world, "late", &late));
-    assert_ok(kpick_rerace(world->op, NULL));
-    for (int i = 0; i < 1000; i++)
+    for (int i = 0; i < 10000; i++)
         assert_ok(kpick_call(world->op, NULL, &out));
-    assert_decided(world, "good", KPICK_PROVISIONAL);
-    assert_int_equal(suspect.runs, 1);
-    assert_int_equal(late.runs, 0);
-
-    assert_ok(kpick_tune(world->op, NULL, &out));
     assert_decided(world, "late", KPICK_CLEAR);
+    assert_int_equal(suspect.runs, 1);
     rig_close(world);
 }
 
@@ -192,7 +182,7 @@ TEST(an_impl_that_changes_the_inputs_gets_no_sound_one_rejected)
     rig *world = three((rig_options){0}, (filler){.misbehave = clobber_input, .error = 1});
     assert_refused(kpick_tune(world->op, NULL, &out), KPICK_ERROR_INVALID, "changes the inputs");
     assert_int_equal(rig_evidence(world, "good").state, KPICK_STATE_UNCHECKED);
-    assert_winner(world, "reference");
+    assert_null(kpick_winner(world->op, NULL));
     rig_close(world);
 }
 

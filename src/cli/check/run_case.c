@@ -107,7 +107,7 @@ static kpick_status run_alone(const case_run *run, const case_side *side, const 
         return hook_failure("its prepare hook", code);
 
     kpick_status status = reset_args(run, side);
-    status = status ? status : verifier_poison(side->checks);
+    status = status ? status : verifier_restore(side->checks, CONTENTS_POISON);
     run_result ran =
         status ? (run_result){.status = status} : launch(op, which, &target, side->args);
     status = ran.status ? ran.status : settle(op);

@@ -149,6 +149,7 @@ static const evidence_race *read_race(reading *in, const json_t *object,
     read_rules(in, field_object(in, object, "rules"), count, &out->rules);
     out->verdict = (race_verdict)field_word(in, object, "verdict", race_verdict_words);
     out->is_complete = field_flag(in, object, "complete");
+    out->is_below_floor = json_is_true(json_object_get(object, "below_floor"));
     out->had_unchecked = field_flag(in, object, "had_unchecked");
     out->digest = field_hex(in, object, "digest");
     for (uint32_t i = 0; i < count && reading_holds(in); i++) {

@@ -42,8 +42,9 @@ typedef struct {
     uint32_t row_count;
     race_verdict verdict;
     bool is_complete;
-    bool had_unchecked; /* impls, which kept the decision provisional */
-    uint64_t digest;    /* of the rows as they were written */
+    bool is_below_floor; /* so that its verdict is not clear */
+    bool had_unchecked;  /* impls, which kept the decision provisional */
+    uint64_t digest;     /* of the rows as they were written */
 } evidence_race;
 
 typedef struct {

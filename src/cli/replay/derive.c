@@ -30,12 +30,14 @@ static bool is_same_time(double a_ns, double b_ns)
     return fabs(a_ns - b_ns) <= 1e-9 * fmax(a_ns, b_ns);
 }
 
-/* Dispatch adds two rules to a race's: an impl that waits for its check keeps a verdict
- * provisional, and one with no rival left is clear. */
+/* Dispatch adds three rules to a race's: an impl that waits for its check keeps a verdict
+ * provisional, none below the floor is clear, and an impl with no rival left is clear. */
 static kpick_verdict verdict_for(const evidence_decision *decision, race_verdict raced)
 {
     if (decision->source == KPICK_SOURCE_ONLY_CANDIDATE)
         return KPICK_CLEAR;
+    if (decision->race->is_below_floor && decision->verdict != KPICK_CLEAR)
+        return decision->verdict;
     return raced == RACE_PROVISIONAL || decision->race->had_unchecked ? KPICK_PROVISIONAL
            : raced == RACE_TIE                                        ? KPICK_TIE
                                                                       : KPICK_CLEAR;

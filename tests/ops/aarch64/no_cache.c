@@ -45,6 +45,23 @@ bool cache_find(cache *store, cache_decision *decision)
     return false;
 }
 
+bool cache_find_kin(cache *store, cache_decision *decision)
+{
+    return cache_find(store, decision);
+}
+
+bool cache_refresh(cache *store)
+{
+    (void)store;
+    return false;
+}
+
+void cache_visit_rejections(cache *store, const cache_decision *key,
+                            void (*visit)(const cache_decision *found, void *user), void *user)
+{
+    (void)store, (void)key, (void)visit, (void)user;
+}
+
 void cache_put(cache *store, const cache_decision *decision)
 {
     (void)store;

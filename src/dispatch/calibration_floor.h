@@ -1,6 +1,6 @@
 /* The floor: the shortest run that can be ranked. */
-#ifndef KPICK_EVIDENCE_CALIBRATION_FLOOR_H
-#define KPICK_EVIDENCE_CALIBRATION_FLOOR_H
+#ifndef KPICK_DISPATCH_CALIBRATION_FLOOR_H
+#define KPICK_DISPATCH_CALIBRATION_FLOOR_H
 
 #include <kpick/measure.h>
 

@@ -1,4 +1,4 @@
-#include "evidence/calibration_floor.h"
+#include "dispatch/calibration_floor.h"
 
 #include <math.h>
 

@@ -1,0 +1,69 @@
+#include "model/audit.h"
+
+#include <math.h>
+
+static const double TRIAL_SHARE = 0.02; /* of the shape's time */
+static const double TIMING_NS = 2500;
+
+enum { FEWEST_SAMPLES = 8, MEAN_MEMORY = 64, PROBE_RUNS = 4, USUAL_WAIT = 2048, SUSPECT_WAIT = 64 };
+
+unsigned audit_period_bits(double cost_ns)
+{
+    return (unsigned)fmin(fmax(ceil(log2(100 * TIMING_NS / (cost_ns + 1))), 2), 15);
+}
+
+double audit_believed_ns(double predicted_ns, double winner_ns)
+{
+    return fmin(predicted_ns, sqrt(predicted_ns * 33 * winner_ns));
+}
+
+void audit_note(audit *self, double cost_ns, double period)
+{
+    self->calls += period;
+    self->samples += self->samples < MEAN_MEMORY;
+    self->mean_ns += (cost_ns - self->mean_ns) / self->samples;
+}
+
+bool audit_is_promising(const audit *self, double least_ns, double slack_ns)
+{
+    return 1.1 * least_ns + slack_ns < self->mean_ns;
+}
+
+/* Being run in a row does not make up for so much. */
+uint32_t audit_probe_runs(const audit *self, double known_ns)
+{
+    return known_ns > 32 * self->mean_ns ? 1 : PROBE_RUNS;
+}
+
+static double calls_to_pay(const audit *self, double cost_ns, double runs)
+{
+    return runs * (fmax(cost_ns - self->mean_ns, 0) + TIMING_NS) /
+           (TRIAL_SHARE * (self->mean_ns + 1));
+}
+
+/* One that is known to be faster than the winner has become goes at once, but less and less soon
+ * after being beaten again. The others share the ledger evenly. */
+double audit_urgency(const audit *self, const audit_standing *loser, double prepare_ns,
+                     uint32_t losers, double slack_ns)
+{
+    double known_ns = loser->known_ns;
+    if (self->samples < FEWEST_SAMPLES || self->calls < self->paid_until)
+        return 0;
+    double runs = audit_probe_runs(self, known_ns);
+    double wait = fmax(USUAL_WAIT, losers * calls_to_pay(self, known_ns + prepare_ns / runs, runs));
+    if (audit_is_promising(self, known_ns, slack_ns))
+        wait = fmin(wait, ldexp(SUSPECT_WAIT, 2 * loser->defeats));
+    return (self->calls - loser->last_turn) / wait;
+}
+
+void audit_survived(audit *self, audit_standing *loser, double cost_ns, uint32_t runs)
+{
+    loser->last_turn = self->calls;
+    loser->known_ns = (float)(cost_ns > 0 ? cost_ns : 2 * self->mean_ns);
+    if (runs <= PROBE_RUNS)
+        return;
+    if (loser->defeats < 12)
+        loser->defeats++;
+    self->paid_until = self->calls + calls_to_pay(self, cost_ns, runs);
+    self->samples = 0;
+}

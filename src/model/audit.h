@@ -1,0 +1,50 @@
+/* When a locked-in winner should be challenged by an impl that lost to it. It is pure. */
+#ifndef KPICK_MODEL_AUDIT_H
+#define KPICK_MODEL_AUDIT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A challenge is a race in which each trial is a block of calls in a row. The first few only warm
+ * the impl up, and the sample is the mean of the rest: what a caller would pay. */
+enum { AUDIT_WARM_RUNS = 4, AUDIT_BLOCK_RUNS = AUDIT_WARM_RUNS + 24 };
+
+/* Of a shape. Starts zeroed, with each decision. */
+typedef struct {
+    double calls;   /* locked in, as estimated from those timed */
+    double mean_ns; /* of the winner's latest timed calls */
+    uint32_t samples;
+    double paid_until; /* the count of calls that will have paid for the last challenge */
+} audit;
+
+/* Of a loser. Starts zeroed, with each decision. */
+typedef struct {
+    double last_turn; /* the count of calls then */
+    float known_ns;   /* if not 0, newer than its race's estimate */
+    uint8_t defeats;  /* in challenges that went past the probe */
+} audit_standing;
+
+/* The base-2 logarithm, from 2 to 15, of the calls from one that is timed to the next. Timing then
+ * takes about 1% of a winner's time. */
+unsigned audit_period_bits(double cost_ns);
+
+/* What to take a loser to cost that was only predicted. Far-fetched predictions are discounted. */
+double audit_believed_ns(double predicted_ns, double winner_ns);
+
+/* Takes one timed call in `period`. */
+void audit_note(audit *self, double cost_ns, double period);
+
+/* Over 1 if that loser's turn has come. `slack_ns` is what timing adds to a run. */
+double audit_urgency(const audit *self, const audit_standing *loser, double prepare_ns,
+                     uint32_t losers, double slack_ns);
+
+/* A challenge starts with a probe: this many runs of the loser in a row. */
+uint32_t audit_probe_runs(const audit *self, double known_ns);
+
+/* Whether a run that fast makes the rest of the challenge worth having. */
+bool audit_is_promising(const audit *self, double least_ns, double slack_ns);
+
+/* Ends a challenge that the winner survived, in which the loser took `cost_ns` a run. */
+void audit_survived(audit *self, audit_standing *loser, double cost_ns, uint32_t runs);
+
+#endif
