@@ -18,6 +18,13 @@ $(TEST_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(CORE_OBJECTS) $(SIMULATE_OBJECT
 	$(call say,LINK) $(LINK) $(filter %.o,$^) $(TEST_SUPPORT) $(TEST_LIBS) $(CMOCKA_LIBS) \
 	$(CORE_LIBS) -o $@
 
+# What this build has, for tests/support/needs.h.
+$(TEST_PROGRAMS): | $(BUILD)/tests/features
+$(BUILD)/tests/features: $(KERNELS)/probe FORCE
+	@mkdir -p $(@D); { sed -n 's/^\([a-z]*\) *$$/\1 kernels/p' $<; \
+	$(if $(OPENMP_LIBS),echo openmp;) $(if $(filter yes,$(HAVE_VULKAN)),echo vulkan;) \
+	$(if $(SANITIZE),echo sanitizer;) } >$@
+
 include $(wildcard tests/*/build.mk)
 
 CHOSEN_TESTS := $(if $(TESTS),$(foreach name,$(TESTS),$(filter %/test_$(name),$(TEST_PROGRAMS))),\

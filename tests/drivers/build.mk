@@ -23,3 +23,9 @@ CUDA_STUB := $(firstword $(wildcard $(addsuffix /stubs/libcuda.so,$(CUDA_SDK_LIB
 $(BUILD)/obj/tests/drivers/test_%: LOCAL_FLAGS += $(CUDA_SDK_FLAGS) $(HIP_SDK_FLAGS) \
 	$(if $(CUDA_SDK),-DHAS_CUDA_SDK) $(if $(CUDA_STUB),-DCUDA_STUB='"$(CUDA_STUB)"') \
 	$(if $(HIP_SDK),-DHAS_HIP_SDK) $(if $(HIP_SDK_LIBRARY),-DHIP_LIBRARY='"$(HIP_SDK_LIBRARY)"')
+
+# Changes when an SDK comes or goes, so that no test goes on skipping.
+$(call objects,$(wildcard tests/drivers/test_*.c)): $(BUILD)/obj/sdks
+$(BUILD)/obj/sdks: FORCE
+	@mkdir -p $(@D); now='$(CUDA_SDK) $(CUDA_STUB) $(HIP_SDK) $(HIP_SDK_LIBRARY).'; \
+	[ "$$now" = "$$(cat $@ 2>/dev/null)" ] || echo "$$now" >$@

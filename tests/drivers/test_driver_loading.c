@@ -95,12 +95,16 @@ TEST(the_cuda_stub_is_absent)
 
 TEST(the_real_hip_runtime_with_no_device_is_absent)
 {
-    outcome result = in_child(open_device, "hip");
-    if (result.status == KPICK_OK || strstr(result.message, "cannot load")) {
-        print_message("%s\n", result.status == KPICK_OK ? "HIP has a device here" : result.message);
+#ifdef HIP_LIBRARY
+    if (access("/dev/kfd", F_OK) == 0) {
+        print_message("HIP may have a device here\n");
         skip();
     }
-    assert_absent(result, "finds no device");
+    assert_absent(in_child(open_device, "hip"), "finds no device");
+#else
+    print_message("HIP's development files are not installed\n");
+    skip();
+#endif
 }
 
 static void open_with_no_functions(const char *arch, outcome *result)

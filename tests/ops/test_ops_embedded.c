@@ -9,6 +9,7 @@
 #include "rmsnorm/parameters.h"
 #include "saxpy/parameters.h"
 #include "sgemm/parameters.h"
+#include "support/needs.h"
 #include "support/testing.h"
 
 typedef void source_check(const gpu_source *source, size_t parameter_bytes);
@@ -26,10 +27,9 @@ static void check_each_source(source_check *check)
         check(&impl->source, sizeof(attention_parameters));
 }
 
-static const gpu_image *images_or_skip(const gpu_code *code)
+static const gpu_image *images_or_skip(const gpu_code *code, const char *arch)
 {
-    if (*code->missing)
-        skip();
+    need_kernels(arch);
     assert_non_null(code->images->target);
     return code->images;
 }
@@ -38,7 +38,7 @@ static void check_spirv(const gpu_source *source, size_t parameter_bytes)
 {
     enum { HEADER_WORDS = 5, OP_CAPABILITY = 2 << 16 | 17, SHADER = 1, ADDRESSES = 5347 };
     assert_true(parameter_bytes <= 128);
-    const uint32_t *word = images_or_skip(&source->program->vulkan)->bytes;
+    const uint32_t *word = images_or_skip(&source->program->vulkan, "vulkan")->bytes;
     assert_int_equal(word[0], 0x07230203);
     assert_int_equal(word[1], 0x00010300); /* the version that Vulkan 1.1 takes */
     word += HEADER_WORDS;
@@ -53,7 +53,7 @@ TEST(spirv_needs_only_buffer_addresses)
 
 static void check_ptx(const gpu_source *source, size_t parameter_bytes)
 {
-    const gpu_image *image = images_or_skip(&source->program->cuda);
+    const gpu_image *image = images_or_skip(&source->program->cuda, "cuda");
     char text[200];
     snprintf(text, sizeof text, ".target %s\n", CUDA_TARGET);
     assert_non_null(strstr(image->bytes, text));
@@ -100,7 +100,8 @@ static void check_code_object(const gpu_image *image, const gpu_source *source, 
 static void check_code_objects(const gpu_source *source, size_t parameter_bytes)
 {
     char targets[400] = "";
-    for (const gpu_image *image = images_or_skip(&source->program->hip); image->target; image++) {
+    for (const gpu_image *image = images_or_skip(&source->program->hip, "hip"); image->target;
+         image++) {
         check_code_object(image, source, parameter_bytes);
         size_t length = strlen(targets);
         snprintf(targets + length, sizeof targets - length, " %s", image->target);

@@ -1,6 +1,17 @@
 /* Each bundled impl, on this CPU. */
 #include "ops/checks.h"
 
+#ifdef __x86_64__
+/* The other tests skip on its word. */
+static void the_cpu_is_not_underrated(void **state)
+{
+    (void)state;
+    bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    assert_int_equal(cpu_runs(ISA_AVX2), has_avx2);
+    assert_int_equal(cpu_runs(ISA_AVX512), has_avx2 && __builtin_cpu_supports("avx512f"));
+}
+#endif
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -12,6 +23,7 @@ int main(void)
 #ifdef __aarch64__
         SIMD_CHECKS("neon", ISA_NEON, ""),
 #else
+        cmocka_unit_test(the_cpu_is_not_underrated),
         CHECK(sgemm_is_correct_past_the_caches, "avx2_row", ISA_AVX2, ""),
         CHECK(sgemm_is_correct_past_the_caches, "avx2_skinny", ISA_AVX2, ""),
         CHECK(sgemm_nt_is_correct_past_the_caches, "avx2_dot", ISA_AVX2, ""),

@@ -5,6 +5,7 @@
 #include "ops/attention.h"
 #include "sgemm/sgemm.h"
 #include "support/allocations.h"
+#include "support/needs.h"
 #include "threaded/team.h"
 #include "threaded/threaded.h"
 
@@ -39,7 +40,8 @@ static kpick_op *threaded_op(op_maker *make, uint32_t threads)
     assert_ok(make(context, &op));
     first_threaded = kpick_op_impl_count(op);
     kpick_status status = kpick_ops_add_threaded(op, threads);
-    if (status == KPICK_ERROR_ABSENT) {
+    if (!is_built("openmp")) {
+        assert_int_equal(status, KPICK_ERROR_ABSENT);
         assert_contains(kpick_last_error(), "without OpenMP");
         assert_int_equal(kpick_op_impl_count(op), first_threaded);
         skip();

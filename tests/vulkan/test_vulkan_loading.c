@@ -7,12 +7,8 @@
 
 #include <kpick/vulkan.h>
 
+#include "support/needs.h"
 #include "support/testing.h"
-
-static bool arch_is_built(void)
-{
-    return kpick_vulkan_completed(NULL, NULL) != KPICK_ERROR_ABSENT;
-}
 
 static void skip_because(const char *reason)
 {
@@ -38,7 +34,7 @@ TEST(the_loader_is_not_loaded_until_it_is_asked_for)
     assert_ok(kpick_device_open("cpu", &cpu));
     kpick_vulkan_handles handles = {.struct_size = sizeof handles};
     assert_int_equal(kpick_vulkan_handles_of(cpu, &handles),
-                     arch_is_built() ? KPICK_ERROR_INVALID : KPICK_ERROR_ABSENT);
+                     is_built("vulkan") ? KPICK_ERROR_INVALID : KPICK_ERROR_ABSENT);
     kpick_device_close(cpu);
     kpick_context_destroy(context);
     assert_null(dlopen("libvulkan.so.1", RTLD_NOW | RTLD_NOLOAD));
@@ -81,15 +77,13 @@ static void *open_and_use(void *argument)
 
 TEST(threads_make_the_first_use_together)
 {
+    need_lavapipe();
     opener openers[THREADS] = {0};
     pthread_barrier_init(&start, NULL, THREADS);
     for (size_t i = 0; i < THREADS; i++)
         assert_int_equal(pthread_create(&openers[i].thread, NULL, open_and_use, &openers[i]), 0);
     for (size_t i = 0; i < THREADS; i++)
         pthread_join(openers[i].thread, NULL);
-    size_t count;
-    if (kpick_device_count(KPICK_ARCH_VULKAN, &count) == KPICK_ERROR_ABSENT)
-        skip_because(kpick_last_error());
     for (size_t i = 0; i < THREADS; i++) {
         assert_int_equal(openers[i].status, KPICK_OK);
         kpick_device_close(openers[i].device);
@@ -106,9 +100,9 @@ static bool is_refused(void *device)
 
 TEST(a_forked_child_leaves_its_parents_device_alone)
 {
+    need_lavapipe();
     kpick_device *device;
-    if (kpick_device_open("vulkan", &device) == KPICK_ERROR_ABSENT)
-        skip_because(kpick_last_error());
+    assert_ok(kpick_device_open("vulkan", &device));
     assert_child_succeeds(is_refused, device);
     assert_ok(kpick_device_wait(device, NULL, 0));
     kpick_device_close(device);
@@ -118,7 +112,7 @@ TEST(the_other_vulkan_tests_are_built)
 {
     if (!CAN_BUILD_VULKAN_APPS)
         skip_because("they need volk, libvulkan to link with, and glslangValidator");
-    assert_true(arch_is_built());
+    assert_int_not_equal(kpick_vulkan_completed(NULL, NULL), KPICK_ERROR_ABSENT);
 }
 
 int main(void)

@@ -5,16 +5,13 @@
 #include "gpu/source.h"
 #include "ops/gpu/checks.h"
 #include "support/allocations.h"
+#include "support/needs.h"
 
 kpick_device *device_or_skip(void **state)
 {
-    const kpick_device_info *info = kpick_device_describe(*state);
-    const gpu_program *program = gpu_spin_source.program;
-    if (!info || *(info->arch == KPICK_ARCH_VULKAN ? program->vulkan
-                   : info->arch == KPICK_ARCH_CUDA ? program->cuda
-                                                   : program->hip)
-                      .missing)
+    if (!*state)
         skip();
+    need_kernels(kpick_arch_name(kpick_device_describe(*state)->arch));
     return *state;
 }
 
