@@ -7,6 +7,7 @@
 #include "device/cpu_identity.h"
 #include "dispatch/calibration_list.h"
 #include "dispatch/op.h"
+#include "measure/stall.h"
 #include "support/error.h"
 #include "support/lock.h"
 #include "support/sized.h"
@@ -103,6 +104,7 @@ void context_free(kpick_context *context)
     calibrations_free(context);
     force_free(&context->forced);
     free(context);
+    stall_release();
 }
 
 kpick_status kpick_context_create(const kpick_context_options *options, kpick_context **out)
@@ -121,6 +123,7 @@ kpick_status kpick_context_create(const kpick_context_options *options, kpick_co
     kpick_context *context = calloc(1, sizeof *context);
     if (!context)
         return error_no_memory("creating a context");
+    stall_hold();
     status = set_up(context, &whole);
     if (status == KPICK_OK)
         *out = context;

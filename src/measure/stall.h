@@ -1,12 +1,17 @@
-/* What Linux can tell of the time that the calling thread was kept off the CPU. */
+/* What Linux can tell of the time that the calling thread was kept off the CPU. Nothing here
+ * changes errno or is a cancellation point. */
 #ifndef KPICK_MEASURE_STALL_H
 #define KPICK_MEASURE_STALL_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The running total. False if this system keeps none. A thread's first call opens a file, which
- * stays open until the thread ends. */
+/* Each context holds one from its creation to its end. While any is held, a thread that has read
+ * its total keeps a file open; the last release closes them all. */
+void stall_hold(void);
+void stall_release(void);
+
+/* The running total. False if this system keeps none. */
 bool stall_total_ns(uint64_t *total);
 
 /* Whether the process has ever had a second thread. */

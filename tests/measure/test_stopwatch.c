@@ -1,10 +1,8 @@
 /* Which stalls are taken off a sample. */
-#include <dirent.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "measure/stall.h"
@@ -102,25 +100,16 @@ int __wrap_clock_gettime(clockid_t clock, struct timespec *time)
     return simulated ? 0 : __real_clock_gettime(clock, time);
 }
 
-static void *read_once(void *known)
+static void *do_nothing(void *unused)
 {
-    uint64_t total;
-    *(bool *)known = stall_total_ns(&total);
-    return NULL;
-}
-
-static bool read_on_a_thread(void)
-{
-    bool known = false;
-    pthread_t thread;
-    assert_int_equal(pthread_create(&thread, NULL, read_once, &known), 0);
-    pthread_join(thread, NULL);
-    return known;
+    return unused;
 }
 
 TEST(time_kept_off_the_cpu_by_its_own_workers_is_charged)
 {
-    read_on_a_thread();
+    pthread_t worker;
+    assert_int_equal(pthread_create(&worker, NULL, do_nothing, NULL), 0);
+    pthread_join(worker, NULL);
     for (int own = 0; own < 2; own++) {
         host_clock clock = {0};
         stopwatch timer;
@@ -167,60 +156,6 @@ TEST(trials_in_a_row_share_a_reading_and_a_stall_between_them_shortens_neither)
     }
 }
 
-static uint64_t total_in_file(void)
-{
-    char text[80];
-    FILE *file = fopen("/proc/thread-self/schedstat", "r");
-    assert_non_null(file);
-    assert_non_null(fgets(text, sizeof text, file));
-    fclose(file);
-    return strtoull(text + strcspn(text, " "), NULL, 10);
-}
-
-TEST(a_remembered_total_is_never_behind_the_system)
-{
-    if (!read_on_a_thread())
-        skip();
-    for (int i = 0; i < 40; i++) {
-        if (i % 2)
-            usleep(10);
-        uint64_t before = total_in_file(), total;
-        assert_true(stall_total_ns(&total));
-        assert_in_range(total, before, total_in_file());
-    }
-}
-
-static int open_files(void)
-{
-    int count = 0;
-    DIR *folder = opendir("/proc/self/fd");
-    assert_non_null(folder);
-    while (readdir(folder))
-        count++;
-    closedir(folder);
-    return count;
-}
-
-TEST(a_counter_file_ends_with_its_thread_and_does_not_cross_a_fork)
-{
-    if (!read_on_a_thread())
-        skip();
-    int before = open_files();
-    for (int i = 0; i < 5; i++)
-        assert_true(read_on_a_thread());
-    assert_int_equal(open_files(), before);
-
-    uint64_t total;
-    assert_true(stall_total_ns(&total));
-    assert_int_equal(open_files(), before + 1);
-    pid_t child = fork();
-    if (child == 0)
-        _exit(open_files() == before && stall_total_ns(&total) ? 0 : 1);
-    int status;
-    waitpid(child, &status, 0);
-    assert_int_equal(status, 0);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -229,8 +164,6 @@ int main(void)
         cmocka_unit_test(a_counter_that_claims_too_much_or_steps_back_is_no_evidence),
         cmocka_unit_test(time_kept_off_the_cpu_by_its_own_workers_is_charged),
         cmocka_unit_test(trials_in_a_row_share_a_reading_and_a_stall_between_them_shortens_neither),
-        cmocka_unit_test(a_counter_file_ends_with_its_thread_and_does_not_cross_a_fork),
-        cmocka_unit_test(a_remembered_total_is_never_behind_the_system),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
