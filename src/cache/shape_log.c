@@ -56,14 +56,22 @@ void shape_log_close(shape_log *shapes)
     free(shapes);
 }
 
+bool shape_log_escapes(const char *op)
+{
+    op += strspn(op, "'");
+    return *op && strchr("=+-@", *op);
+}
+
 static shape_line line_for(const char *op, const int64_t *shape, size_t rank)
 {
     shape_line line;
     char *end = line.text;
     /* A shapes file may also be split at semicolons and spaces, and hold comments. */
-    bool quoted = strpbrk(op, "\",; \t#") || (*op >= '0' && *op <= '9') || *op == '-';
+    bool quoted = strpbrk(op, "\",; \t#") || (*op >= '0' && *op <= '9');
     if (quoted)
         *end++ = '"';
+    if (shape_log_escapes(op))
+        *end++ = '\'';
     for (size_t i = 0; i < KPICK_MAX_NAME && op[i]; i++) {
         if (op[i] == '"')
             *end++ = '"';

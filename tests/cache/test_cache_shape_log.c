@@ -138,6 +138,16 @@ TEST(a_limit_on_file_size_kills_nothing_and_cuts_no_shape_short)
     assert_string_equal(read_text(SHAPES), "op,123456\n");
 }
 
+TEST(no_name_is_a_formula_to_a_spreadsheet)
+{
+    static const char *const names[] = {"=1+1", "+a", "-a", "@a b", "'=a", "'a", "a=b"};
+    shape_log *shapes = open_log(SHAPES);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        shape_log_add(shapes, names[i], NULL, 0);
+    shape_log_close(shapes);
+    assert_string_equal(read_text(SHAPES), "'=1+1\n'+a\n'-a\n\"'@a b\"\n''=a\n'a\na=b\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -146,6 +156,7 @@ int main(void)
         scratch_test(threads_of_many_processes_lose_and_mix_no_line),
         scratch_test(trouble_costs_one_warning),
         scratch_test(a_limit_on_file_size_kills_nothing_and_cuts_no_shape_short),
+        scratch_test(no_name_is_a_formula_to_a_spreadsheet),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -165,6 +165,10 @@ static kpick_status add_oddly_named_ops(kpick_context *context, kpick_suite *sui
         {sizeof *descs, "a \"b\"; #\u00E9\u754C\U0001F600", .rank = 1},
         {sizeof *descs, "3x3", .rank = 2},
         {sizeof *descs, "conv(1)|x", .rank = 2},
+        {sizeof *descs, "=1+1", .rank = 1},
+        {sizeof *descs, "-1", .rank = 1},
+        {sizeof *descs, "'@a b", .rank = 1},
+        {sizeof *descs, "'tis", .rank = 1},
         {sizeof *descs, "flush", .rank = 0},
     };
     kpick_status status = KPICK_OK;

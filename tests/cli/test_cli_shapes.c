@@ -44,7 +44,9 @@ TEST(every_spelling_reads_the_same)
         assert_string_equal(printed, EXPECTED);
         assert_int_equal(status, 0);
     }
-    run_kpick("tune --dry-run --shape 64x3072x768 --shape sgemm,1,768,768 --shape 64,3072,768");
+    assert_int_equal(
+        run_kpick("tune --dry-run --shape 64x3072x768 --shape sgemm,1,768,768 --shape 64,3072,768"),
+        0);
     assert_string_equal(printed, EXPECTED);
 }
 
@@ -69,7 +71,8 @@ TEST(a_shape_log_reads_back)
     static const struct {
         const char *op;
         size_t rank;
-    } logged[] = {{"flush", 0}, {ODD_NAME, 1}, {"3x3", 2}, {"conv(1)|x", 2}};
+    } logged[] = {{"flush", 0}, {ODD_NAME, 1}, {"3x3", 2},   {"conv(1)|x", 2},
+                  {"=1+1", 1},  {"-1", 1},     {"'@a b", 1}, {"'tis", 1}};
     static const int64_t shape[] = {INT64_MIN, INT64_MAX};
     shape_log *log;
     assert_ok(shape_log_open("in.csv", &(logger){0}, &log));

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cache/shape_log.h"
 #include "support/error.h"
 
 static const char DIGITS[] = "0123456789";
@@ -80,7 +81,8 @@ static const char *read_word(const char *text, char word[KPICK_MAX_NAME + 1])
 {
     size_t length = 0;
     bool quoted = *text == '"';
-    for (text += quoted; *text; text++) {
+    text += quoted;
+    for (text += *text == '\'' && shape_log_escapes(text); *text; text++) {
         if (quoted && *text == '"' && *++text != '"')
             break;
         if (!quoted && (strchr(",;\t", *text) ||
