@@ -192,13 +192,16 @@ TEST(a_live_program_is_explained_and_replayed)
     assert_ok(program_open(&load, (program_terms){.seed = 1, .jitter = 0.03}, &stage));
     for (size_t i = 0; i < load.call_count; i++)
         assert_ok(program_call(&stage, &load.shapes[load.calls[i]]));
+    /* The calls alone may race no shape, and leave nothing to replay. */
+    program_shape raced = load.shapes[0];
+    assert_ok(kpick_tune(stage.op, raced.shape, &raced));
     assert_ok(kpick_evidence_save(stage.context, "run.json"));
     kpick_context_destroy(stage.context);
     program_free(&load);
     assert_int_equal(run_kpick("explain run.json"), 0);
     assert_contains(printed, "integer 2 = 768, integer 3 = 3072: ");
     assert_contains(printed, "is predicted to be fastest up to integer 1 = ");
-    run_kpick("replay run.json");
+    assert_int_equal(run_kpick("replay run.json"), 0);
     assert_contains(printed, " 0 different");
 }
 

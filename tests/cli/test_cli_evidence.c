@@ -218,6 +218,31 @@ TEST(damaged_newer_and_foreign_files_are_refused_with_the_cause)
     assert_unreadable("cut.json", "over the limit of 1024 MiB");
 }
 
+/* Of each decision in turn, whether or not an impl sat its race out. */
+TEST(a_changed_margin_fails_a_replay)
+{
+    static const double factors[] = {0, 0.99, 1.01};
+    json_t *file = json_load_file(PREDICTIONS, 0, NULL), *decision;
+    size_t index, raced = 0;
+    json_array_foreach(json_object_get(file, "decisions"), index, decision)
+    {
+        double margin = json_number_value(json_object_get(decision, "margin"));
+        if (strcmp(text_of(decision, "source"), "raced") != 0)
+            continue;
+        raced++;
+        for (size_t i = 0; i < COUNT_OF(factors); i++) {
+            json_object_set_new(decision, "margin", json_real(factors[i] * margin));
+            assert_int_equal(json_dump_file(file, "edited.json", 0), 0);
+            assert_int_equal(run_kpick("replay edited.json"), 1);
+            assert_contains(printed, "these samples give the margin");
+            assert_contains(printed, "2 the same, 1 different");
+        }
+        json_object_set_new(decision, "margin", json_real(margin));
+    }
+    json_decref(file);
+    assert_int_equal(raced, 3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -230,6 +255,7 @@ int main(void)
         cli_test(any_edit_fails_a_replay_but_reformatting_does_not),
         cli_test(a_bom_and_crlf_change_nothing),
         cli_test(damaged_newer_and_foreign_files_are_refused_with_the_cause),
+        cli_test(a_changed_margin_fails_a_replay),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -58,6 +58,36 @@ static double stated_estimate_ns(const evidence_decision *decision, const eviden
     return is_of_this_race ? listed->estimate_ns : true_ns;
 }
 
+/* The estimate with which a rival counts in the margin: 0 if it does not, and NaN if a new race has
+ * replaced the only record of it. One that sat the race out has that of its few runs. */
+static double rival_estimate_ns(const evidence_decision *decision, uint32_t rival)
+{
+    const kpick_impl_evidence *listed = &decision->impls[rival];
+    if (listed->state == KPICK_STATE_FAILED || listed->state == KPICK_STATE_REJECTED)
+        return 0;
+    for (uint32_t i = 0; i < decision->race->rules.entrants; i++)
+        if (decision->race->entrants[i].impl == rival && listed->state != KPICK_STATE_UNTRIED)
+            return decision->race->entrants[i].estimate_ns;
+    bool races_again = listed->state == KPICK_STATE_RACING || listed->state == KPICK_STATE_DECLINED;
+    return races_again ? (double)NAN : listed->estimate_ns;
+}
+
+/* After the entrants' estimates were found to be true. */
+static bool margin_holds(const evidence_decision *decision, double winner_ns, double *margin)
+{
+    double runner_up_ns = 0;
+    bool may_be_lower = false;
+    for (uint32_t i = 0; i < decision->impl_count; i++) {
+        double estimate_ns = i == decision->winner ? 0 : rival_estimate_ns(decision, i);
+        may_be_lower |= isnan(estimate_ns) != 0;
+        if (estimate_ns > 0 && (runner_up_ns == 0 || estimate_ns < runner_up_ns))
+            runner_up_ns = estimate_ns;
+    }
+    *margin = winner_ns > 0 ? runner_up_ns / winner_ns : 0;
+    return is_same_time(*margin, decision->margin) ||
+           (may_be_lower && (*margin == 0 || decision->margin < *margin));
+}
+
 static derivation compare_outcomes(const evidence_decision *decision, const race *contest)
 {
     const evidence_race *told = decision->race;
@@ -85,6 +115,10 @@ static derivation compare_outcomes(const evidence_decision *decision, const race
                             name_of(decision, i), entrant_state_words[now.state], now.estimate_ns,
                             entrant_state_words[then->state], stated_ns);
     }
+    double margin;
+    if (!margin_holds(decision, race_report(contest, leader).estimate_ns, &margin))
+        return conclude(REPLAY_DIFFERENT, "these samples give the margin %.9g, not %.9g", margin,
+                        decision->margin);
     if (rows_digest(told->rows, told->row_count) != told->digest)
         return conclude(REPLAY_DIFFERENT,
                         "the samples were changed after the race, though the outcome is the same");
