@@ -21,7 +21,8 @@ $(filter-out $(SHARED_BENCHES),$(BENCH_PROGRAMS)): $(BUILD)/%: $(BUILD)/obj/%.o 
 		$(CORE_OBJECTS) $(SIMULATE_OBJECTS)
 	$(call say,LINK) $(LINK) $^ $(BENCH_LIBS) $(CORE_LIBS) -o $@
 
-$(BUILD)/bench/shards: $(call objects,src/cli/check_log/log.c src/cli/base/records.c) | $(BUILD)/bin/kpick
+$(BUILD)/bench/shards: $(call objects,src/cli/check_log/log.c src/cli/check_log/reader.c \
+	src/cli/base/records.c) | $(BUILD)/bin/kpick
 $(BUILD)/bench/selection: $(SELECTION_TABLE)
 
 CHOSEN_BENCHES := $(if $(BENCHES),$(addprefix $(BUILD)/bench/,$(BENCHES)),$(BENCH_PROGRAMS))

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "cli/check_log/estimate.h"
-#include "cli/check_log/log.h"
+#include "cli/check_log/reader.h"
 #include "suite/shards.h"
 #include "support/error.h"
 #include "support/programs.h"
@@ -19,13 +19,13 @@ static uint32_t owners[LOG_MAX_CASES], runs[LOG_MAX_CASES];
 
 static void read_times(const char *path)
 {
-    check_log log = {0};
-    require(log_read(path, &log));
+    log_reader log;
+    require(log_open(&log, path, NULL));
     if (count && count != json_array_size(log.cases))
         require(error_set(KPICK_ERROR_INVALID, "%.900s has another inventory", path));
     count = json_array_size(log.cases);
-    for (size_t i = 0; i < json_array_size(log.results); i++) {
-        const json_t *result = json_array_get(log.results, i), *listed = log_case_of(&log, result);
+    while (log_next_result(&log)) {
+        const json_t *result = log.result, *listed = log.listed;
         int64_t index = integer_in(result, "case");
         double time = (double)integer_in(result, "elapsed_ns");
         uint32_t run = ++runs[index];
@@ -36,7 +36,8 @@ static void read_times(const char *path)
         estimates[index] = (double)estimate_check_ns(
             text_in(listed, "op"), integer_in(listed, "flops"), integer_in(listed, "bytes"));
     }
-    log_free(&log);
+    require(log.status);
+    log_close(&log);
 }
 
 static void measure_times(void)

@@ -92,6 +92,8 @@ int main(int argc, char **argv)
     }
     /* A closed pipe is then a failed write, and children are still cleared away. */
     signal(SIGPIPE, SIG_IGN);
+    /* So is one past `ulimit -f`, here and in workers, where dying would blame an impl. */
+    signal(SIGXFSZ, SIG_IGN);
     exit_status status = dispatch(argv + 1);
     if (!output_finish() && status == EXIT_HOLDS)
         status = EXIT_USAGE;

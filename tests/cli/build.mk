@@ -24,3 +24,9 @@ $(CLI_TESTS)/test_cli_check: | $(TUNE_PLUGINS) $(BUILD)/tests/drivers/simulated/
 $(CLI_TESTS)/test_cli_commands: | $(CHECK_PLUGIN) $(HELP_FILES)
 $(CLI_TESTS)/test_cli_compare: | $(TUNE_PLUGINS) $(CLI_TESTS)/kpick-simulated \
 	$(addprefix $(BUILD)/tests/drivers/simulated/,libcuda.so.1 libamdhip64.so.6)
+$(CLI_TESTS)/test_cli_files: | $(CHECK_PLUGIN)
+
+# All of its code is in the library that it links.
+$(CLI_TESTS)/libthin_plugin.so: $(CHECK_PLUGIN)
+	$(call say,LINK) $(LINK) -shared -L$(@D) -Wl,--no-as-needed -lchecked_plugin -o $@
+$(CLI_TESTS)/test_cli_verify: | $(CLI_TESTS)/libthin_plugin.so

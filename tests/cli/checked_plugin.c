@@ -49,10 +49,14 @@ static int run_kernel(void *args, const kpick_launch *launch)
         printf("kernel on %s in %d, with %ld threads of %ld\n", launch->user ? "device" : "host",
                (int)getpid(), thread_bound("omp_get_max_threads", "OMP_NUM_THREADS"),
                thread_bound("omp_get_thread_limit", "OMP_THREAD_LIMIT"));
+    if (has_fault("slow"))
+        usleep(1000);
     run_reference(args, launch);
     if (launch->shape[0] != 2)
         return 0;
     if (has_fault("wrong") || (has_fault("flaky") && is_first_time()))
+        *(float *)args += 1;
+    if (has_fault("mixed and wrong") && !launch->user)
         *(float *)args += 1;
     if (has_fault("flaky crash") && is_first_time())
         _exit(3);
@@ -115,14 +119,15 @@ static const char *op_name(void)
     return chosen ? chosen : has_fault("markup") ? "<b>&\"\uFFFF" : "fill";
 }
 
-/* It has no impl, so its case cannot pass. */
 static kpick_status add_host_op(kpick_context *context, kpick_suite *suite)
 {
-    kpick_op_desc desc = {sizeof desc, .name = "host"};
-    kpick_suite_op listed = {.struct_size = sizeof listed};
+    static const int64_t size = 2;
+    kpick_op_desc desc = {sizeof desc, "host", .rank = 1};
+    kpick_suite_op listed = {sizeof listed, .make_args = make_args, .free_args = free_args};
     kpick_status status = kpick_op_create(context, &desc, &listed.op);
+    status = status ? status : add_impls(listed.op, NULL);
     status = status ? status : kpick_suite_add_op(suite, &listed);
-    kpick_case only = {sizeof only, .op = listed.op};
+    kpick_case only = {sizeof only, listed.op, .shape = &size};
     return status ? status : kpick_suite_add_case(suite, &only);
 }
 
@@ -141,5 +146,6 @@ kpick_status kpick_plugin_init(kpick_context *context, kpick_device *device, kpi
         kpick_case each = {sizeof each, op, &sizes[i], .flops = i == 0 ? 1e9 : 1e6};
         status = kpick_suite_add_case(suite, &each);
     }
-    return status || !has_fault("mixed") ? status : add_host_op(context, suite);
+    bool is_mixed = has_fault("mixed") || has_fault("mixed and wrong");
+    return status || !is_mixed ? status : add_host_op(context, suite);
 }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -106,7 +107,7 @@ const char *read_file(const char *path)
     return text;
 }
 
-pid_t start_kpick(const char *arguments, int output)
+static pid_t start(const char *arguments, int output, int errors, rlim_t file_bytes)
 {
     char line[1024], *words[64] = {program};
     snprintf(line, sizeof line, "%s", arguments);
@@ -121,11 +122,18 @@ pid_t start_kpick(const char *arguments, int output)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         int file = creat("stdout", 0600);
         dup2(output >= 0 ? output : file, STDOUT_FILENO);
-        dup2(creat("stderr", 0600), STDERR_FILENO);
+        dup2(errors >= 0 ? errors : creat("stderr", 0600), STDERR_FILENO);
+        if (file_bytes != RLIM_INFINITY)
+            setrlimit(RLIMIT_FSIZE, &(struct rlimit){file_bytes, file_bytes});
         execv(program, words);
         _exit(127);
     }
     return unfinished = command;
+}
+
+pid_t start_kpick(const char *arguments, int output)
+{
+    return start(arguments, output, -1, RLIM_INFINITY);
 }
 
 int finish_kpick(pid_t command)
@@ -161,6 +169,52 @@ int run_kpick_on_terminal(const char *arguments)
     fclose(screen);
     memcpy(printed, text, sizeof printed);
     return status;
+}
+
+static void save_pipe(const int ends[2], const char *path)
+{
+    static char text[sizeof printed];
+    close(ends[1]);
+    ssize_t length = read(ends[0], text, sizeof text);
+    close(ends[0]);
+    write_file(path, text, length > 0 ? (size_t)length : 0);
+}
+
+int run_kpick_limited(const char *arguments, size_t file_bytes)
+{
+    int output[2], errors[2];
+    assert_int_equal(pipe2(output, O_CLOEXEC) | pipe2(errors, O_CLOEXEC), 0);
+    pid_t command = start(arguments, output[1], errors[1], file_bytes);
+    siginfo_t ending;
+    assert_int_equal(waitid(P_PID, (id_t)command, &ending, WEXITED | WNOWAIT), 0);
+    save_pipe(output, "stdout");
+    save_pipe(errors, "stderr");
+    return finish_kpick(command);
+}
+
+int status_for_picks(json_t *archs)
+{
+    int status = 0, wrong = 0;
+    assert_true(json_array_size(archs) > 0);
+    for (size_t i = 0; i < json_array_size(archs); i++) {
+        json_t *arch = json_array_get(archs, i);
+        if (json_is_false(json_object_get(arch, "available")))
+            continue;
+        assert_unpacks(arch, "{s:n, s:{s:i}}", "failure", "kpick", "wrong", &wrong);
+        status |= wrong > 0;
+    }
+    return status;
+}
+
+void run_live_stress(const char *arguments)
+{
+    char line[512];
+    snprintf(line, sizeof line, "%s --evidence picks.json", arguments);
+    int status = run_kpick(line);
+    json_t *file = json_load_file("picks.json", 0, NULL);
+    int expected = status_for_picks(json_object_get(json_object_get(file, "stress"), "archs"));
+    json_decref(file);
+    assert_int_equal(status, expected);
 }
 
 json_t *printed_json(void)

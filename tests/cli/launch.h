@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <sys/types.h>
 
+#include "support/needs.h"
 #include "support/testing.h"
 
 #define cli_test(test) cmocka_unit_test_setup_teardown(test, enter_scratch, leave_scratch)
@@ -32,6 +33,17 @@ pid_t start_kpick(const char *arguments, int output);
 int finish_kpick(pid_t command);
 int run_kpick(const char *arguments);
 int run_kpick_on_terminal(const char *arguments);
+
+/* As under `ulimit -f`. What it prints goes through pipes, which have no limit, and must fit them.
+ */
+int run_kpick_limited(const char *arguments, size_t file_bytes);
+
+/* Real timing may make a stress test pick wrong. This is the exit status that its reports then
+ * call for; any other failure fails the test. */
+int status_for_picks(json_t *archs);
+
+/* Runs a stress test, which must exit with that status. */
+void run_live_stress(const char *arguments);
 
 /* What the latest command printed, parsed. It lives until the next call, or the test's end. */
 json_t *printed_json(void);

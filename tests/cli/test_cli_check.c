@@ -134,9 +134,21 @@ TEST(an_op_left_on_the_cpu_does_not_pass_for_a_device)
     assert_contains(complained, "the op \"fill\" is not on the cuda device");
     assert_int_equal(check("on the cpu", CHECKED), 0);
     assert_int_equal(count("pass"), 4);
+}
+
+TEST(a_mixed_plugins_cpu_cases_are_checked_beside_a_gpus)
+{
+    use_simulated_cuda();
     assert_int_equal(check("mixed", CHECKED " --arch cuda"), 0);
-    assert_int_equal(count("pass"), 5);
-    assert_int_equal(count("unsupported"), 0);
+    assert_int_equal(count("pass"), 5 + 1);
+    assert_int_equal(check("mixed", CHECKED), 0);
+    assert_int_equal(count("pass"), 5 + 4 + 1);
+    assert_int_equal(check("mixed and wrong", CHECKED " --arch cuda"), 1);
+    assert_string_equal(noted("fail", "op"), "host");
+    assert_string_equal(noted("fail", "arch"), "cpu");
+    assert_int_equal(check("mixed", CHECKED " --arch cuda --exclude cuda:fill=known --log log"), 1);
+    assert_int_equal(run_kpick("verify log"), 1);
+    assert_contains(printed, "nothing was executed on the GPU");
 }
 
 TEST(a_serial_arch_has_one_worker_and_threads_are_bounded)
@@ -156,8 +168,7 @@ TEST(a_serial_arch_has_one_worker_and_threads_are_bounded)
 
 TEST(threads_add_the_threaded_impls)
 {
-    if (run_kpick("tune --op sgemm --threads 2 --dry-run") == 77)
-        skip();
+    need_built("openmp");
     assert_int_equal(check("", "--arch cpu --op sgemm --shard 0/40 --log one --threads 1"), 0);
     json_int_t on_one_thread = impls_passed();
     assert_int_equal(check("", "--arch cpu --op sgemm --shard 0/40 --log two --threads 2"), 0);
@@ -271,6 +282,7 @@ int main(void)
         check_test(outputs_are_poisoned_and_an_op_needs_a_check),
         check_test(a_device_is_held_to_the_reference_of_the_cpu),
         check_test(an_op_left_on_the_cpu_does_not_pass_for_a_device),
+        check_test(a_mixed_plugins_cpu_cases_are_checked_beside_a_gpus),
         check_test(a_serial_arch_has_one_worker_and_threads_are_bounded),
         check_test(threads_add_the_threaded_impls),
         check_test(a_case_that_passes_only_on_a_rerun_is_flaky),

@@ -99,9 +99,9 @@ TEST(a_refusal_names_its_cause_and_keeps_earlier_files)
     static const char *const cases[][2] = {
         {"report", "name an evidence file"},
         {"report --trace old", "evidence.json --trace race.json"},
-        {"report old --output ./old", "would replace the evidence"},
+        {"report old --output ./old", "are one file"},
         {REPORT " missing --output old", "missing: No such file"},
-        {REPORT " --output old --trace old", "that is also the page"},
+        {REPORT " --output old --trace old", "are one file"},
         {REPORT " --output old --op gemm",
          "--op \"gemm\": no decision has it; choose from fill, stress"},
         {REPORT " --op fill --shape 3", "choose from {9223372036854775807, -1}, {1, 2}"},

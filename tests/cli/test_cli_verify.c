@@ -1,6 +1,11 @@
 /* kpick verify, on the committed logs of format version 1, on damaged copies, and on fresh logs. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "cli/launch.h"
 
@@ -33,7 +38,7 @@ static void check_shards(const char *fault, const char *options)
         snprintf(line, sizeof line,
                  "check --plugin libchecked.so --arch cpu --shard %d/2 --log %d%s", shard, shard,
                  options);
-        assert_in_range(run_kpick(line), 0, 1);
+        assert_int_equal(run_kpick(line), strcmp(fault, "wrong") == 0 && shard == 1);
     }
 }
 
@@ -126,6 +131,110 @@ TEST(each_shard_must_run_exactly_its_own_cases)
     assert_stops("verify edited " SECOND, 1, "has no result");
 }
 
+/* A copy with one more byte, which runs as the first does. */
+static void rebuild(const char *built, const char *copy)
+{
+    char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", build_folder, built);
+    FILE *from = fopen(path, "r"), *to = fopen(copy, "w");
+    assert_true(from && to);
+    for (int byte = 0; byte != EOF;)
+        fputc(byte = getc(from), to);
+    assert_int_equal(fclose(from) | fclose(to) | chmod(copy, 0700), 0);
+}
+
+#define SHARD_1 "check --arch cpu --shard 1/2 --log 1 --plugin "
+
+TEST(shards_of_different_builds_are_refused)
+{
+    check_shards("", "");
+    link_built("tests/cli/libchecked_plugin.so", "renamed.so");
+    assert_int_equal(run_kpick(SHARD_1 "renamed.so"), 0);
+    assert_int_equal(run_kpick("verify 0 1"), 0);
+    edit("1", "\"build\"", "\"unknown\"");
+    assert_stops("verify 0 edited", 2, "another build");
+    assert_stops("verify edited 0", 2, "another build");
+
+    rebuild("tests/cli/libchecked_plugin.so", "rebuilt.so");
+    assert_int_equal(run_kpick(SHARD_1 "rebuilt.so"), 0);
+    assert_stops("verify 0 1", 2, "its \"plugin\" differs");
+    rebuild("bin/kpick", "kpick");
+    use_program("./kpick");
+    assert_int_equal(run_kpick(SHARD_1 "libchecked.so"), 0);
+    assert_stops("verify 0 1", 2, "its \"kpick\" differs");
+}
+
+TEST(a_library_that_the_plugin_links_is_part_of_the_build)
+{
+    link_built("tests/cli/libchecked_plugin.so", "libchecked_plugin.so");
+    link_built("tests/cli/libthin_plugin.so", "thin.so");
+    setenv("KPICK_TEST_FAULT", "", 1);
+    setenv("LD_LIBRARY_PATH", ".", 1);
+    assert_int_equal(run_kpick("check --arch cpu --shard 0/2 --log 0 --plugin thin.so"), 0);
+    assert_int_equal(unlink("libchecked_plugin.so"), 0);
+    rebuild("tests/cli/libchecked_plugin.so", "libchecked_plugin.so");
+    assert_int_equal(run_kpick(SHARD_1 "thin.so"), 0);
+    unsetenv("LD_LIBRARY_PATH");
+    assert_stops("verify 0 1", 2, "its \"libchecked_plugin.so\" differs");
+}
+
+TEST(blank_lines_and_a_byte_order_mark_change_nothing)
+{
+    static const char *const edits[][2] = {
+        {"\"results\":1}\n", "\"results\":1}\n\n"},
+        {"\"results\":1}\n", "\"results\":1}\r\n \t"},
+        {"\"results\":1}\n", "\"results\":1}"},
+        {"}\n", "}\r\n\r\n"},
+        {"{", "\n{"},
+        {"{", "\xEF\xBB\xBF{"},
+    };
+    for (size_t i = 0; i < COUNT_OF(edits); i++) {
+        edit(FIRST, edits[i][0], edits[i][1]);
+        assert_int_equal(run_kpick("verify edited " SECOND), 0);
+        assert_contains(printed, "ok: 2 runs");
+    }
+    edit(FIRST, "\"results\":1}\n", "\"results\":1}\n\nx");
+    assert_stops("verify edited " SECOND, 2, "edited:10: there is more after the end record");
+}
+
+static long peak_bytes_for(int cases)
+{
+    FILE *log = fopen("long", "w");
+    assert_non_null(log);
+    fprintf(log,
+            "{\"record\":\"header\",\"format\":\"kpick-check\",\"version\":1,\"shard\":0,"
+            "\"shards\":1,\"cases\":%d}\n",
+            cases);
+    for (int i = 0; i < cases; i++)
+        fprintf(log,
+                "{\"record\":\"case\",\"case\":%d,\"arch\":\"cpu\",\"op\":\"fill\","
+                "\"shape\":[1],\"flops\":1,\"bytes\":1,\"owner\":0}\n",
+                i);
+    for (int i = 0; i < cases; i++)
+        fprintf(log,
+                "{\"record\":\"result\",\"case\":%d,\"status\":\"pass\",\"elapsed_ns\":1,"
+                "\"impls_passed\":1,\"attempts\":1}\n",
+                i);
+    fprintf(log, "{\"record\":\"end\",\"results\":%d}\n", cases);
+    assert_int_equal(fclose(log), 0);
+    pid_t command = start_kpick("verify long", -1);
+    /* Only the system call gives the usage, and leaves the command to be waited for. */
+    siginfo_t ending;
+    struct rusage usage = {0};
+    assert_int_equal(syscall(SYS_waitid, P_PID, command, &ending, WEXITED | WNOWAIT, &usage), 0);
+    assert_int_equal(finish_kpick(command), 0);
+    return 1024 * usage.ru_maxrss;
+}
+
+TEST(a_case_takes_about_the_memory_of_its_line)
+{
+    enum { CASES = 20000, MOST_BYTES = 400 };
+    long growth = peak_bytes_for(2 * CASES) - peak_bytes_for(CASES);
+    /* A sanitizer keeps what was freed. */
+    if (!is_built("sanitizer"))
+        assert_true(growth < (long)CASES * MOST_BYTES);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -137,6 +246,10 @@ int main(void)
         cli_test(a_log_cut_anywhere_is_refused),
         cli_test(a_foreign_or_damaged_log_is_refused),
         cli_test(each_shard_must_run_exactly_its_own_cases),
+        cli_test(shards_of_different_builds_are_refused),
+        cli_test(a_library_that_the_plugin_links_is_part_of_the_build),
+        cli_test(blank_lines_and_a_byte_order_mark_change_nothing),
+        cli_test(a_case_takes_about_the_memory_of_its_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

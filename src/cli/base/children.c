@@ -116,15 +116,6 @@ void shared_memory_destroy(void *memory, size_t size)
         munmap(memory, size);
 }
 
-FILE *shared_file_create(void)
-{
-    int descriptor = memfd_create("kpick", MFD_CLOEXEC);
-    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w+");
-    if (!file && descriptor >= 0)
-        close(descriptor);
-    return file;
-}
-
 uint64_t share_of_time(uint64_t deadline_ns, size_t parts)
 {
     uint64_t now_ns = monotonic_ns();

@@ -34,9 +34,6 @@ ending_string child_ending_text(const child *process);
 void *shared_memory_create(size_t size);
 void shared_memory_destroy(void *memory, size_t size);
 
-/* An empty file in memory, to read and write, that later children share. NULL sets errno. */
-FILE *shared_file_create(void);
-
 /* Returns early on a signal. */
 void sleep_ns(uint64_t length);
 

@@ -9,7 +9,7 @@
 #include "evidence/decision_json.h"
 #include "support/text.h"
 
-enum { MAX_LINE = 8192 };
+enum { MAX_LINE = 8192, STYLE = JSON_INDENT(2) | JSON_REAL_PRECISION(12) | JSON_ENSURE_ASCII };
 
 static const char *command_name = "";
 static int stdout_errno;
@@ -85,8 +85,7 @@ bool write_json(FILE *stream, json_t *value)
         errno = ENOMEM;
         return false;
     }
-    size_t style = JSON_INDENT(2) | JSON_REAL_PRECISION(12) | JSON_ENSURE_ASCII;
-    bool written = json_dumpf(value, stream, style) == 0 && fputc('\n', stream) != EOF;
+    bool written = json_dumpf(value, stream, STYLE) == 0 && fputc('\n', stream) != EOF;
     json_decref(value);
     return written;
 }
@@ -95,6 +94,23 @@ void print_json(json_t *value)
 {
     if (!write_json(stdout, value))
         stdout_errno = errno;
+}
+
+void print_json_with_list(json_t *object, const char *field, const json_t *texts)
+{
+    char *head = json_dumps(object, STYLE);
+    json_decref(object);
+    if (!head) {
+        stdout_errno = ENOMEM;
+        return;
+    }
+    size_t count = json_array_size(texts);
+    printf("%.*s,\n  \"%s\": [", (int)(strlen(head) - strlen("\n}")), head, field);
+    for (size_t i = 0; i < count; i++)
+        printf("%s\n    %s", i ? "," : "", json_string_value(json_array_get(texts, i)));
+    if (printf("%s]\n}\n", count ? "\n  " : "") < 0)
+        stdout_errno = errno;
+    free(head);
 }
 
 bool output_finish(void)

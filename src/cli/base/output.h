@@ -30,6 +30,10 @@ bool write_json(FILE *stream, json_t *value);
 /* The same, to standard output. A failure shows in output_finish. */
 void print_json(json_t *value);
 
+/* The same for an object, with one more field: a list too long to hold as a tree, whose items are
+ * strings of JSON. */
+void print_json_with_list(json_t *object, const char *field, const json_t *texts);
+
 /* Complains and gives false if anything meant for standard output was lost. */
 bool output_finish(void);
 

@@ -22,6 +22,7 @@ typedef struct {
     bool must_store;
 
     exit_status opened;
+    bool is_lost; /* it could not be stored */
     kpick_calibration found;
     uint64_t elapsed_ns;
     bool is_gpu;
@@ -96,6 +97,7 @@ static kpick_status open_and_calibrate(void *data)
     kpick_status status = job->opened == EXIT_HOLDS ? calibrate(job, &shop) : KPICK_ERROR_INVALID;
     if (status == KPICK_OK)
         workshop_close(&shop);
+    job->is_lost = state.lost_output;
     return status;
 }
 
@@ -170,7 +172,7 @@ static exit_status run_calibrate(char **arguments)
         print_as_json(&job);
     else
         print_calibration(&job);
-    return EXIT_HOLDS;
+    return job.is_lost ? EXIT_USAGE : EXIT_HOLDS;
 }
 
 const command calibrate_command = {

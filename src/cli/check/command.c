@@ -21,7 +21,10 @@ static exit_status give_up(exit_status status)
 static exit_status report(const check_request *request, const check_log *log)
 {
     check_summary summary = {0};
-    summary_add_log(&summary, log);
+    for (size_t i = 0; i < json_array_size(log->results); i++) {
+        json_t *result = json_array_get(log->results, i);
+        summary_add(&summary, log_case_of(log, result), result);
+    }
     const char *objection = summary_objection(&summary, log->shards == 1);
     exit_status status = objection ? EXIT_FAILED : EXIT_HOLDS;
     if (request->junit && junit_write(request->junit, log, &summary) != KPICK_OK)
@@ -48,18 +51,17 @@ static char **copy_command_line(char *const *arguments)
     return words;
 }
 
-static exit_status check(const check_request *request, char *const *command_line, check_log *log,
-                         json_t *devices)
+static exit_status check(const check_request *request, char *const *command_line, check_log *log)
 {
     if (request->threads && bound_threads(request->threads, command_line) != KPICK_OK)
         return give_up(EXIT_FAILED);
-    exit_status listed = inventory_take(request, log->cases, devices);
+    exit_status listed = inventory_take(request, log);
     if (listed != EXIT_HOLDS)
         return give_up(listed);
     log->shard = request->shard.index;
     log->shards = request->shard.count;
     kpick_status status = costs_assign_owners(request, log->cases);
-    status = status ? status : log_begin(log, request->log, devices);
+    status = status ? status : log_begin(log, request->log);
     status = status ? status : pool_run(request, log);
     status = status ? status : log_end(log);
     if (status != KPICK_OK)
@@ -75,16 +77,14 @@ static exit_status run_check(char **arguments)
                              .shard = {0, 1},
                              .jobs = 1,
                              .timeout_ns = 60 * SECOND_NS};
-    check_log log = {.cases = json_array()};
-    json_t *devices = json_object();
+    check_log log = {.cases = json_array(), .devices = json_object(), .build = json_object()};
     exit_status status = EXIT_USAGE;
     char **command_line = copy_command_line(arguments);
     if (!command_line || !take_further_cost_logs(arguments, request.cost_logs))
         status = give_up(EXIT_FAILED);
     else if (command_read_options(&check_command, arguments, &request))
-        status = check(&request, command_line, &log, devices);
+        status = check(&request, command_line, &log);
     free(command_line);
-    json_decref(devices);
     log_free(&log);
     json_decref(request.exclusions);
     json_decref(request.cost_logs);

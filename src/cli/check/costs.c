@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/base/paths.h"
 #include "cli/check_log/estimate.h"
+#include "cli/check_log/reader.h"
 #include "cli/check_log/summary.h"
 #include "suite/shards.h"
 #include "support/error.h"
@@ -23,17 +25,21 @@ static time_key key_of(const json_t *listed)
 /* Keeps each case's least time: the least disturbed, and the same in any order of logs. */
 static kpick_status read_times(const char *path, json_t *times)
 {
-    check_log log = {0};
-    kpick_status status = log_read(path, &log);
-    for (size_t i = 0; i < json_array_size(log.results) && status == KPICK_OK; i++) {
-        const json_t *result = json_array_get(log.results, i);
-        time_key key = key_of(log_case_of(&log, result));
-        int64_t time_ns = integer_in(result, "elapsed_ns"), known_ns = integer_in(times, key.text);
+    kpick_status status = claim_input("--costs", path);
+    if (status != KPICK_OK)
+        return status;
+    log_reader log;
+    status = log_open(&log, path, NULL);
+    while (status == KPICK_OK && log_next_result(&log)) {
+        time_key key = key_of(log.listed);
+        int64_t time_ns = integer_in(log.result, "elapsed_ns"),
+                known_ns = integer_in(times, key.text);
         if (time_ns > 0 && (known_ns == 0 || time_ns < known_ns) &&
             json_object_set_new_nocheck(times, key.text, json_integer(time_ns)) != 0)
             status = error_no_memory("reading costs");
     }
-    log_free(&log);
+    status = status ? status : log.status;
+    log_close(&log);
     return status;
 }
 

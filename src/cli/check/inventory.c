@@ -3,19 +3,20 @@
 #include <errno.h>
 #include <string.h>
 
-#include "cli/base/children.h"
 #include "cli/base/isolated.h"
 #include "cli/base/output.h"
+#include "cli/check/build.h"
 #include "cli/check/suites.h"
 #include "cli/check_log/estimate.h"
-#include "cli/check_log/log.h"
+#include "cli/check_log/summary.h"
 #include "evidence/decision_json.h"
 #include "support/error.h"
 
 typedef struct {
     const check_request *request;
     const char *device;
-    FILE *file; /* takes {arch, device, cases} */
+    FILE *file; /* takes {arch, device, build, cases, strays} */
+    bool wants_build;
     exit_status status;
     worker_state state;
     char why_absent[256];
@@ -35,12 +36,22 @@ static json_t *case_record(const kpick_case *listed, const char *arch, uint32_t 
     return NULL;
 }
 
+/* What the devices offer. */
+typedef struct {
+    json_t *cases;
+    json_t *strays; /* of the ops that a plugin left on the CPU when it was given a GPU */
+    json_t *devices, *build;
+} offer;
+
 static kpick_status list_in_child(void *data)
 {
     listing_job *job = data;
     suite_pair suites = {0};
     isolated_step("listing the cases of %s", job->device);
-    exit_status opened = suites_open(job->request, job->device, &job->state, &suites);
+    json_t *build = json_object();
+    exit_status opened = job->wants_build && build_describe(job->request->plugin, build) != KPICK_OK
+                             ? EXIT_USAGE
+                             : suites_open(job->request, job->device, &job->state, &suites);
     if (opened != EXIT_HOLDS) {
         job->status = opened;
         snprintf(job->why_absent, sizeof job->why_absent, "%s", kpick_last_error());
@@ -50,30 +61,35 @@ static kpick_status list_in_child(void *data)
     const char *arch = kpick_arch_name(device->arch);
     if (suites.lacks_openmp)
         complain("no threaded impl is checked: this kpick was built without OpenMP");
-    json_t *cases = json_array();
+    json_t *cases = json_array(), *strays = json_array();
     const kpick_case *each;
     for (size_t i = 0; (each = kpick_suite_case_at(suites.tested.offered, i)); i++)
-        json_list_add(&cases, case_record(each, arch, suites.threaded));
-    json_t *listing = json_pack("{ss so so}", "arch", arch, "device", json_from_text(device->name),
-                                "cases", cases);
+        if (device->arch == KPICK_ARCH_CPU || kpick_op_device(each->op) == suites.tested.device)
+            json_list_add(&cases, case_record(each, arch, suites.threaded));
+        else
+            json_list_add(&strays, case_record(each, "cpu", 0));
+    json_t *listing =
+        json_pack("{ss so so so so}", "arch", arch, "device", json_from_text(device->name), "build",
+                  build, "cases", cases, "strays", strays);
     return write_json(job->file, listing) && fflush(job->file) == 0
                ? KPICK_OK
                : error_set(KPICK_ERROR_LIMIT, "%s", strerror(errno));
 }
 
-static exit_status list_device(const check_request *request, const char *device, json_t *cases,
-                               json_t *devices)
+static exit_status list_device(const check_request *request, const char *device, const offer *all)
 {
-    listing_job job = {request, device, shared_file_create(), .status = EXIT_FAILED};
-    if (!job.file) {
-        error_record("cannot list the cases: %s", strerror(errno));
-        return EXIT_FAILED;
-    }
-    if (run_isolated(list_in_child, &job, sizeof job, START_TIMEOUT_NS) == KPICK_OK) {
-        rewind(job.file);
-        json_t *listing = json_loadf(job.file, 0, NULL);
-        if (json_array_extend(cases, json_object_get(listing, "cases")) == 0 &&
-            json_object_set(devices, text_in(listing, "arch"),
+    inbox sent = {0};
+    kpick_status status = inbox_open(&sent);
+    listing_job job = {request, device, sent.sender, .status = EXIT_FAILED,
+                       .wants_build = json_object_size(all->build) == 0};
+    status = status ? status
+                    : run_isolated_into(list_in_child, &job, sizeof job, START_TIMEOUT_NS, &sent);
+    if (status == KPICK_OK) {
+        json_t *listing = json_loads(sent.text, 0, NULL);
+        if (json_array_extend(all->cases, json_object_get(listing, "cases")) == 0 &&
+            json_array_extend(all->strays, json_object_get(listing, "strays")) == 0 &&
+            json_object_update(all->build, json_object_get(listing, "build")) == 0 &&
+            json_object_set(all->devices, text_in(listing, "arch"),
                             json_object_get(listing, "device")) == 0)
             job.status = EXIT_HOLDS;
         else
@@ -82,22 +98,46 @@ static exit_status list_device(const check_request *request, const char *device,
     } else if (job.status == EXIT_ABSENT) {
         error_record("%s", job.why_absent);
     }
-    fclose(job.file);
+    inbox_close(&sent);
     return job.status;
 }
 
-static exit_status list_present(const check_request *request, json_t *cases, json_t *devices)
+static exit_status list_present(const check_request *request, const offer *all)
 {
     if (request->arch)
-        return list_device(request, request->arch, cases, devices);
+        return list_device(request, request->arch, all);
     for (kpick_arch arch = KPICK_ARCH_CPU; arch <= KPICK_ARCH_HIP; arch++) {
-        exit_status status = list_device(request, kpick_arch_name(arch), cases, devices);
+        exit_status status = list_device(request, kpick_arch_name(arch), all);
         if (status == EXIT_ABSENT)
             complain("%s is not checked: %s", kpick_arch_name(arch), kpick_last_error());
         else if (status != EXIT_HOLDS)
             return status;
     }
-    return json_object_size(devices) > 0 ? EXIT_HOLDS : EXIT_ABSENT;
+    return json_object_size(all->devices) > 0 ? EXIT_HOLDS : EXIT_ABSENT;
+}
+
+/* The GPU's run relies on them, so each is checked on the CPU, unless it is listed there already.
+ */
+static kpick_status adopt_strays(const offer *all)
+{
+    if (json_array_size(all->strays) == 0)
+        return KPICK_OK;
+    json_t *listed = json_object();
+    int failed = 0;
+    for (size_t i = 0; i < json_array_size(all->cases); i++) {
+        const json_t *each = json_array_get(all->cases, i);
+        if (arch_named(text_in(each, "arch")) == KPICK_ARCH_CPU)
+            failed |= json_object_set_new(listed, case_name(each).text, json_true());
+    }
+    for (size_t i = 0; i < json_array_size(all->strays); i++) {
+        json_t *each = json_array_get(all->strays, i);
+        if (!json_object_get(listed, case_name(each).text))
+            failed |= json_object_set_new(listed, case_name(each).text, json_true()) ||
+                      json_object_set_new(each, "left_on_cpu", json_true()) ||
+                      json_array_append(all->cases, each);
+    }
+    json_decref(listed);
+    return failed ? error_no_memory("listing the cases") : KPICK_OK;
 }
 
 static bool is_among(const json_t *list, const json_t *value)
@@ -168,12 +208,15 @@ static kpick_status choose(const check_request *request, const json_t *offered,
     return status;
 }
 
-exit_status inventory_take(const check_request *request, json_t *cases, json_t *devices)
+exit_status inventory_take(const check_request *request, check_log *log)
 {
-    json_t *offered = json_array();
-    exit_status status = list_present(request, offered, devices);
-    if (status == EXIT_HOLDS && choose(request, offered, devices, cases) != KPICK_OK)
+    offer all = {json_array(), json_array(), log->devices, log->build};
+    exit_status status = list_present(request, &all);
+    if (status == EXIT_HOLDS && adopt_strays(&all) != KPICK_OK)
+        status = EXIT_FAILED;
+    if (status == EXIT_HOLDS && choose(request, all.cases, all.devices, log->cases) != KPICK_OK)
         status = EXIT_USAGE;
-    json_decref(offered);
+    json_decref(all.strays);
+    json_decref(all.cases);
     return status;
 }

@@ -3,9 +3,10 @@
 #define KPICK_CLI_CHECK_INVENTORY_H
 
 #include "cli/check/request.h"
+#include "cli/check_log/log.h"
 
-/* Adds the log's case records, but for their cost and owner, and each arch's device by name. A
- * failure's cause is kpick_last_error. */
-exit_status inventory_take(const check_request *request, json_t *cases, json_t *devices);
+/* Adds the log's devices, its build, and its case records but for their cost and owner. A failure's
+ * cause is kpick_last_error. */
+exit_status inventory_take(const check_request *request, check_log *log);
 
 #endif

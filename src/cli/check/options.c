@@ -83,7 +83,7 @@ const option_spec check_options[] = {
     {"--arch", "ARCH", "cpu, vulkan, cuda, hip, or a device such as cuda:1 (default: all present)",
      FIELD(arch), read_text, .choices = "cpu vulkan cuda hip"},
     {"--op", "NAME", "check only this op; repeatable", FIELD(ops), read_another, 0, 0},
-    {"--plugin", "FILE", WORKSHOP_PLUGIN_HELP, FIELD(plugin), read_text, 0, 0},
+    {"--plugin", "FILE", WORKSHOP_PLUGIN_HELP, FIELD(plugin), read_input_path, 0, 0},
     {"--shard", "I/N", "check only shard I, from 0, of N (default 0/1)", FIELD(shard), read_shard,
      0, 0},
     {"--costs", "LOG...", "balance the shards by the times in these logs, not by estimates",

@@ -121,7 +121,7 @@ static kpick_status begin_attempt(const pool *self, seat *place)
         check_worker_send(&place->worker, place->current->index);
         return KPICK_OK;
     }
-    const char *named = self->request->arch;
+    const char *named = place->current->arch == KPICK_ARCH_CPU ? NULL : self->request->arch;
     return check_worker_start(&place->worker, self->request,
                               named ? named : kpick_arch_name(place->current->arch),
                               self->log->cases);

@@ -17,7 +17,7 @@ static exit_status add_threaded_impls(suite_pair *suites, uint64_t threads)
 exit_status suites_open(const check_request *asked, const char *device, worker_state *state,
                         suite_pair *out)
 {
-    workshop_request request = {.plugin = asked->plugin, .arch = device};
+    workshop_request request = {.plugin = asked->plugin, .arch = device, .keeps_cpu_cases = true};
     exit_status status = workshop_open(&request, ops_matrix, state, &out->tested);
     if (status != EXIT_HOLDS)
         return status;

@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
+#include "cli/base/paths.h"
 #include "support/error.h"
 
 static kpick_status refuse(void)
@@ -33,13 +33,7 @@ kpick_status bound_threads(uint64_t threads, char *const *command_line)
     if (was_set)
         return KPICK_OK;
 
-    /* gcc's OpenMP runtime, which a plugin shares with this program, read them before main. Unlike
-     * /proc/self/exe, this is the program even if the dynamic loader was run by name. */
-    union {
-        unsigned long entry;
-        const char *path;
-    } program = {getauxval(AT_EXECFN)};
-    if (program.path)
-        execv(program.path, command_line);
+    /* gcc's OpenMP runtime, which a plugin shares with this program, read them before main. */
+    execv(own_program_path(), command_line);
     return refuse();
 }

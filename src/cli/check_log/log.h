@@ -1,4 +1,5 @@
-/* The log of one shard, whose format docs/check.md states. Records are held as they are written. */
+/* The log of one shard, whose format docs/check.md states. This writes it, and holds its records.
+ */
 #ifndef KPICK_CLI_CHECK_LOG_LOG_H
 #define KPICK_CLI_CHECK_LOG_LOG_H
 
@@ -8,6 +9,8 @@
 #include <kpick/kpick.h>
 
 #include "cli/base/records.h"
+
+#define LOG_FORMAT "kpick-check"
 
 enum { LOG_VERSION = 1, LOG_MAX_CASES = 1000000, LOG_MAX_LINE_BYTES = 65536 };
 
@@ -28,27 +31,28 @@ static inline bool is_failure(case_status status)
     return status == CASE_FAIL || status == CASE_TIMEOUT || status == CASE_CRASH;
 }
 
+bool record_says(const json_t *record, const char *field, const char *word);
+
 /* CASE_STATUSES if it has none of them. */
 case_status status_of(const json_t *result);
 
 /* Starts zeroed. */
 typedef struct {
     uint32_t shard, shards;
-    char version[32]; /* of the kpick that wrote it, once read */
-    json_t *cases;    /* the whole inventory */
+    json_t *devices; /* each arch's name for its own */
+    json_t *build;   /* each file's digest */
+    json_t *cases;   /* the whole inventory */
     json_t *results;
-    FILE *file; /* while it is written; NULL keeps it in memory alone */
+    const char *path;
+    FILE *file; /* NULL keeps it in memory alone */
 } check_log;
 
 const json_t *log_case_of(const check_log *log, const json_t *result);
 
 /* Each flushes, so that a log outlasts its process, and fails with errno's words. */
-kpick_status log_begin(check_log *log, const char *path, json_t *devices);
+kpick_status log_begin(check_log *log, const char *path);
 kpick_status log_add_result(check_log *log, json_t *result); /* takes it */
 kpick_status log_end(check_log *log);
-
-/* Refuses all but a whole, well-formed log. Whose cases the results are is not its concern. */
-kpick_status log_read(const char *path, check_log *out);
 
 /* Also after a failure. */
 void log_free(check_log *log);

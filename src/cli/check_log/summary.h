@@ -7,12 +7,12 @@
 /* Starts zeroed. */
 typedef struct {
     uint64_t counts[CASE_STATUSES];
-    uint64_t flaky; /* among the passes */
+    uint64_t flaky, left_on_cpu; /* among the passes */
     uint64_t impls_passed;
-    json_t *notable; /* failed, flaky and excluded results, each with its case's fields */
+    json_t *notable; /* failed, flaky and excluded results, each with its case's fields, as text */
 } check_summary;
 
-void summary_add_log(check_summary *summary, const check_log *log);
+void summary_add(check_summary *summary, const json_t *listed, json_t *result);
 uint64_t summary_failures(const check_summary *summary);
 
 /* Why these results are no pass, or NULL. One shard of several need not have executed anything. */

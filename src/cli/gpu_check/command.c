@@ -102,9 +102,8 @@ static exit_status run_gpu_check(char **arguments)
     gpu_check_settings settings = {.arch = "all", .runs = 1000, .output = "gpu-check.json"};
     if (!command_read_options(&gpu_check_command, arguments, &settings))
         return EXIT_USAGE;
-    int obstacle = obstacle_to_writing(settings.output);
-    if (obstacle) {
-        complain("--output \"%s\": %s", settings.output, strerror(obstacle));
+    if (prepare_output("--output", settings.output) != KPICK_OK) {
+        complain("%s", kpick_last_error());
         return EXIT_USAGE;
     }
 

@@ -72,9 +72,8 @@ static exit_status run_record(char **arguments)
     record_settings settings = {.duration_ns = 5 * SECOND_NS, .output = "kpick-trace.csv"};
     if (!command_read_options(&record_command, arguments, &settings))
         return EXIT_USAGE;
-    int obstacle = obstacle_to_writing(settings.output);
-    if (obstacle) {
-        complain("--output \"%s\": %s", settings.output, strerror(obstacle));
+    if (prepare_output("--output", settings.output) != KPICK_OK) {
+        complain("%s", kpick_last_error());
         return EXIT_USAGE;
     }
 

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "cli/base/output.h"
 #include "cli/base/paths.h"
@@ -43,28 +42,14 @@ static const option_spec options[] = {
     {0},
 };
 
-static bool is_same_file(const char *path, const char *other)
-{
-    struct stat one, two;
-    if (stat(path, &one) != 0 || stat(other, &two) != 0)
-        return strcmp(path, other) == 0;
-    return S_ISREG(one.st_mode) && one.st_dev == two.st_dev && one.st_ino == two.st_ino;
-}
-
 static kpick_status refuse(const product *file, const char *cause)
 {
     return error_set(KPICK_ERROR_INVALID, "%s \"%.600s\": %s", file->option, file->path, cause);
 }
 
-static kpick_status check_destination(const product *file, char *const *inputs)
+static kpick_status check_destination(const product *file)
 {
-    if (!file->path)
-        return KPICK_OK;
-    for (; *inputs; inputs++)
-        if (is_same_file(file->path, *inputs))
-            return refuse(file, "that would replace the evidence");
-    int obstacle = obstacle_to_writing(file->path);
-    return obstacle ? refuse(file, strerror(obstacle)) : KPICK_OK;
+    return file->path ? prepare_output(file->option, file->path) : KPICK_OK;
 }
 
 static kpick_status make(product *file, const selection *from)
@@ -115,11 +100,11 @@ static kpick_status report(const report_settings *settings, char *const *inputs)
 {
     product page = {"--output", settings->output, .write = page_write};
     product trace = {"--trace", settings->trace, .write = chrome_trace_write};
-    if (page.path && trace.path && is_same_file(page.path, trace.path))
-        return refuse(&trace, "that is also the page");
     selection from = {0};
-    kpick_status status = check_destination(&page, inputs);
-    status = status ? status : check_destination(&trace, inputs);
+    kpick_status status = check_destination(&page);
+    status = status ? status : check_destination(&trace);
+    for (char *const *input = inputs; *input && status == KPICK_OK; input++)
+        status = claim_input("the evidence", *input);
     status = status ? status : selection_open(inputs, &settings->filter, &from);
     status = status ? status : make(&trace, &from);
     status = status ? status : make(&page, &from);

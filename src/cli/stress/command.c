@@ -88,7 +88,7 @@ static const option_spec options[] = {
     {"--timeout", "TIME", "longest wait for a worker to end one call (default 30s)",
      FIELD(timeout_ns), read_duration, MILLISECOND_NS, 3600 * SECOND_NS},
     {"--trace", "FILE", "replay a trace from kpick record, instead of running live",
-     FIELD(trace_path), read_text},
+     FIELD(trace_path), read_input_path},
     {"--save", "DIR", "where wrong picks' samples go (default $TMPDIR or /tmp)", FIELD(save_folder),
      read_text},
     {"--evidence", "FILE", "write the report, the first runs' samples and wrong picks' there",

@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "evidence/decision_json.h"
@@ -50,8 +52,20 @@ static kpick_status spool_failure(void)
 
 kpick_status spool_open(FILE **spool)
 {
-    *spool = shared_file_create();
-    return *spool && fcntl(fileno(*spool), F_SETFL, O_APPEND) == 0 ? KPICK_OK : spool_failure();
+    int file = memfd_create("kpick", MFD_CLOEXEC);
+    *spool = file < 0 ? NULL : fdopen(file, "w+");
+    if (!*spool && file >= 0)
+        close(file);
+    return *spool && fcntl(file, F_SETFL, O_APPEND) == 0 ? KPICK_OK : spool_failure();
+}
+
+/* `ulimit -f` holds for a file in memory too. The evidence would pass it, and no run is to blame.
+ */
+static bool is_full(FILE *spool)
+{
+    struct rlimit most;
+    return getrlimit(RLIMIT_FSIZE, &most) == 0 &&
+           (rlim_t)lseek(fileno(spool), 0, SEEK_END) >= most.rlim_cur;
 }
 
 /* One write for each line, so that workers' lines cannot mix. It starts with a key to sort by. */
@@ -59,9 +73,9 @@ kpick_status spool_add(FILE *spool, const char *arch, uint64_t run, json_t *evid
 {
     char *text = evidence ? print_json_line(evidence) : NULL, *line = NULL;
     int length = text ? asprintf(&line, "%s %020" PRIu64 " %s", arch, run, text) : -1;
-    kpick_status status = length < 0 ? error_no_memory("keeping the evidence")
-                          : write(fileno(spool), line, (size_t)length) == length ? KPICK_OK
-                                                                                 : spool_failure();
+    kpick_status status = length < 0 ? error_no_memory("keeping the evidence") : KPICK_OK;
+    if (length >= 0 && write(fileno(spool), line, (size_t)length) != length && !is_full(spool))
+        status = spool_failure();
     if (length >= 0)
         free(line);
     free(text);
@@ -77,6 +91,11 @@ static int compare_lines(const void *a, const void *b)
 kpick_status spool_save(const stress_settings *settings, json_t *archs)
 {
     static char *lines[MOST_LINES];
+    const char *path = settings->evidence_path;
+    if (is_full(settings->spool)) {
+        json_decref(archs);
+        return error_set(KPICK_ERROR_LIMIT, "cannot write %.900s: %s", path, strerror(EFBIG));
+    }
     size_t count = 0;
     rewind(settings->spool);
     for (size_t size = 0; count < MOST_LINES; size = 0) {
@@ -90,7 +109,6 @@ kpick_status spool_save(const stress_settings *settings, json_t *archs)
         lines[count++] = line;
     }
     qsort(lines, count, sizeof *lines, compare_lines);
-    const char *path = settings->evidence_path;
     evidence_document document = document_start(fopen(path, "we"), path);
     for (size_t i = 0; i < count; i++) {
         document_add_line(&document, strchr(lines[i], '{'));

@@ -33,8 +33,8 @@ static kpick_status read_another_shape(const option_spec *option, const char *te
 
 static kpick_status read_shapes(const option_spec *option, const char *text, void *field)
 {
-    (void)option;
-    return shape_list_add_file(*(json_t **)field, text);
+    kpick_status status = claim_input(option->name, text);
+    return status ? status : shape_list_add_file(*(json_t **)field, text);
 }
 
 static kpick_status read_tag(const option_spec *option, const char *text, void *field)
@@ -52,7 +52,7 @@ static kpick_status read_cache(const option_spec *option, const char *text, void
 }
 
 static const option_spec options[] = {
-    {"--plugin", "FILE", WORKSHOP_PLUGIN_HELP, FIELD(shop.plugin), read_text, 0, 0},
+    {"--plugin", "FILE", WORKSHOP_PLUGIN_HELP, FIELD(shop.plugin), read_input_path, 0, 0},
     {"--op", "NAME", "tune only this op; repeatable", FIELD(ops), read_op, 0, 0},
     {"--shape", "M,N,...", "tune this shape, not the usual cases; repeatable", FIELD(shapes),
      read_another_shape, 0, 0},
@@ -79,12 +79,24 @@ static const option_spec options[] = {
     {0},
 };
 
+static kpick_status claim_cache(const char *path)
+{
+    char calibration[PATH_MAX + sizeof ".calibration"];
+    snprintf(calibration, sizeof calibration, "%s.calibration", path);
+    kpick_status status = claim_output("the cache", path);
+    return status ? status : claim_input("the calibration", calibration);
+}
+
 static exit_status tune(tune_request *request, tune_outcome *outcome)
 {
     if (!request->shop.cache)
         request->shop.cache = kpick_default_cache_path();
     if (!request->shop.cache && !request->dry_run)
         complain("there is no HOME, so no decision will be stored; name a file with --cache");
+    if (request->shop.cache && claim_cache(request->shop.cache) != KPICK_OK) {
+        complain("%s", kpick_last_error());
+        return EXIT_USAGE;
+    }
 
     exit_status status = supervise_tuning(request, outcome);
     bool has_report = status != EXIT_USAGE && json_object_size(outcome->cases) > 0;
@@ -95,7 +107,7 @@ static exit_status tune(tune_request *request, tune_outcome *outcome)
     bool holds = has_report && report_outcome(request, outcome);
     if (status != EXIT_HOLDS)
         complain("%s", outcome->failure);
-    if (status == EXIT_HOLDS && holds && lost_evidence)
+    if (status == EXIT_HOLDS && holds && (lost_evidence || outcome->lost_cache))
         return EXIT_USAGE;
     return status == EXIT_HOLDS && !holds ? EXIT_FAILED : status;
 }

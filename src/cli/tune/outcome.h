@@ -12,6 +12,7 @@
 typedef struct {
     json_t *cases; /* an object of entries, each under its case_key */
     uint64_t trials;
+    bool lost_cache; /* a write to it failed, as a worker has said */
     char device[KPICK_MAX_NAME + 1];
     char failure[1400]; /* what stopped the whole command; "" for nothing */
 } tune_outcome;

@@ -4,12 +4,12 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "cli/base/children.h"
+#include "cli/base/inbox.h"
 #include "cli/base/values.h"
 #include "cli/tune/worker.h"
 #include "support/error.h"
@@ -43,10 +43,11 @@ static void work_here(const worker_job *job)
 }
 
 /* Gives the deadline that a step passed, or 0. */
-static uint64_t await_worker(const worker_job *job, child *process)
+static uint64_t await_worker(const worker_job *job, child *process, inbox *journal)
 {
     uint64_t step = 0, waited_ns = 0, passed_ns = 0;
     while (!process->ended && !interruption() && !passed_ns) {
+        inbox_collect(journal);
         uint64_t slept_ns = child_poll_after(process, POLL_NS);
         uint64_t deadline_ns =
             job->state->is_short ? job->request->timeout_ns : long_timeout_ns(job->request);
@@ -56,18 +57,15 @@ static uint64_t await_worker(const worker_job *job, child *process)
         passed_ns = !process->ended && waited_ns > deadline_ns ? deadline_ns : 0;
     }
     children_end(process, 1);
+    inbox_collect(journal);
     return passed_ns;
 }
 
 /* A line that a crash cut short is no JSON, and changes nothing. */
-static void read_journal(FILE *journal, json_t *cases)
+static void read_journal(char *text, json_t *cases)
 {
-    char *line = NULL;
-    size_t size = 0;
-    rewind(journal);
-    while (getline(&line, &size, journal) > 0)
-        json_object_update_new(cases, json_loads(line, 0, NULL));
-    free(line);
+    while (text)
+        json_object_update_new(cases, json_loads(strsep(&text, "\n"), 0, NULL));
 }
 
 /* Makes the state that of a worker which had noticed the trouble itself. */
@@ -108,19 +106,19 @@ static void assign_blame(const worker_job *job, const child *process, uint64_t p
 
 static kpick_status work_apart(worker_job *job)
 {
-    job->journal = shared_file_create();
-    if (!job->journal)
-        return error_set(KPICK_ERROR_LIMIT, "%s", strerror(errno));
+    inbox journal = {0};
+    kpick_status status = inbox_open(&journal);
+    job->journal = journal.sender;
     child process;
     interruption_defer();
-    kpick_status status = child_start(&process, work_in_child, job);
+    status = status ? status : child_start(&process, work_in_child, job);
     if (status == KPICK_OK) {
-        uint64_t passed_ns = await_worker(job, &process);
-        read_journal(job->journal, job->cases);
+        uint64_t passed_ns = await_worker(job, &process, &journal);
+        read_journal(journal.text, job->cases);
         if (!job->state->finished && !interruption())
             assign_blame(job, &process, passed_ns);
     }
-    fclose(job->journal);
+    inbox_close(&journal);
     return status;
 }
 
@@ -134,6 +132,7 @@ static exit_status run_workers(worker_job *job, tune_outcome *outcome)
         else if (work_apart(job) != KPICK_OK)
             return give_up(outcome, "cannot start a worker", kpick_last_error());
         progress_end(&state->meter);
+        outcome->lost_cache |= state->lost_output;
         outcome->trials += state->trials;
         if (*state->device)
             memcpy(outcome->device, state->device, sizeof outcome->device);

@@ -36,8 +36,8 @@ const command verify_command = {
     .name = "verify",
     .summary = "confirm from its logs that a sharded check ran every case once, and passed",
     .description =
-        "Passes only if the logs hold one inventory and assignment, each shard ran exactly its\n"
-        "own cases, none failed, and something was executed. A log may hold 1000000 cases, in\n"
+        "Passes only if the logs hold one build, inventory and assignment, each shard ran exactly\n"
+        "its own cases, none failed, and something was executed. A log may hold 1000000 cases, in\n"
         "lines of up to 65536 bytes.\n",
     .examples = "  kpick verify shard-*.jsonl\n",
     .options = options,

@@ -18,6 +18,7 @@ typedef struct {
     char step[64];                 /* outside any impl: "making its arguments" */
     char device[KPICK_MAX_NAME + 1];
     progress meter;
+    bool lost_output; /* the library could not write the cache or a calibration */
     bool finished;
     bool needs_successor; /* it stopped early, after a fault or failure that it has sent */
     exit_status status;

@@ -10,17 +10,22 @@
 #include "support/error.h"
 #include "support/library.h"
 
-/* It stays loaded, since it may have started threads or a driver. */
-static suite_filler *load_plugin(const char *name)
+void *workshop_load_plugin(const char *name)
 {
     /* dlopen would look for a bare name everywhere but here. */
     char path[PATH_MAX + 2];
     snprintf(path, sizeof path, "%s%s", strchr(name, '/') ? "" : "./", name);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!library) {
+    if (!library)
         error_record("cannot load the plugin: %s", dlerror());
+    return library;
+}
+
+static suite_filler *load_plugin(const char *name)
+{
+    void *library = workshop_load_plugin(name);
+    if (!library)
         return NULL;
-    }
     kpick_function init = library_function(library, "kpick_plugin_init");
     if (!init)
         error_record("the plugin %.900s exports no kpick_plugin_init; define it after including "
@@ -29,20 +34,24 @@ static suite_filler *load_plugin(const char *name)
     return (suite_filler *)init;
 }
 
-static void log_beside_progress(kpick_log_level level, const char *message, void *meter)
+/* To an application a lost cache is only a warning, but it is what a command was run for. */
+static void log_beside_progress(kpick_log_level level, const char *message, void *user)
 {
-    (void)level;
-    progress_end(meter);
+    worker_state *state = user;
+    state->lost_output |= level == KPICK_LOG_WARNING && (strstr(message, " cannot be written: ") ||
+                                                         strstr(message, " is not stored in "));
+    progress_end(&state->meter);
     complain("%s", message);
 }
 
-static kpick_status create_context(const workshop_request *request, progress *meter, workshop *out)
+static kpick_status create_context(const workshop_request *request, worker_state *state,
+                                   workshop *out)
 {
     kpick_context_options options = sealed_context_options();
     options.cache_path = request->cache ? request->cache : "";
     options.cache_tag = request->tag;
     options.log = log_beside_progress;
-    options.log_user = meter;
+    options.log_user = state;
     return kpick_context_create(&options, &out->context);
 }
 
@@ -66,7 +75,7 @@ static exit_status exit_status_for(kpick_status status)
 }
 
 /* An op that a plugin left on the CPU must not pass for a GPU's. */
-static kpick_status keep_cases_on(const kpick_device *device, kpick_suite *suite)
+static kpick_status keep_cases_on(const kpick_device *device, kpick_suite *suite, bool keeps_strays)
 {
     kpick_arch arch = kpick_device_describe(device)->arch;
     const kpick_op *op, *stray = NULL;
@@ -75,7 +84,8 @@ static kpick_status keep_cases_on(const kpick_device *device, kpick_suite *suite
         if (kpick_op_device(op) == device) {
             any_is_there = true;
         } else {
-            kpick_suite_clear_cases(suite, op);
+            if (!keeps_strays)
+                kpick_suite_clear_cases(suite, op);
             stray = op;
         }
     }
@@ -107,7 +117,7 @@ exit_status workshop_open(const workshop_request *request, suite_filler *bundled
         return exit_status_for(status);
     }
     snprintf(state->device, sizeof state->device, "%s", kpick_device_describe(out->device)->name);
-    status = create_context(request, &state->meter, out);
+    status = create_context(request, state, out);
     status = status ? status : kpick_suite_create(&out->offered);
     if (status != KPICK_OK)
         return exit_status_for(status);
@@ -116,7 +126,7 @@ exit_status workshop_open(const workshop_request *request, suite_filler *bundled
     worker_step(state, "", step);
     kpick_set_error(KPICK_OK, "");
     status = fill(out->context, out->device, out->offered);
-    status = status ? status : keep_cases_on(out->device, out->offered);
+    status = status ? status : keep_cases_on(out->device, out->offered, request->keeps_cpu_cases);
     if (status == KPICK_OK && request->threads)
         status = workshop_add_threaded(out, (uint32_t)request->threads);
     if (status == KPICK_OK)

@@ -12,7 +12,8 @@ typedef struct {
     const char *arch;
     const char *cache; /* NULL: nothing is stored */
     const char *tag;
-    uint64_t threads; /* of the bundled ops' threaded impls; 0: none */
+    uint64_t threads;     /* of the bundled ops' threaded impls; 0: none */
+    bool keeps_cpu_cases; /* beside a GPU's */
 } workshop_request;
 
 /* For the options that fill it. */
@@ -27,6 +28,9 @@ typedef struct {
     kpick_context *context;
     kpick_suite *offered; /* the ops, with their usual cases */
 } workshop;
+
+/* Its handle, or NULL. It stays loaded, since it may have started threads or a driver. */
+void *workshop_load_plugin(const char *name);
 
 /* *out starts zeroed, and needs closing even after a failure, whose cause is kpick_last_error. */
 exit_status workshop_open(const workshop_request *request, suite_filler *bundled,
