@@ -149,6 +149,8 @@ TEST(a_calibration_is_stored_beside_the_cache)
 
 TEST(simulated_gpus_are_calibrated_with_a_kernel)
 {
+    need_kernels("cuda");
+    need_kernels("hip");
     link_built("tests/cli/kpick-simulated", "kpick-simulated");
     use_program("./kpick-simulated");
     use_simulated_drivers();
@@ -158,8 +160,6 @@ TEST(simulated_gpus_are_calibrated_with_a_kernel)
         assert_false(calibration_was_cached(commands[i]));
         assert_string_equal(text_of(printed_json(), "stall_evidence"), "absent");
         json_t *longest = json_array_get(json_object_get(printed_json(), "noise"), 3);
-        if (strstr(complained, "flushes stand in"))
-            skip();
         assert_in_range(json_number_value(json_object_get(longest, "at_ns")), 800000, 1200000);
     }
     assert_true(calibration_was_cached(commands[0]));

@@ -49,11 +49,10 @@ TEST(a_lost_result_file_is_an_error)
 
 TEST(vulkan_passes_what_needs_no_timing_and_finishes_the_rest)
 {
+    need_lavapipe();
+    need_kernels("vulkan");
     show_vulkan();
     int status = run_kpick("gpu-check --arch vulkan --runs 4 --json");
-    if (status == 77 || strstr(printed, "this build has no"))
-        skip();
-    assert_in_range(status, 0, 1);
     json_t *checks = NULL;
     assert_unpacks(printed_json(), "{s:[{s:o}!]}", "archs", "checks", &checks);
     assert_string_equal(text_of(find_by(checks, "check", "kernels"), "result"), "passed");
@@ -62,8 +61,11 @@ TEST(vulkan_passes_what_needs_no_timing_and_finishes_the_rest)
                     "5 of 5");
     assert_string_equal(text_of(find_by(checks, "check", "capture"), "result"), "passed");
 
-    if (strcmp(text_of(find_by(checks, "check", "clocks"), "result"), "skipped") == 0)
-        skip();
+    /* The others take real time, and the exit status must follow them. */
+    bool failed = false;
+    for (size_t i = 0; i < json_array_size(checks); i++)
+        failed |= strcmp(text_of(json_array_get(checks, i), "result"), "failed") == 0;
+    assert_int_equal(status, failed);
     json_t *rows = json_object_get(find_by(checks, "check", "clocks"), "findings");
     double events_ns = 0, wall_ns = 0;
     assert_unpacks(find_by(rows, "subject", "1000000 iterations"), "{s:f, s:f}", "events_ns",

@@ -8,14 +8,14 @@ static const char *const ARCHS[] = {"cuda", "hip"};
 
 static int run_with_fault(const char *fault, const char *arguments, const char *arch)
 {
+    need_kernels("cuda");
+    need_kernels("hip");
     char text[2 * PATH_MAX];
     snprintf(text, sizeof text, "%s/tests/cli/kpick-simulated", build_folder);
     use_program(text);
     setenv("KPICK_TEST_FAULT", fault, 1);
     snprintf(text, sizeof text, "%s --json --arch %s", arguments, arch ? arch : "");
     int status = run_kpick(arch ? text : arguments);
-    if (strstr(printed, "this build has no"))
-        skip();
     assert_int_equal(await_orphans(), 0);
     return status;
 }
@@ -80,15 +80,14 @@ TEST(iterations_are_taken_as_given_and_a_duration_gives_the_true_ratio)
 
 TEST(the_wall_clock_can_be_asked_for_and_a_host_impl_brings_it)
 {
-    assert_in_range(run_with_fault("", "stress --runs 2 --workers 1 --work 1 --clock wall", "cuda"),
-                    0, 1);
+    int status = run_with_fault("", "stress --runs 2 --workers 1 --work 1 --clock wall", "cuda");
+    assert_int_equal(status, status_for_picks(json_object_get(printed_json(), "archs")));
     assert_string_equal(text_of(arch_report("cuda"), "clock"), "synchronised wall");
 
     setenv("KPICK_SIMULATED_CLOCK", "real", 1);
-    int status = run_with_fault("", "stress --runs 4 --workers 1 --host-impl", "hip");
+    status = run_with_fault("", "stress --runs 4 --workers 1 --host-impl", "hip");
     unsetenv("KPICK_SIMULATED_CLOCK");
-    assert_in_range(status, 0, 1);
-    assert_unpacks(arch_report("hip"), "{s:n}", "failure");
+    assert_int_equal(status, status_for_picks(json_object_get(printed_json(), "archs")));
     assert_string_equal(text_of(arch_report("hip"), "clock"), "synchronised wall");
 }
 
@@ -163,8 +162,11 @@ TEST(events_that_do_not_follow_the_wall_clock_fail)
 TEST(launches_are_timed_only_once_the_fast_impl_is_locked_in)
 {
     for (size_t i = 0; i < COUNT_OF(ARCHS); i++) {
-        assert_in_range(run_with_fault("", "gpu-check --only overhead", ARCHS[i]), 0, 1);
-        assert_contains(text_of(finding_of(ARCHS[i], "overhead", "one launch"), "message"), "bare");
+        int status = run_with_fault("", "gpu-check --only overhead", ARCHS[i]);
+        /* The launches take real time, so this finding alone may fail. */
+        json_t *launch = finding_of(ARCHS[i], "overhead", "one launch");
+        assert_contains(text_of(launch, "message"), "bare");
+        assert_int_equal(status, strcmp(text_of(launch, "result"), "failed") == 0);
     }
     assert_int_equal(run_with_fault("inverted times", "gpu-check --only overhead", "hip"), 1);
     assert_finding(finding_of("hip", "overhead", "cut short"), "failed", "ended with \"slow\"");

@@ -26,6 +26,7 @@ static int count_of(const char *group, const char *name)
 TEST(the_json_report_has_these_fields_and_no_others)
 {
     int status = run_kpick(LIVE " --load busy --load bursty:2,memory");
+    assert_int_equal(status, status_for_picks(json_object_get(printed_json(), "archs")));
     int format = 0, holds = 0, number = 0, flag = 0;
     const char *text = NULL;
     double real = 0;
@@ -72,7 +73,7 @@ TEST(the_json_report_has_these_fields_and_no_others)
 
 TEST(evidence_can_be_withheld)
 {
-    assert_in_range(run_kpick(LIVE " --no-evidence"), 0, 1);
+    run_live_stress(LIVE " --no-evidence");
     assert_int_equal(count_of("evidence", "checked_trials"), 0);
 
     assert_int_equal(run_kpick("stress --trace traces/bursty.csv --runs 20 --json --no-evidence"),
@@ -96,10 +97,10 @@ TEST(an_absent_arch_gives_77_and_all_skips_it)
     assert_unpacks(first_arch(), "{s:b, s:s}", "available", &available, "reason", &reason);
     assert_false(available);
 
-    assert_in_range(run_kpick(LIVE " --arch all"), 0, 1);
+    run_live_stress(LIVE " --arch all");
     assert_int_equal(json_array_size(json_object_get(printed_json(), "archs")), 4);
     assert_int_equal(count_of("one_timed_call_model", "trials"), 4 * 10);
-    assert_in_range(run_kpick("stress --arch all --runs 1 --workers 1"), 0, 1);
+    run_live_stress("stress --arch all --runs 1 --workers 1");
     assert_contains(printed, "\nvulkan: skipped: ");
 }
 

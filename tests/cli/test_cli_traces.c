@@ -151,7 +151,7 @@ TEST(a_recording_matches_its_summary_and_replays)
     assert_int_equal(duration_ns, 0);
     trace_free(&recorded);
 
-    assert_in_range(run_kpick("stress --trace own.csv --runs 10"), 0, 1);
+    run_live_stress("stress --trace own.csv --runs 10");
     assert_contains(printed, "10 runs over own.csv");
 }
 

@@ -332,10 +332,7 @@ static void assert_bundled_ops_are_tuned(const char *arch)
     char arguments[128];
     snprintf(arguments, sizeof arguments,
              "tune --json --shape 8,8,8 --shape 64 --evidence run.json --arch %s", arch);
-    int status = run_kpick(arguments);
-    if (status == 77)
-        skip();
-    assert_int_equal(status, 0);
+    assert_int_equal(run_kpick(arguments), 0);
     report = printed_json();
     assert_string_equal(text_of(case_at(0), "op"), "sgemm");
     assert_string_equal(text_of(case_at(1), "op"), "saxpy");
@@ -355,17 +352,18 @@ TEST(the_bundled_ops_are_tuned_on_the_cpu)
 
 TEST(threads_add_impls_to_the_bundled_ops)
 {
+    need_built("openmp");
     setenv("KPICK_LOG", "debug", 1);
     int status = run_kpick("tune --op sgemm --shape 8,8,8 --threads 2");
     unsetenv("KPICK_LOG");
-    if (status == 77 && strstr(complained, "without OpenMP"))
-        skip();
     assert_int_equal(status, 0);
     assert_contains(complained, "_2_threads");
 }
 
 TEST(the_bundled_ops_are_tuned_on_vulkan)
 {
+    need_lavapipe();
+    need_kernels("vulkan");
     show_vulkan();
     assert_bundled_ops_are_tuned("vulkan");
 }
