@@ -78,14 +78,14 @@ bool challenge_take_run(const assignment *task, const trial_outcome *outcome, sa
         race_record(field->race, task->trial, sample_scaled(sum, 1.0 / sum.runs));
     else
         race_void(field->race, task->trial);
-    double least_ns = field->least_ns[challenger];
+    double probed_ns = audit_probed_ns(&record->challenger->audited, field->least_ns[challenger]);
     bool is_probe = is_challengers && task->trial.number == 0;
     if (has_won(field, challenger))
         return true;
-    if (is_probe ? !(least_ns > 0 && audit_is_promising(&record->audited, least_ns, slack_ns))
+    if (is_probe ? !(probed_ns > 0 && audit_is_promising(&record->audited, probed_ns, slack_ns))
                  : race_verdict_of(field->race) != RACE_UNDECIDED) {
         entrant_report made = {
-            .estimate_ns = is_probe ? least_ns : race_report(field->race, challenger).estimate_ns,
+            .estimate_ns = is_probe ? probed_ns : race_report(field->race, challenger).estimate_ns,
             .trials = field->challenger_runs};
         shape_apply(record, (shape_event){EVENT_SURVIVED, .report = made});
     }

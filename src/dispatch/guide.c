@@ -100,7 +100,7 @@ void guide_answer(candidate *runner, advice given, advice_answer answer)
     given.runner = runner->position;
     advice_answered(knows, shape, given, answer);
     record->is_exception |=
-        !given.is_trial && answer.cost_ns > 3 * (double)given.expected_ns && given.expected_ns > 0;
+        !given.is_trial && answer.cost_ns > 3 * given.expected_ns && given.expected_ns > 0;
     if (record->state != SHAPE_PREDICTED)
         return;
     const candidate *server = follow_outlook(record, shape);

@@ -147,10 +147,9 @@ static void decide(shape_record *record, shape_decision made, race_story *story,
                                     each->state == KPICK_STATE_SLOWER);
         each->lost_heat = false;
         each->audited = (audit_standing){
-            .known_ns =
-                (float)(each->predicted_ns > 0
-                            ? audit_believed_ns(each->predicted_ns, made.winner->report.estimate_ns)
-                            : each->report.estimate_ns)};
+            .known_ns = (each->predicted_ns > 0 ? audit_believed_ns((double)each->predicted_ns,
+                                                                    made.winner->report.estimate_ns)
+                                                : each->report.estimate_ns)};
     }
     arm_triggers(record, now_ns);
 }
@@ -200,8 +199,12 @@ static void conclude(shape_record *record, const shape_event *event)
         each->state = each->state == KPICK_STATE_TIED ? KPICK_STATE_SLOWER : each->state;
     record->races++;
     record->retries += field == record->live && will_retry(record);
+    candidate *deposed = record->challenger ? record->measured.winner : NULL;
+    double least_ns = field->least_ns[field->entrants[0] != deposed];
     decide(record, (shape_decision){field->entrants[leader], verdict, KPICK_SOURCE_RACED},
            story_of(field, event->conditions), event->now_ns);
+    if (deposed)
+        deposed->audited.least_ns = least_ns;
 }
 
 /* After a change, only what rules an impl out holds, and the winner is a guess to confirm. A frozen
@@ -246,7 +249,10 @@ static void take_cached(shape_record *record, const cache_decision *cached, uint
 
 static void end_challenge(shape_record *record, entrant_report made)
 {
-    audit_survived(&record->audited, &record->challenger->audited, made.estimate_ns, made.trials);
+    const lineup *field = record->live;
+    double least_ns = field ? field->least_ns[field->entrants[0] != record->challenger] : 0;
+    audit_survived(&record->audited, &record->challenger->audited, made.estimate_ns, least_ns,
+                   made.trials);
     record->challenger->is_spare = true;
     record->challenger = NULL;
     record->stage = SHAPE_DECIDED;

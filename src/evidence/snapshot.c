@@ -45,7 +45,7 @@ static void copy_impls(snapshot *copy, const shape_record *record, char *names)
         entry->evidence.failure_code = each->state == KPICK_STATE_FAILED ? each->failure_code : 0;
         entry->evidence.prepare_ns = each->prepare_ns;
         entry->evidence.release_ns = each->release_ns;
-        entry->evidence.predicted_ns = each->predicted_ns;
+        entry->evidence.predicted_ns = (double)each->predicted_ns;
         entry->evidence.first_call_ns = candidate_first_call_ns(each);
         snprintf(entry->why, sizeof entry->why, "%s", each->why ? each->why : "");
         entry->order = each->preference + 1;

@@ -8,7 +8,7 @@ enum { RUNS_TO_MEASURE = 2, RUNS_TO_CHECK = 3 };
 static advice serve(const outlook *shape)
 {
     uint32_t server = outlook_server(shape);
-    return (advice){.runner = server, .expected_ns = (float)outlook_cost_ns(shape, server)};
+    return (advice){.runner = server, .expected_ns = outlook_cost_ns(shape, server)};
 }
 
 bool advise_at_a_glance(const learner *self, outlook *shape, bool is_frozen, advice *out)
@@ -32,7 +32,7 @@ static advice advise_by_study(learner *self, outlook *shape)
                          ? rival_worth_trying(self, shape, given.runner, &price_ns)
                          : NO_RIVAL;
     if (rival != NO_RIVAL)
-        given = (advice){rival, RUN_MEASURED, true, false, given.expected_ns, (float)price_ns};
+        given = (advice){rival, RUN_MEASURED, true, false, given.expected_ns, price_ns};
     else if (server->runs + server->out < RUNS_TO_CHECK)
         given.timing = server->runs + server->out < RUNS_TO_MEASURE ? RUN_MEASURED : RUN_GLANCED;
     learner_note_study(self, !matters && given.timing == RUN_MEASURED);
@@ -97,8 +97,8 @@ bool advice_is_belied(advice given, double elapsed_ns, double slack_ns)
 /* What a trial lost beyond its price is charged only as far as it was no stall. */
 static void settle_trial(learner *self, const prospect *runner, advice given, advice_answer answer)
 {
-    double loss_ns = answer.cost_ns > 0 ? answer.cost_ns - (double)given.expected_ns : 0;
-    double owed_ns = loss_ns + answer.prepare_ns + answer.toll_ns - (double)given.paid_ns;
+    double loss_ns = answer.cost_ns > 0 ? answer.cost_ns - given.expected_ns : 0;
+    double owed_ns = loss_ns + answer.prepare_ns + answer.toll_ns - given.paid_ns;
     double excused = owed_ns > 0 ? fmin(1, 2 * noise_chance_slowed(&self->noise, 1)) : 0;
     ledger_pay(&self->account, owed_ns * (1 - excused));
     self->prepare_ns += runner->runs ? 0 : (answer.prepare_ns - self->prepare_ns) / 4;
@@ -149,9 +149,8 @@ void advice_answered(learner *self, outlook *shape, advice given, advice_answer 
         settle_trial(self, runner, given, answer);
     /* Else it would be the unknown that every shape nearby tries first. */
     if (answer.is_refused && given.is_trial && !runner->runs && runner->declines == 1)
-        learner_learn(
-            self, (model_point){shape->shape, runner->guess.impl, 2 * (double)given.expected_ns, 0},
-            1);
+        learner_learn(self,
+                      (model_point){shape->shape, runner->guess.impl, 2 * given.expected_ns, 0}, 1);
     if (answer.cost_ns > 0)
         take_run(self, shape, given, answer.cost_ns);
 }

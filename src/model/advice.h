@@ -16,9 +16,9 @@ typedef struct {
     uint32_t runner; /* among the prospects */
     run_timing timing;
     bool is_trial;
-    bool wants_race;   /* the shape matters, and has had the trials that it is owed */
-    float expected_ns; /* of the impl that would serve; 0 if nothing is known */
-    float paid_ns;     /* from the ledger */
+    bool wants_race;    /* the shape matters, and has had the trials that it is owed */
+    double expected_ns; /* of the impl that would serve; 0 if nothing is known */
+    double paid_ns;     /* from the ledger */
 } advice;
 
 /* For a shape's first call. True if the call needs no more than this advice, which is all that a

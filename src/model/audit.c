@@ -56,12 +56,20 @@ double audit_urgency(const audit *self, const audit_standing *loser, double prep
     return (self->calls - loser->last_turn) / wait;
 }
 
-void audit_survived(audit *self, audit_standing *loser, double cost_ns, uint32_t runs)
+double audit_probed_ns(const audit_standing *loser, double least_ns)
+{
+    return loser->least_ns > 0 && least_ns > 0.7 * loser->least_ns ? fmax(loser->known_ns, least_ns)
+                                                                   : least_ns;
+}
+
+void audit_survived(audit *self, audit_standing *loser, double cost_ns, double least_ns,
+                    uint32_t runs)
 {
     loser->last_turn = self->calls;
-    loser->known_ns = (float)(cost_ns > 0 ? cost_ns : 2 * self->mean_ns);
+    loser->known_ns = cost_ns > 0 ? cost_ns : 2 * self->mean_ns;
     if (runs <= PROBE_RUNS)
         return;
+    loser->least_ns = least_ns;
     if (loser->defeats < 12)
         loser->defeats++;
     self->paid_until = self->calls + calls_to_pay(self, cost_ns, runs);

@@ -20,7 +20,8 @@ typedef struct {
 /* Of a loser. Starts zeroed, with each decision. */
 typedef struct {
     double last_turn; /* the count of calls then */
-    float known_ns;   /* if not 0, newer than its race's estimate */
+    double least_ns;  /* its fastest run in its last whole challenge; 0 if it had none */
+    double known_ns;  /* what it costs; 0 if unknown */
     uint8_t defeats;  /* in challenges that went past the probe */
 } audit_standing;
 
@@ -41,10 +42,15 @@ double audit_urgency(const audit *self, const audit_standing *loser, double prep
 /* A challenge starts with a probe: this many runs of the loser in a row. */
 uint32_t audit_probe_runs(const audit *self, double known_ns);
 
+/* What a probe says that the loser costs. Fast runs are no news from one that a challenge has shown
+ * to make up for them with slow ones. */
+double audit_probed_ns(const audit_standing *loser, double least_ns);
+
 /* Whether a run that fast makes the rest of the challenge worth having. */
 bool audit_is_promising(const audit *self, double least_ns, double slack_ns);
 
 /* Ends a challenge that the winner survived, in which the loser took `cost_ns` a run. */
-void audit_survived(audit *self, audit_standing *loser, double cost_ns, uint32_t runs);
+void audit_survived(audit *self, audit_standing *loser, double cost_ns, double least_ns,
+                    uint32_t runs);
 
 #endif

@@ -42,11 +42,11 @@ static double normal_below(double deviations)
 
 static odds odds_of(const learner *self, const outlook *shape, const prospect *rival, float to_beat)
 {
-    double gap = rival->guess.cost + shape->shift * rival->guess.pull - to_beat;
+    double gap = (double)(rival->guess.cost + shape->shift * rival->guess.pull - to_beat);
     double doubt = fmax((double)rival->guess.doubt, 0.02);
     if (rival->runs) {
         /* It wins only if its runs were all slowed. A cliff can make any impl the fastest. */
-        double behind = rival->least - to_beat;
+        double behind = (double)(rival->least - to_beat);
         double chance = noise_chance_slowed(&self->noise, rival->runs);
         bool may_be_cold = rival->runs == 1 && behind - gap > M_LN2 && outlook_matters(shape, self);
         double hope = may_be_cold ? 0.3 : chance * fmax((double)rival->hope, 0.02);
