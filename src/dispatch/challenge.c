@@ -31,9 +31,10 @@ bool challenge_next_run(const call *work, lineup *field, assignment *task)
 static void add_to_block(lineup *field, const assignment *task, sample taken)
 {
     sample *sum = &field->block.sum;
-    double *least_ns = &field->least_ns[task->trial.entrant];
-    if (*least_ns == 0 || sample_cost(taken) < *least_ns)
-        *least_ns = sample_cost(taken);
+    audit_tally *made = &field->tallies[task->trial.entrant];
+    if (made->runs++ == 0 || sample_cost(taken) < made->least_ns)
+        made->least_ns = sample_cost(taken);
+    made->total_ns += sample_cost(taken);
     field->lacks_evidence |= taken.quality == SAMPLE_UNCHECKED;
     if (task->run < AUDIT_WARM_RUNS && task->trial.number > 0)
         return;
@@ -52,8 +53,8 @@ static void add_to_block(lineup *field, const assignment *task, sample taken)
  * the winner's slow calls, which with no evidence could be stalls, needs a wide one. */
 static bool has_won(const lineup *field, uint32_t challenger)
 {
-    bool is_doubtful =
-        field->lacks_evidence && field->least_ns[challenger] > field->least_ns[1 - challenger];
+    bool is_doubtful = field->lacks_evidence && field->tallies[challenger].least_ns >
+                                                    field->tallies[1 - challenger].least_ns;
     return race_verdict_of(field->race) == RACE_CLEAR && race_leader(field->race) == challenger &&
            (is_doubtful ? 2 : 1.05) * race_report(field->race, challenger).estimate_ns <
                race_report(field->race, 1 - challenger).estimate_ns;
@@ -67,7 +68,6 @@ bool challenge_take_run(const assignment *task, const trial_outcome *outcome, sa
     uint32_t challenger = field->entrants[0] == record->challenger ? 0 : 1;
     bool is_challengers = task->trial.entrant == challenger;
     field->trials_out--;
-    field->challenger_runs += is_challengers;
     if (outcome->result.measured && sample_is_possible(taken))
         add_to_block(field, task, taken);
     if (++field->block.answered < field->block.runs)
@@ -78,15 +78,15 @@ bool challenge_take_run(const assignment *task, const trial_outcome *outcome, sa
         race_record(field->race, task->trial, sample_scaled(sum, 1.0 / sum.runs));
     else
         race_void(field->race, task->trial);
-    double probed_ns = audit_probed_ns(&record->challenger->audited, field->least_ns[challenger]);
+    double probed_ns =
+        audit_probed_ns(&record->challenger->audited, field->tallies[challenger].least_ns);
     bool is_probe = is_challengers && task->trial.number == 0;
     if (has_won(field, challenger))
         return true;
     if (is_probe ? !(probed_ns > 0 && audit_is_promising(&record->audited, probed_ns, slack_ns))
                  : race_verdict_of(field->race) != RACE_UNDECIDED) {
         entrant_report made = {
-            .estimate_ns = is_probe ? probed_ns : race_report(field->race, challenger).estimate_ns,
-            .trials = field->challenger_runs};
+            .estimate_ns = is_probe ? probed_ns : race_report(field->race, challenger).estimate_ns};
         shape_apply(record, (shape_event){EVENT_SURVIVED, .report = made});
     }
     return false;

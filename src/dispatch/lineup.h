@@ -17,8 +17,7 @@ struct lineup {
         uint32_t runs, started, answered;
         sample sum; /* of the runs after the warm-up */
     } block;
-    double least_ns[2]; /* of each entrant's runs */
-    uint32_t challenger_runs;
+    audit_tally tallies[2];
     bool lacks_evidence;
     candidate *entrants[];
 };

@@ -200,7 +200,7 @@ static void conclude(shape_record *record, const shape_event *event)
     record->races++;
     record->retries += field == record->live && will_retry(record);
     candidate *deposed = record->challenger ? record->measured.winner : NULL;
-    double least_ns = field->least_ns[field->entrants[0] != deposed];
+    double least_ns = field->tallies[field->entrants[0] != deposed].least_ns;
     decide(record, (shape_decision){field->entrants[leader], verdict, KPICK_SOURCE_RACED},
            story_of(field, event->conditions), event->now_ns);
     if (deposed)
@@ -250,9 +250,9 @@ static void take_cached(shape_record *record, const cache_decision *cached, uint
 static void end_challenge(shape_record *record, entrant_report made)
 {
     const lineup *field = record->live;
-    double least_ns = field ? field->least_ns[field->entrants[0] != record->challenger] : 0;
-    audit_survived(&record->audited, &record->challenger->audited, made.estimate_ns, least_ns,
-                   made.trials);
+    audit_survived(&record->audited, &record->challenger->audited, made.estimate_ns,
+                   field ? field->tallies[field->entrants[0] != record->challenger]
+                         : (audit_tally){0});
     record->challenger->is_spare = true;
     record->challenger = NULL;
     record->stage = SHAPE_DECIDED;

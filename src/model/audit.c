@@ -62,16 +62,19 @@ double audit_probed_ns(const audit_standing *loser, double least_ns)
                                                                    : least_ns;
 }
 
-void audit_survived(audit *self, audit_standing *loser, double cost_ns, double least_ns,
-                    uint32_t runs)
+/* A probe's wait has paid for it in advance, but for what it ran over. */
+void audit_survived(audit *self, audit_standing *loser, double cost_ns, audit_tally made)
 {
+    double price = calls_to_pay(self, made.runs ? made.total_ns / made.runs : 0, made.runs);
     loser->last_turn = self->calls;
     loser->known_ns = cost_ns > 0 ? cost_ns : 2 * self->mean_ns;
-    if (runs <= PROBE_RUNS)
+    if (made.runs <= PROBE_RUNS) {
+        loser->last_turn += fmax(0, price - calls_to_pay(self, loser->known_ns, made.runs));
         return;
-    loser->least_ns = least_ns;
+    }
+    loser->least_ns = made.least_ns;
     if (loser->defeats < 12)
         loser->defeats++;
-    self->paid_until = self->calls + calls_to_pay(self, cost_ns, runs);
+    self->paid_until = self->calls + price;
     self->samples = 0;
 }

@@ -49,8 +49,13 @@ double audit_probed_ns(const audit_standing *loser, double least_ns);
 /* Whether a run that fast makes the rest of the challenge worth having. */
 bool audit_is_promising(const audit *self, double least_ns, double slack_ns);
 
-/* Ends a challenge that the winner survived, in which the loser took `cost_ns` a run. */
-void audit_survived(audit *self, audit_standing *loser, double cost_ns, double least_ns,
-                    uint32_t runs);
+/* Of an impl's runs in a challenge. Starts zeroed. */
+typedef struct {
+    double least_ns, total_ns;
+    uint32_t runs;
+} audit_tally;
+
+/* Ends a challenge that the winner survived, which showed the loser to cost `cost_ns`. */
+void audit_survived(audit *self, audit_standing *loser, double cost_ns, audit_tally made);
 
 #endif

@@ -179,7 +179,7 @@ void model_predict(const model *costs, const int64_t *shape, prediction *first, 
         each->risk = each->doubt =
             index ? sqrtf((float)costs->settings[OWN_LOCAL] / (1 + 4 * support[index])) : 3;
         each->pull = 1;
-        each->is_new_kind = false;
+        each->points_of_kind = UINT8_MAX;
         each->is_blind = index == 0;
         each->overrun = index ? quick->impls[each->impl].overrun : 0;
     }

@@ -263,18 +263,21 @@ double model_effort(const model *costs)
 
 /* ---- Doubts -------------------------------------------------------------------------------- */
 
-static bool is_new_kind(const model *costs, const int64_t *shape, const uint16_t *members,
-                        size_t count)
+static uint8_t points_of_kind(const model *costs, const int64_t *shape, const uint16_t *members,
+                              size_t count)
 {
     enum { MOST_KINDS = 16 };
+    const double doubted = 0.1;
+    size_t fewest = UINT8_MAX;
     for (size_t i = 0; i < costs->rank; i++) {
-        size_t at = 0;
-        while (at < count && costs->points[members[at]].shape[i] != shape[i])
-            at++;
-        if (at == count && shape[i] >= 0 && shape[i] < MOST_KINDS)
-            return true;
+        size_t alike = 0;
+        for (size_t at = 0; at < count; at++)
+            alike += costs->points[members[at]].shape[i] == shape[i] &&
+                     costs->points[members[at]].noise < doubted;
+        if (alike < fewest && shape[i] >= 0 && shape[i] < MOST_KINDS)
+            fewest = alike;
     }
-    return false;
+    return (uint8_t)fewest;
 }
 
 /* What is shared cancels in the difference of two impls, so only their own points count. A `link`
@@ -317,7 +320,7 @@ float model_weigh_doubts(model *costs, const int64_t *shape, uint32_t best, bool
             variance -= own[members[i]] * sum;
             link -= own[members[i]] * level.gains[members[i]];
         }
-        rival->is_new_kind = is_new_kind(costs, shape, members, found);
+        rival->points_of_kind = points_of_kind(costs, shape, members, found);
         rival->pull = (float)fmin(1, fmax(0, 1 + link / level_variance));
         variance -= is_known ? link * link / level_variance : 0;
         rival->doubt = (float)sqrt(fmax(variance, 0));

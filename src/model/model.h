@@ -54,9 +54,9 @@ typedef struct {
     float doubt; /* a standard deviation of its difference from the best impl's */
     float risk;  /* roughly, of its own cost: it grows with the distance to its nearest point */
     float pull;  /* the share that it has in an error in the best impl's cost */
-    bool is_new_kind; /* some integer is small enough to be a dtype, and no point of it has that */
-    bool is_blind;    /* the model has no point of this impl */
-    float overrun;    /* by what share its runs have exceeded their predictions, on average */
+    uint8_t points_of_kind; /* its fewest that share a small integer, which may be a dtype */
+    bool is_blind;          /* the model has no point of this impl */
+    float overrun;          /* by what share its runs have exceeded their predictions, on average */
 } prediction;
 
 /* Fills in the predictions, each `stride` bytes after the last, whose impls the caller has set.

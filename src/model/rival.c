@@ -61,12 +61,21 @@ static odds odds_of(const learner *self, const outlook *shape, const prospect *r
     return (odds){gap, doubt, hope, gain, fmax(exp(gap) * fmax(by_doubt, by_record) - 1 + gain, 0)};
 }
 
-/* A shape that matters has the trials that might change its race, whatever the ledger says. */
+static bool is_new_kind(const learner *self, const prospect *rival)
+{
+    uint8_t seen = rival->guess.points_of_kind;
+    return !rival->runs && (seen == 0 || noise_chance_slowed(&self->noise, seen) > 0.1);
+}
+
+/* Whatever the ledger says, a shape that matters has the trials that might change its race, and a
+ * young model has those of a new kind that cost next to nothing. */
 static bool is_owed(const learner *self, const outlook *shape, uint32_t index, odds chances)
 {
     const prospect *rival = &shape->prospects[index];
     if (!outlook_matters(shape, self))
-        return false;
+        return is_new_kind(self, rival) && self->lessons < MODEL_MAX_POINTS &&
+               (1 + chances.loss) * outlook_cost_ns(shape, outlook_server(shape)) <
+                   0.002 * self->account.work_ns;
     return rival->runs ? chances.hope > 0.02 && !outlook_may_win(shape, self, index)
                        : chances.hope > 0.05 || rival->guess.is_blind || shape->doubts_all;
 }
@@ -79,7 +88,7 @@ static bool is_long_shot(const learner *self, const outlook *shape, const prospe
     const double hopeless = 1.1, never_worth_a_look = 2.8; /* 3 and 16 times slower */
     if (rival->runs)
         return false;
-    if (rival->guess.is_blind || (rival->guess.is_new_kind && chances.gap < never_worth_a_look) ||
+    if (rival->guess.is_blind || (is_new_kind(self, rival) && chances.gap < never_worth_a_look) ||
         (outlook_matters(shape, self) && chances.gap < never_worth_a_look &&
          price_ns < self->account.balance_ns))
         return true;
