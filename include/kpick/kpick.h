@@ -88,8 +88,7 @@ typedef enum {
  * one that the cache predicts, else the default. */
 #define KPICK_CONTEXT_FROZEN 1U
 
-/* For quick starts on a noisy machine: provisional verdicts are cached too, as such, and spare a
- * shape its tuning. Its calls race it again, as after any provisional verdict. */
+/* Changes nothing: every context caches provisional verdicts. */
 #define KPICK_CONTEXT_CACHE_PROVISIONAL 2U
 
 /* The callbacks run on whichever threads call kpick, and so perhaps on several at once. */
@@ -228,7 +227,7 @@ typedef struct {
 typedef struct {
     size_t struct_size;
     const char *name;    /* any UTF-8 but ':', ',', control codes, outer spaces or "?" alone */
-    const char *version; /* a change voids cached decisions */
+    const char *version; /* a change voids cached decisions; a rebuild only puts them in doubt */
     /* 0: done. KPICK_DECLINE: wrote nothing, try the next best. Anything else: failed, and the
      * caller can get that code from kpick_last_impl_code. */
     int (*run)(void *args, const kpick_launch *launch);
@@ -282,7 +281,7 @@ KPICK_API bool kpick_op_impl_supports(const kpick_op *op, size_t index, const in
 KPICK_API kpick_device *kpick_op_device(const kpick_op *op);
 
 typedef enum {
-    KPICK_FAULT_IMPL = 0,      /* the impl cannot serve this shape, and leaves its race */
+    KPICK_FAULT_IMPL = 0,      /* the impl leaves the shape's race, and is retried later */
     KPICK_FAULT_ARGUMENTS = 1, /* the caller's mistake: KPICK_ERROR_INVALID, and no blame */
     KPICK_FAULT_TRANSIENT = 2  /* such as a lack of memory: the impl stays in the race */
 } kpick_fault;
@@ -324,7 +323,7 @@ typedef struct {
     /* Triggers that race a final verdict again. Each is off at zero, whatever the others are. */
     uint64_t rerace_after_calls; /* locked-in calls */
     uint64_t rerace_after_ns;    /* time since the decision */
-    uint32_t watch_every;        /* time about one call in this many, and race again on drift */
+    uint32_t watch_every; /* the watch times about one call in this many, and drift starts a race */
     /* Shapes that an op lists, and that it keeps decisions for; 65,536. Past it, shapes are still
      * predicted, but do not race. Serve-only plans and kpick_tune are not held to it. */
     uint32_t max_shapes;
@@ -403,7 +402,7 @@ typedef struct {
     kpick_dtype dtype;
     bool is_input;          /* it is read too: restored before each run, and not poisoned */
     double tolerance_scale; /* for errors that grow with the shape; 0: 1 */
-    const char *name;       /* for messages; must outlive the kpick_tune */
+    const char *name;       /* for messages; must outlive the call or tuning */
 } kpick_output;
 
 typedef struct {
@@ -420,14 +419,13 @@ typedef struct {
     void *user; /* stays yours, and must outlive the op */
 } kpick_check;
 
-/* Turns checking on: kpick_tune checks each impl against the reference before it may race, and only
- * the reference and impls that passed serve calls (unless one is forced). So a shape that is
- * neither tuned nor cached runs the reference, and never races. Only before the op has met a shape,
- * and not while another thread uses it. */
+/* Turns checking on: an impl is checked against the reference on a shape before it may serve or race
+ * there (unless it is forced). A live call that checks one runs both, and leaves the reference's
+ * result. Only before the op has met a shape, and not while another thread uses it. */
 KPICK_API kpick_status kpick_op_set_check(kpick_op *op, const kpick_check *check);
 
-/* An element passes if |actual - expected| <= absolute + relative * |expected|; NaN never does.
- * This sets both for a dtype, on impls of one arch, or with KPICK_ARCH_DEFAULT on any that has none
+/* An element passes if |actual - expected| <= absolute + relative * |expected|, or if both are NaN
+ * or the same infinity. This sets both for a dtype, on impls of one arch, or with KPICK_ARCH_DEFAULT on any that has none
  * of its own. After kpick_op_set_check, and under the same conditions. */
 KPICK_API kpick_status kpick_op_set_tolerance(kpick_op *op, kpick_dtype dtype, kpick_arch arch,
                                               double absolute, double relative);
@@ -458,8 +456,9 @@ KPICK_API kpick_status kpick_op_set_collective(kpick_op *op, const kpick_agreeme
 
 /* Does the work exactly once. An op's first shape races, so that run is also a trial. A later shape
  * is served by the impl predicted best, and races once it has a real share of the op's calls or
- * time. With a final verdict, no trigger set and no impl still to race, a call takes no lock,
- * allocates nothing, makes no system call and writes no shared memory. */
+ * time. With a final verdict and no trigger set, a call takes no lock, allocates nothing and makes
+ * no system call, but for the few that the watch times or gives to a loser. Only an impl changes
+ * errno. */
 KPICK_API kpick_status kpick_call(kpick_op *op, const int64_t *shape, void *args);
 
 /* Races to a decision now, running impls many times on args, which are scratch. Runs nothing if
@@ -602,7 +601,7 @@ typedef enum {
     KPICK_STATE_FAILED = 7,      /* it returned an error */
     KPICK_STATE_UNSUPPORTED = 8, /* its `supports` refused the shape */
     KPICK_STATE_REJECTED = 9,    /* its output differed from the reference's */
-    KPICK_STATE_UNCHECKED = 10   /* checking is on, and kpick_tune has yet to check it */
+    KPICK_STATE_UNCHECKED = 10   /* checking is on, and it has yet to pass on this shape */
 } kpick_impl_state;
 
 typedef enum {
@@ -666,16 +665,14 @@ typedef struct {
     const char *shape_names; /* the op's; NULL if it has none */
 } kpick_decision;
 
-/* The impl locked in for this shape, from any source, of any verdict; NULL until there is one, and
- * so while the shape is only predicted. It
- * stands while a trigger or a provisional verdict races it again. The name lives as long as the
- * op. A cached decision is taken when the op first meets the shape, or one that shares its bucket,
- * in a call, a plan or a tuning. */
+/* The impl locked in or cached for this shape, of any verdict; NULL until there is one, and so while
+ * the shape is only predicted. It stands while the shape races again. The name lives as long as the
+ * op. */
 KPICK_API const char *kpick_winner(kpick_op *op, const int64_t *shape);
 KPICK_API kpick_verdict kpick_verdict_of(kpick_op *op, const int64_t *shape);
 
-/* A snapshot of a shape that the op has met, or that shares its bucket's race with one, decided or
- * not; else KPICK_ERROR_NOT_FOUND. You own *out, which outlives the op, and everything reached
+/* A snapshot of a shape that is cached, or that the op has met, or that shares its bucket's race with
+ * one; else KPICK_ERROR_NOT_FOUND. You own *out, which outlives the op, and everything reached
  * through it lives as long as it does. */
 KPICK_API kpick_status kpick_decision_get(kpick_op *op, const int64_t *shape, kpick_decision **out);
 

@@ -25,7 +25,7 @@ typedef struct {
     size_t struct_size;
     kpick_op *op;
     /* Makes scratch arguments for any shape, and returns 0, or else a code as kpick_fail does. It
-     * is not called for a shape with a final verdict. NULL: the op takes no arguments. */
+     * is not called for a shape with a final or cached verdict. NULL: the op takes no arguments. */
     int (*make_args)(const int64_t *shape, void *user, void **args);
     void (*free_args)(void *args, void *user);
     /* The work of one call, for cases that do not state theirs. May be NULL. */

@@ -138,8 +138,8 @@ static void print_as_text(const tune_request *request, const tune_outcome *outco
                "%" PRIu64 " trials in %s",
                sum.raced, sum.settled, sum.provisional, sum.unfinished, sum.failed, outcome->trials,
                duration_text((double)sum.elapsed_ns).text);
-    if (sum.provisional + sum.unfinished > 0 && request->shop.cache)
-        print_line(COLOUR_NONE, "Only final verdicts are cached; run again to race the rest.");
+    if (sum.unfinished > 0 && request->shop.cache)
+        print_line(COLOUR_NONE, "Run again to race the unfinished cases.");
     print_line(COLOUR_NONE, "device: %s", outcome->device);
     print_line(COLOUR_NONE, "cache:  %s", request->shop.cache ? request->shop.cache : "none");
 }
