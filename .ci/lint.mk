@@ -26,8 +26,8 @@ python-linters:
 		{ echo 'ruff and mypy are missing: run `make deps-ci`.' >&2; exit 1; }
 
 format: python-linters
-	clang-format -i $(FORMATTED)
-	$(call RUFF,format)
+	@clang-format -i $(FORMATTED)
+	@$(call RUFF,format)
 
 format-check:
 	@clang-format --dry-run --Werror $(FORMATTED)

@@ -3,7 +3,7 @@
  *     cc -shared -fPIC -O2 plugin.c $(pkg-config --cflags kpick) -o libplugin.so
  *     kpick tune --plugin libplugin.so --shape 300,2000
  *
- * The application must create the same op, impls and check to find these decisions in the cache. */
+ * The application must create the same op and impls to find these decisions in the cache. */
 #include <errno.h>
 #include <stdlib.h>
 

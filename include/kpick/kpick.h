@@ -419,14 +419,15 @@ typedef struct {
     void *user; /* stays yours, and must outlive the op */
 } kpick_check;
 
-/* Turns checking on: an impl is checked against the reference on a shape before it may serve or race
- * there (unless it is forced). A live call that checks one runs both, and leaves the reference's
- * result. Only before the op has met a shape, and not while another thread uses it. */
+/* Turns checking on: an impl is checked against the reference on a shape before it may serve or
+ * race there (unless it is forced). A live call that checks one runs both, and leaves the
+ * reference's result. Only before the op has met a shape, and not while another thread uses it. */
 KPICK_API kpick_status kpick_op_set_check(kpick_op *op, const kpick_check *check);
 
 /* An element passes if |actual - expected| <= absolute + relative * |expected|, or if both are NaN
- * or the same infinity. This sets both for a dtype, on impls of one arch, or with KPICK_ARCH_DEFAULT on any that has none
- * of its own. After kpick_op_set_check, and under the same conditions. */
+ * or the same infinity. This sets both for a dtype, on impls of one arch, or with
+ * KPICK_ARCH_DEFAULT on any that has none of its own. After kpick_op_set_check, and under the same
+ * conditions. */
 KPICK_API kpick_status kpick_op_set_tolerance(kpick_op *op, kpick_dtype dtype, kpick_arch arch,
                                               double absolute, double relative);
 
@@ -665,14 +666,14 @@ typedef struct {
     const char *shape_names; /* the op's; NULL if it has none */
 } kpick_decision;
 
-/* The impl locked in or cached for this shape, of any verdict; NULL until there is one, and so while
- * the shape is only predicted. It stands while the shape races again. The name lives as long as the
- * op. */
+/* The impl locked in or cached for this shape, of any verdict; NULL until there is one, and so
+ * while the shape is only predicted, or its cached decision is a guess. It stands while the shape
+ * races again. The name lives as long as the op. */
 KPICK_API const char *kpick_winner(kpick_op *op, const int64_t *shape);
 KPICK_API kpick_verdict kpick_verdict_of(kpick_op *op, const int64_t *shape);
 
-/* A snapshot of a shape that is cached, or that the op has met, or that shares its bucket's race with
- * one; else KPICK_ERROR_NOT_FOUND. You own *out, which outlives the op, and everything reached
+/* A snapshot of a shape that is cached, or that the op has met, or that shares its bucket's race
+ * with one; else KPICK_ERROR_NOT_FOUND. You own *out, which outlives the op, and everything reached
  * through it lives as long as it does. */
 KPICK_API kpick_status kpick_decision_get(kpick_op *op, const int64_t *shape, kpick_decision **out);
 

@@ -117,9 +117,9 @@ KPICK_API kpick_status kpick_attention_op_on(kpick_context *context, kpick_devic
  * Add a case for any other shape. Get the ops from kpick_op_find_on, and call them with your own
  * arguments.
  *
- * Checking is on, so a shape that is neither tuned nor cached runs "reference", and calls never
- * race it. On the CPU, kpick_tune takes arguments of your own too; their inputs must hold no NaN.
- * On a GPU the check cannot reach your memory, so kpick_tune fails with nothing run: add a case.
+ * Checking is on. On the CPU, calls and kpick_tune check impls on arguments of your own. On a GPU
+ * the check cannot reach your memory, so an untuned shape runs "reference" and kpick_tune fails
+ * with nothing run: add a case.
  *
  * A failure leaves no case, and no op but those that the suite had taken when its memory ran out.
  */

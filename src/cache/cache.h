@@ -38,8 +38,19 @@ typedef struct {
     const char *build;
     /* Set by a find. */
     bool was_checked;
-    const char *change; /* if not NULL, what has changed since, so that it is only a guess */
+    uint64_t stored_build; /* see cache_build_bits */
+    const char *change;    /* if not NULL, what has changed since, so that it is only a guess */
+    bool is_partial;       /* some impl was never measured, so that it is only a guess too */
 } cache_decision;
+
+/* The two digests of its `build`, with that of the objects above; 0 without one. */
+uint64_t cache_build_bits(const cache_decision *decision);
+
+/* The same impls in another object, such as the bundled ops in the command, cannot be compared. */
+static inline bool cache_is_rebuilt(uint64_t was, uint64_t now)
+{
+    return was >> 32 == now >> 32 && was != now;
+}
 
 /* Loads the file, which need not exist yet; with a NULL path, decisions stay in memory. Fails only
  * for lack of memory. The log must outlive the cache, and is never written to under a lock. */

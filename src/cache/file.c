@@ -138,6 +138,7 @@ int file_append(const char *path, const char *line, bool *lock_is_stuck)
 
 typedef struct {
     char path[PATH_MAX]; /* with no symbolic link, which a rename would replace */
+    char access_list[4096];
     char copy_path[PATH_MAX + sizeof COPY_SUFFIX];
     file_editor *edit;
     void *user;
@@ -154,7 +155,7 @@ static size_t whole_lines_length(const char *bytes, size_t length)
 }
 
 /* Fails where the swap would change who can reach the cache. */
-static int copy_permissions(const compaction *work)
+static int copy_permissions(compaction *work)
 {
     int from = work->original.descriptor;
     int to = work->copy.descriptor;
@@ -166,10 +167,9 @@ static int copy_permissions(const compaction *work)
     if (fchown(to, status.st_uid, status.st_gid) != 0 || fchmod(to, status.st_mode & 07777) != 0)
         return errno;
 
-    char list[4096];
-    ssize_t size = fgetxattr(from, ACCESS_LIST, list, sizeof list);
+    ssize_t size = fgetxattr(from, ACCESS_LIST, work->access_list, sizeof work->access_list);
     if (size >= 0)
-        return fsetxattr(to, ACCESS_LIST, list, (size_t)size, 0) == 0 ? 0 : errno;
+        return fsetxattr(to, ACCESS_LIST, work->access_list, (size_t)size, 0) == 0 ? 0 : errno;
     if (errno != ENODATA && errno != ENOTSUP)
         return errno;
     fremovexattr(to, ACCESS_LIST); /* the folder may have given the copy one */
@@ -250,16 +250,21 @@ static int replace_original(compaction *work)
 
 int file_rewrite(const char *path, file_editor *edit, void *user)
 {
-    compaction work = {.edit = edit, .user = user};
-    if (!realpath(path, work.path))
-        return errno;
-    int error = handle_open(&work.original, work.path, O_RDWR, 0);
-    if (error)
-        return error;
-    error = handle_lock(&work.original, LOCK_OF_COMPACTION, false);
-    if (!error)
-        error = handle_is_at(&work.original, work.path) ? replace_original(&work) : FILE_BUSY;
-    handle_close(&work.original);
+    /* On the heap, since the caller's thread may have little stack. */
+    compaction *work = calloc(1, sizeof *work);
+    if (!work)
+        return ENOMEM;
+    work->edit = edit;
+    work->user = user;
+    int error =
+        realpath(path, work->path) ? handle_open(&work->original, work->path, O_RDWR, 0) : errno;
+    if (!error) {
+        error = handle_lock(&work->original, LOCK_OF_COMPACTION, false);
+        if (!error)
+            error = handle_is_at(&work->original, work->path) ? replace_original(work) : FILE_BUSY;
+        handle_close(&work->original);
+    }
+    free(work);
     return error;
 }
 

@@ -130,11 +130,16 @@ bool key_is_kin(const cache_decision *left, const cache_decision *right)
            strcmp(left->tag, right->tag) == 0 && left->is_bucket == right->is_bucket;
 }
 
-/* The same impls in another object, such as the bundled ops in the command, cannot be compared. */
+uint64_t cache_build_bits(const cache_decision *decision)
+{
+    char *end = NULL;
+    uint64_t objects = decision->build ? strtoull(decision->build, &end, 16) : 0;
+    return end && *end ? objects << 32 | (uint32_t)strtoull(end + 1, NULL, 16) : 0;
+}
+
 const char *key_change(const cache_decision *stored, const cache_decision *wanted)
 {
-    const char *was = stored->build, *now = wanted->build;
-    if (was && now && strncmp(was, now, strcspn(now, "-")) == 0 && strcmp(was, now) != 0)
+    if (cache_is_rebuilt(cache_build_bits(stored), cache_build_bits(wanted)))
         return "the impls were rebuilt";
     if (strcmp(stored->device, wanted->device) != 0)
         return "the count of usable cores differs";

@@ -10,6 +10,7 @@ static void copy_outcome(cache_decision *to, const cache_decision *stored)
 {
     to->verdict = stored->verdict;
     to->was_checked = *stored->check;
+    to->stored_build = cache_build_bits(stored);
     to->change = key_change(stored, to);
     for (size_t i = 0; i < to->impl_count; i++) {
         cache_impl *impl = &to->impls[i];

@@ -11,10 +11,10 @@ bool challenge_next_run(const call *work, lineup *field, assignment *task)
         const candidate *runner = field->entrants[trial.entrant];
         memset(&field->block, 0, sizeof field->block);
         field->block.trial = trial;
-        field->block.runs = trial.number > 0 ? AUDIT_BLOCK_RUNS
+        field->block.runs = trial.number > 0 ? audit_block_runs(&record->challenger->audited)
                             : runner != record->challenger
                                 ? 1
-                                : audit_probe_runs(&record->audited, runner->audited.known_ns);
+                                : audit_probe_runs(&record->audited, &runner->audited);
     }
     if (field->block.started == field->block.runs)
         return false;

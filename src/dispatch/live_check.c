@@ -4,6 +4,7 @@
 #include "dispatch/bucket.h"
 #include "dispatch/shape.h"
 #include "dispatch/states.h"
+#include "dispatch/store.h"
 #include "support/text.h"
 
 void check_conclude(candidate *who, const int64_t *shape, const char *mismatch)
@@ -24,10 +25,11 @@ void check_conclude(candidate *who, const int64_t *shape, const char *mismatch)
             binding_attach(bound, record, bound->impls_seen);
     }
     pthread_mutex_unlock(record->op->lock);
-    if (*mismatch)
-        log_message(&record->op->context->log, KPICK_LOG_WARNING,
-                    "%s %s: impl \"%s\" is rejected: %s", RECORD_LABEL(record),
-                    who->impl->desc.name, mismatch);
+    if (!*mismatch)
+        return;
+    log_message(&record->op->context->log, KPICK_LOG_WARNING, "%s %s: impl \"%s\" is rejected: %s",
+                RECORD_LABEL(record), who->impl->desc.name, mismatch);
+    store_decision(record);
 }
 
 typedef struct {

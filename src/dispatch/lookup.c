@@ -1,5 +1,6 @@
 #include "dispatch/lookup.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "dispatch/binding.h"
@@ -75,7 +76,7 @@ static bool meet_changes(shape_record *record)
     if (has_memory && (has_changed || wants_import))
         has_memory = store_find(record, count, first, method, is_undecided, &cached);
     uint64_t now_ns = cached.verdict ? op_trigger_time(op) : 0;
-    if ((!cached.verdict || cached.change) && is_undecided && to > 1)
+    if ((!cached.verdict || cached.change || cached.is_partial) && is_undecided && to > 1)
         store_read_model(op);
 
     pthread_mutex_lock(op->lock);
@@ -260,7 +261,9 @@ kpick_status lookup_record(kpick_op *op, const int64_t *shape, lookup_purpose pu
     op_report_forcing(op);
     if (purpose != LOOKUP_TO_ASK && !op->is_used)
         op->is_used = true;
+    int error_number = errno;
     kpick_status status = lock_wanted(op, shape, purpose, out);
+    errno = error_number;
     if (status == KPICK_OK && purpose == LOOKUP_TO_ASK && !(*out)->is_indexed &&
         !(*out)->measured.winner && !table_find(&op->records.met, shape, op->rank)) {
         pthread_mutex_unlock(op->lock);

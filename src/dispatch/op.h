@@ -13,13 +13,15 @@
 #include "support/build_id.h"
 #include "support/error.h"
 
-/* Immutable once listed, but for its flag, and the list only grows, so it is read with no lock. */
+/* Immutable once listed, but for what is atomic, and the list only grows, so it is read with no
+ * lock. */
 typedef struct impl {
     kpick_impl_desc desc; /* its strings point into `text` */
     uint32_t index;
     build_id code;
     /* The cache shows it wrong on some shape, and its op has no check to try it by. */
     atomic_bool is_known_wrong;
+    _Atomic uint64_t wrong_in_build; /* the cache_build_bits of an entry that does */
     _Atomic(struct impl *) next;
     char text[];
 } impl;

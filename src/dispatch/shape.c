@@ -9,8 +9,9 @@
 /* A provisional verdict races again after 256, 2,048 and 16,384 calls, and then stays. */
 enum { MAX_RETRIES = 3, CALLS_TO_FIRST_RETRY = 256, BACK_OFF_BITS = 3 };
 
-/* An impl that failed is let back in after 256 calls, then 1,024, and so on, this many times. */
-enum { MOST_FAILURES = 4, CALLS_TO_FIRST_READMISSION = 256 };
+/* An impl that failed is let back in after 256 calls, then 1,024, and so on, this many times.
+ * The count starts again once it has served for long. */
+enum { MOST_FAILURES = 4, CALLS_TO_FIRST_READMISSION = 256, CALLS_TO_FORGIVE = 2048 };
 
 /* Events cost a launch or two, and the wall clock a wait, so a device's calls are timed less often.
  */
@@ -165,6 +166,18 @@ static void end_heat(shape_record *record, const lineup *field, uint32_t leader)
     cancel_race(record);
 }
 
+/* A race that again proves nothing leaves a close winner in place, so that near ties do not flip.
+ */
+static bool winner_stands(const shape_record *record, const lineup *field, uint32_t leader)
+{
+    uint32_t winner = field->rules.incumbent;
+    return field == record->live && !field->is_heat && winner != RACE_NOBODY && winner != leader &&
+           field->entrants[winner] == record->measured.winner &&
+           race_verdict_of(field->race) == RACE_PROVISIONAL &&
+           race_report(field->race, winner).estimate_ns <
+               1.25 * race_report(field->race, leader).estimate_ns;
+}
+
 static void conclude(shape_record *record, const shape_event *event)
 {
     static const kpick_verdict verdicts[] = {
@@ -179,6 +192,13 @@ static void conclude(shape_record *record, const shape_event *event)
     uint32_t leader = race_leader(field->race);
     if (leader == RACE_NOBODY || field->entrants[leader]->failure_code) {
         forget(record);
+        return;
+    }
+    if (winner_stands(record, field, leader)) {
+        record->races++;
+        record->retries += will_retry(record);
+        cancel_race(record);
+        arm_triggers(record, event->now_ns);
         return;
     }
     kpick_verdict verdict =
@@ -207,20 +227,21 @@ static void conclude(shape_record *record, const shape_event *event)
         deposed->audited.least_ns = least_ns;
 }
 
-/* After a change, only what rules an impl out holds, and the winner is a guess to confirm. A frozen
- * context cannot confirm it. */
+/* After a change, or where an impl was never measured, only what rules an impl out holds, and the
+ * winner is a guess to confirm. A frozen context cannot confirm it. */
 static void take_cached(shape_record *record, const cache_decision *cached, uint64_t now_ns)
 {
     const kpick_op *op = record->op;
-    bool is_guess = cached->change && (!op->context->frozen || op->check);
-    shape_decision made = {NULL, cached->change ? KPICK_PROVISIONAL : cached->verdict,
+    bool is_doubted = cached->change || cached->is_partial;
+    bool is_guess = is_doubted && (!op->context->frozen || (op->check && cached->change));
+    shape_decision made = {NULL, is_doubted ? KPICK_PROVISIONAL : cached->verdict,
                            KPICK_SOURCE_CACHED};
     const cache_impl *stored = cached->impls;
     for (candidate *each = record->candidates; each; each = each->next, stored++) {
         made.winner = stored->state == KPICK_STATE_WINNER ? each : made.winner;
         bool is_out = stored->state == KPICK_STATE_FAILED || stored->state == KPICK_STATE_REJECTED;
-        if (is_guess && (op->check || stored->state != KPICK_STATE_REJECTED) &&
-            (is_out || each->state != KPICK_STATE_REJECTED))
+        bool stays_out = !cached->change || (!op->check && stored->state == KPICK_STATE_REJECTED);
+        if (is_guess && !(is_out ? stays_out : each->state == KPICK_STATE_REJECTED))
             continue;
         bool is_predicted = stored->samples == 0 && stored->state != KPICK_STATE_WINNER;
         if (each->state == KPICK_STATE_REJECTED || is_out)
@@ -379,6 +400,8 @@ static void review(shape_record *record)
     for (candidate *each = record->candidates; each; each = each->next)
         if (each->failure_code && each->state != KPICK_STATE_FAILED &&
             each->state != KPICK_STATE_REJECTED) {
+            if (each == record->measured.winner && record->audited.calls >= CALLS_TO_FORGIVE)
+                each->failures = 0;
             exclude(each, KPICK_STATE_FAILED, NULL);
             if (each->failures <= MOST_FAILURES)
                 each->failures++;
@@ -545,11 +568,16 @@ static shape_state state_for(const shape_record *record, shape_decision *now)
 
 static uint32_t *countdowns_for(const shape_record *record)
 {
+    /* Below this a call is lost in the reading of the clock, and counting it would show. */
+    const double shortest_watched_ns = 40;
     kpick_op *op = record->op;
-    if (record->state != SHAPE_DECIDED ||
-        !(op->policy.watch_every || (shape_is_audited(record) && !will_retry(record))))
+    if (record->state != SHAPE_DECIDED)
         return NULL;
-    unsigned bits = audit_period_bits(record->measured.winner->report.estimate_ns);
+    double cost_ns = record->measured.winner->report.estimate_ns;
+    if (!op->policy.watch_every && (!shape_is_audited(record) || will_retry(record) ||
+                                    (cost_ns > 0 && cost_ns < shortest_watched_ns)))
+        return NULL;
+    unsigned bits = audit_period_bits(cost_ns);
     unsigned fewest = !op->device                               ? 0
                       : record->method.clock == TIMED_BY_EVENTS ? FEWEST_BITS_BY_EVENTS
                                                                 : FEWEST_BITS_BY_WAITING;
@@ -574,6 +602,8 @@ static void publish(shape_record *record, bool was_stale)
 
     if (winner)
         winner->is_pinned = true;
+    if (server)
+        server->is_pinned = true;
     record->has_trigger = has_trigger;
     record->countdowns = countdowns_for(record);
     record->locked_in = winner;

@@ -75,6 +75,17 @@ double state_prepare_ns(const candidate *who)
     return prepare_ns;
 }
 
+/* Such a plan cannot prepare a state again, so the best few stay for it to fall back on. */
+static bool is_kept_for_serve_only(const candidate *who)
+{
+    enum { FALLBACKS = 4 };
+    uint32_t better = 0;
+    for (const candidate *each = who->record->candidates; each && who->record->has_serve_only;
+         each = each->next)
+        better += candidate_is_prepared(each) && each->preference < who->preference;
+    return who->record->has_serve_only && better < FALLBACKS;
+}
+
 void states_release_spare(shape_record *record)
 {
     kpick_op *op = record->op;
@@ -83,8 +94,7 @@ void states_release_spare(shape_record *record)
             continue;
         pthread_mutex_lock(op->lock);
         void *state = each->prepared;
-        /* A serve-only plan cannot prepare one again to fall back on. */
-        bool is_free = each->is_spare && !each->is_pinned && !record->has_serve_only &&
+        bool is_free = each->is_spare && !each->is_pinned && !is_kept_for_serve_only(each) &&
                        atomic_compare_exchange_strong(&each->users, &(unsigned){STATE_READY}, 0);
         pthread_mutex_unlock(op->lock);
         if (!is_free)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "dispatch/shape.h"
 #include "support/text.h"
 
 typedef struct {
@@ -64,19 +65,26 @@ void store_refresh(const kpick_op *op)
         context->news++;
 }
 
-/* Only a check can reject an impl, or clear it. A failure with no reason is no lasting one. */
+/* Only a check can reject an impl or clear it, and only for that shape and build. A failure with no
+ * reason is no lasting one. */
 static bool settle_standings(const kpick_op *op, cache_decision *found)
 {
     bool has_winner = false;
     for (cache_impl *each = found->impls; each < found->impls + found->impl_count; each++) {
-        bool is_cleared = found->was_checked && each->state != KPICK_STATE_UNCHECKED;
+        const impl *which = op_impl_named(op, each->name);
+        bool is_cleared = found->was_checked && each->state != KPICK_STATE_UNCHECKED &&
+                          !op->buckets && !found->change &&
+                          !cache_is_rebuilt(found->stored_build, which->wrong_in_build);
         if ((each->state == KPICK_STATE_REJECTED && !found->was_checked) ||
             (each->state == KPICK_STATE_UNCHECKED && !op->check) ||
             (each->state == KPICK_STATE_FAILED && !each->why))
             each->state = KPICK_STATE_UNTRIED;
-        if (!is_cleared && op_impl_named(op, each->name)->is_known_wrong)
+        if (!is_cleared && which->is_known_wrong)
             each->state = KPICK_STATE_REJECTED;
         has_winner |= each->state == KPICK_STATE_WINNER;
+        found->is_partial |=
+            (each->state == KPICK_STATE_UNTRIED || each->state == KPICK_STATE_UNCHECKED) &&
+            each->estimate_ns == 0;
     }
     return has_winner;
 }
@@ -87,13 +95,14 @@ static bool find_decision(const kpick_op *op, cache_decision *key, bool may_be_p
     if (!cache_find(context->cache, key) && !cache_find_kin(context->cache, key))
         return false;
     /* The ranks of a collective op take only what all of them can agree is final. */
-    if (key->verdict == KPICK_PROVISIONAL || key->change)
+    bool has_winner = settle_standings(op, key);
+    if (key->verdict == KPICK_PROVISIONAL || key->change || key->is_partial)
         if (!may_be_provisional || op->is_collective)
             return false;
     if (key->change && !atomic_exchange(&context->has_told_change, true))
         log_message(&context->log, KPICK_LOG_WARNING,
                     "%s: %s, so cached decisions are only starting guesses", op->name, key->change);
-    return settle_standings(op, key);
+    return has_winner;
 }
 
 bool store_find(const shape_record *record, uint32_t count, const candidate *newcomers,
@@ -122,7 +131,8 @@ bool store_find(const shape_record *record, uint32_t count, const candidate *new
                             .impl_count = total,
                             .verdict = found ? key.verdict : KPICK_UNDECIDED,
                             .was_checked = key.was_checked,
-                            .change = key.change};
+                            .change = key.change,
+                            .is_partial = key.is_partial};
     return true;
 }
 
@@ -133,22 +143,47 @@ void store_free(cache_decision *found)
     free(found->impls);
 }
 
-static void describe_outcome(const shape_record *record, cache_impl *impls)
+static bool is_out_for_good(const candidate *who)
+{
+    return who->state == KPICK_STATE_REJECTED ||
+           (who->state == KPICK_STATE_FAILED && who->is_out_for_good);
+}
+
+/* Without a decision, only who is out and who has passed is worth keeping. */
+static void describe_outcome(const shape_record *record, const candidate *winner, cache_impl *impls)
 {
     for (const candidate *each = record->candidates; each; each = each->next, impls++) {
         *impls = named(each->impl);
         /* Another process may not meet the same trouble. */
-        bool is_forgiven = each->state == KPICK_STATE_FAILED && !each->is_out_for_good;
-        kpick_impl_state fresh = each->is_unchecked ? KPICK_STATE_UNCHECKED : KPICK_STATE_UNTRIED;
-        impls->state = is_forgiven ? fresh : each->state;
-        impls->why = each->why && !is_forgiven ? strdup(each->why) : NULL;
+        bool is_known =
+            is_out_for_good(each) || (record->measured.winner && each->state != KPICK_STATE_FAILED);
+        impls->state = each == winner       ? KPICK_STATE_WINNER
+                       : is_known           ? each->state
+                       : each->is_unchecked ? KPICK_STATE_UNCHECKED
+                                            : KPICK_STATE_UNTRIED;
+        for (const candidate *other = record->candidates; each != winner && other;
+             other = other->next)
+            impls->place += other == winner || other->preference < each->preference;
+        if (!is_known)
+            continue;
+        impls->why = each->why ? strdup(each->why) : NULL;
         impls->samples = each->report.samples;
         impls->estimate_ns = impls->samples || each->report.estimate_ns > 0
                                  ? each->report.estimate_ns
                                  : (double)each->predicted_ns;
-        for (const candidate *other = record->candidates; other; other = other->next)
-            impls->place += other->preference < each->preference;
     }
+}
+
+/* The one that an entry would have first; NULL if there is nothing to store. */
+static const candidate *winner_to_store(const shape_record *record)
+{
+    const shape_decision *made = &record->measured;
+    if (made->winner)
+        return record->op->is_collective && !record_is_final(record) ? NULL : made->winner;
+    const candidate *each = record->op->is_collective ? NULL : record->candidates;
+    while (each && !is_out_for_good(each))
+        each = each->next;
+    return each ? shape_fallback(record) : NULL;
 }
 
 void store_decision(shape_record *record)
@@ -159,20 +194,18 @@ void store_decision(shape_record *record)
     key_text text;
     pthread_mutex_lock(op->lock);
     cache_decision made = key_for(op, record->shape, record->method, &text);
-    made.verdict = record->measured.verdict;
+    made.verdict = record->measured.winner ? record->measured.verdict : KPICK_PROVISIONAL;
     made.impl_count = record->candidate_count;
     name_build(record->candidates, NULL, &made, &text);
-    bool is_stored =
-        record->measured.source == KPICK_SOURCE_RACED &&
-        (made.verdict != KPICK_PROVISIONAL || !(op->is_collective || record_has_unchecked(record)));
-    made.impls = is_stored ? calloc(made.impl_count, sizeof *made.impls) : NULL;
+    const candidate *winner = winner_to_store(record);
+    made.impls = winner ? calloc(made.impl_count, sizeof *made.impls) : NULL;
     if (made.impls)
-        describe_outcome(record, made.impls);
+        describe_outcome(record, winner, made.impls);
     pthread_mutex_unlock(op->lock);
 
     if (made.impls)
         cache_put(op->context->cache, &made);
-    else if (is_stored)
+    else if (winner)
         log_message(&op->context->log, KPICK_LOG_WARNING, "%s %s: no memory to cache the decision",
                     RECORD_LABEL(record));
     store_free(&made);
@@ -270,8 +303,10 @@ static void note_rejections(const cache_decision *found, void *user)
          *found->check && row < found->impls + found->impl_count; row++)
         for (impl *each = op->impls; row->state == KPICK_STATE_REJECTED && each; each = each->next)
             if (strcmp(each->desc.name, row->name) == 0 &&
-                strcmp(each->desc.version, row->version) == 0)
+                strcmp(each->desc.version, row->version) == 0) {
+                each->wrong_in_build = cache_build_bits(found);
                 each->is_known_wrong = true;
+            }
 }
 
 void store_read_rejections(kpick_op *op)

@@ -12,7 +12,7 @@ bool store_find(const shape_record *record, uint32_t count, const candidate *new
 /* What that gave. */
 void store_free(cache_decision *found);
 
-/* Stores the record's decision, if it was raced to a verdict that the context keeps. */
+/* Stores the record's decision or, while it has none, the impls that are out for good. */
 void store_decision(shape_record *record);
 
 /* False only if the cache has no decision for the bucket. Neither locks nor allocates. */

@@ -9,6 +9,7 @@
 #include "dispatch/plan.h"
 #include "dispatch/shape.h"
 #include "dispatch/states.h"
+#include "dispatch/store.h"
 #include "dispatch/tuning.h"
 #include "support/guard.h"
 
@@ -90,6 +91,8 @@ static void end_job(void *user)
     tuning_end_race(job);
     isolation_end(&job->apart);
     workbench_end(&job->bench, job->status);
+    if (job->control->stopped)
+        store_decision(job->record);
     if (job->status != KPICK_ERROR_TIMEOUT)
         states_release_spare(job->record);
 }

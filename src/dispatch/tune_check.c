@@ -1,5 +1,6 @@
 /* Before a race: each impl must match the reference. */
 #include "dispatch/failure.h"
+#include "dispatch/guide.h"
 #include "dispatch/live_check.h"
 #include "dispatch/shape.h"
 #include "dispatch/tuning.h"
@@ -97,20 +98,39 @@ static bool is_outpaced(const checking *state)
     sample taken = state->reference_run;
     double long_ns = taken.quality == SAMPLE_UNCHECKED ? 100e6 : 2e6;
     double lead = sample_cost(taken) > 10 * long_ns ? 2 : 4;
-    return state->fastest && sample_is_possible(taken) &&
-           sample_cost(taken) > lead * state->fastest_ns && sample_cost(taken) > long_ns;
+    return sample_is_possible(taken) && sample_cost(taken) > lead * state->fastest_ns &&
+           sample_cost(taken) > long_ns;
 }
 
-static void set_reference_aside(tuning *job, const checking *state)
+/* A first run may compile, so another impl's counts only where the model says the same. Needs the
+ * lock. */
+static bool is_slow_as_predicted(const checking *state, const candidate *who)
+{
+    const outlook *shape = &who->record->prospects;
+    double long_ns = state->reference_run.quality == SAMPLE_UNCHECKED ? 100e6 : 2e6;
+    return shape->is_predicted && who->position < shape->count &&
+           state->fastest->position < shape->count &&
+           candidate_first_call_ns(who) > fmax(long_ns, 1.5 * state->fastest_ns) &&
+           outlook_cost_ns(shape, who->position) >
+               1.5 * outlook_cost_ns(shape, state->fastest->position);
+}
+
+static void set_slow_aside(tuning *job, const checking *state)
 {
     shape_record *record = job->record;
-    candidate *reference = state->reference;
     pthread_mutex_lock(record->op->lock);
-    if (reference->state == KPICK_STATE_UNTRIED && !record->measured.winner &&
-        !state->fastest->failure_code) {
-        entrant_report report = {
-            .estimate_ns = sample_cost(state->reference_run), .trials = 1, .samples = 1};
-        shape_apply(record, (shape_event){EVENT_SET_ASIDE, reference, .report = report});
+    bool is_open = !record->measured.winner && !state->fastest->failure_code;
+    if (is_open && !record->op->policy.active_trials)
+        guide_predict(record);
+    for (candidate *each = record->candidates; is_open && each; each = each->next) {
+        bool is_outrun = each == state->reference && is_outpaced(state);
+        if (each->state != KPICK_STATE_UNTRIED || !(is_outrun || is_slow_as_predicted(state, each)))
+            continue;
+        entrant_report report = {.estimate_ns = is_outrun ? sample_cost(state->reference_run)
+                                                          : candidate_first_call_ns(each),
+                                 .trials = 1,
+                                 .samples = 1};
+        shape_apply(record, (shape_event){EVENT_SET_ASIDE, each, .report = report});
         shape_apply(record, (shape_event){EVENT_GUESSED, .who = state->fastest});
     }
     pthread_mutex_unlock(record->op->lock);
@@ -139,7 +159,7 @@ kpick_status tuning_check(tuning *job)
         if (job->control->stopped)
             break;
     }
-    if (is_outpaced(&state))
-        set_reference_aside(job, &state);
+    if (state.fastest)
+        set_slow_aside(job, &state);
     return status;
 }

@@ -56,7 +56,7 @@ static bool take_sample(candidate *winner, sample taken, double slack_ns)
         double period = record->op->policy.watch_every,
                most_ns = period > 0 ? winner->report.estimate_ns : HUGE_VAL;
         audit_note(&record->audited, fmin(sample_cost(taken), most_ns),
-                   period > 0 ? fmin(period, 16) : period_of(record));
+                   period > 0 ? fmin(period, 16) : period_of(record), slack_ns);
         choose_challenger(record, slack_ns);
     }
     if (!record->op->policy.watch_every || record->challenger)

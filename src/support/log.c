@@ -27,9 +27,14 @@ void log_message(const logger *log, kpick_log_level level, const char *format, .
 
     char *line = on_heap ? on_heap : on_stack;
     text_make_printable(line);
-    if (log->write)
+    /* fprintf would take 10 kB of stack. */
+    char *whole;
+    if (log->write) {
         log->write(level, line, log->user);
-    else
-        fprintf(stderr, "kpick: %s%s\n", level == KPICK_LOG_WARNING ? "warning: " : "", line);
+    } else if (asprintf(&whole, "kpick: %s%s\n", level == KPICK_LOG_WARNING ? "warning: " : "",
+                        line) > 0) {
+        fputs(whole, stderr);
+        free(whole);
+    }
     free(on_heap);
 }

@@ -149,11 +149,38 @@ TEST(a_failure_does_not_outlive_its_process_but_an_exclusion_does)
         assert_ok(kpick_tune(world->op, (int64_t[]){8}, NULL));
         rig_close(world);
         world = start(false, 0);
-        assert_int_equal(source_of(world, 8), KPICK_SOURCE_CACHED);
-        call_size(world, 8, 2000);
+        assert_ok(kpick_tune(world->op, (int64_t[]){8}, NULL));
+        assert_int_equal(source_of(world, 8), excludes ? KPICK_SOURCE_CACHED : KPICK_SOURCE_RACED);
         assert_string_equal(kpick_winner(world->op, (int64_t[]){8}), excludes ? "good" : "third");
         rig_close(world);
     }
+}
+
+TEST(a_rejection_outlives_a_race_that_never_finished)
+{
+    rig *world = start(true, 0);
+    call_size(world, 8, 4);
+    assert_null(kpick_winner(world->op, (int64_t[]){8}));
+    rig_close(world);
+    world = start(false, 0);
+    call_size(world, 8, 3000);
+    assert_string_equal(kpick_winner(world->op, (int64_t[]){8}), "good");
+    assert_int_equal(world->impls[2].runs, 0);
+    rig_close(world);
+}
+
+TEST(a_pass_in_an_earlier_build_does_not_clear_a_wrong_impl)
+{
+    rig *world = start(true, 0);
+    world->impls[2].behave = right;
+    assert_ok(kpick_tune(world->op, (int64_t[]){16}, NULL));
+    rig_close(world);
+    alter_cache("\"build\":\"", 9);
+    tune_offline(true);
+    world = start(false, 0);
+    call_size(world, 16, 3000);
+    assert_int_equal(world->impls[2].runs, 0);
+    rig_close(world);
 }
 
 TEST(a_running_program_takes_what_a_sibling_adds)
@@ -182,6 +209,8 @@ int main(void)
         scratch_test(after_a_rebuild_or_a_change_of_cores_a_decision_is_a_guess_to_confirm),
         scratch_test(the_same_impls_in_another_object_keep_their_decisions),
         scratch_test(a_failure_does_not_outlive_its_process_but_an_exclusion_does),
+        scratch_test(a_rejection_outlives_a_race_that_never_finished),
+        scratch_test(a_pass_in_an_earlier_build_does_not_clear_a_wrong_impl),
         scratch_test(a_running_program_takes_what_a_sibling_adds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -19,6 +19,7 @@ typedef struct {
     const char *quick;      /* a short run */
     bool names_op;          /* its text shows the plugin's op */
     const char *readers[2]; /* arguments that the path of an input file may follow */
+    int status;             /* of `quick` */
 } command_row;
 
 static const command_row rows[] = {
@@ -34,7 +35,7 @@ static const command_row rows[] = {
     {"check", .quick = "check" PLUGIN, .readers = {"check --costs", "check --plugin"}},
     {"verify", "check" PLUGIN " --log log", "verify log", .readers = {"verify"}},
     {"cache", TUNE, "cache list --cache cache.jsonl", true, {"cache --cache new merge"}},
-    {"gpu-check", .quick = "gpu-check --arch cuda"},
+    {"gpu-check", .quick = "gpu-check --arch cuda:99", .status = 77},
     {"explain", TUNE " --evidence run.json", "explain run.json", true, {"explain"}},
     {"replay", "stress --trace traces/idle.csv --runs 2 --evidence stress.json",
      "replay stress.json", .readers = {"replay"}},
@@ -120,10 +121,9 @@ TEST(each_command_has_help_and_lists_its_options_when_misused)
     for_each_command(check_help);
 }
 
-static void assert_runs(int status)
+static void assert_runs(const command_row *row, int status)
 {
-    /* Inconclusive and absent are answers too. */
-    if (status != 0 && status != 3 && status != 77)
+    if (status != row->status)
         fail_msg("exit status %d: %s", status, complained);
     assert_true(*printed);
     assert_inert(printed);
@@ -135,15 +135,15 @@ static void check_output(const command_row *row)
     if (row->before)
         assert_int_equal(run_kpick(row->before), 0);
     unsetenv("NO_COLOR");
-    assert_runs(run_kpick(row->quick));
+    assert_runs(row, run_kpick(row->quick));
     if (row->names_op)
         assert_contains(printed, "<script>\"?");
-    assert_runs(run_kpick(joined(row->quick, " --json", "")));
+    assert_runs(row, run_kpick(joined(row->quick, " --json", "")));
     printed_json();
     if (row->names_op)
         assert_contains(printed, "<script>\\\"\\u202E");
     setenv("NO_COLOR", "1", 1);
-    assert_runs(run_kpick_on_terminal(row->quick));
+    assert_runs(row, run_kpick_on_terminal(row->quick));
     unlink("cache.jsonl");
 }
 

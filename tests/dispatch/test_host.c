@@ -98,7 +98,10 @@ TEST(errno_is_as_the_caller_or_the_impl_left_it)
 /* The sanitizers give threads larger stacks than are asked for. */
 TEST(racing_with_a_cache_fits_a_small_stack)
 {
-    for (int life = 0; life < 2; life++) {
+    for (int life = 0; life < 3; life++) {
+        /* Damage makes the next write compact the file. */
+        if (life == 2)
+            write_text(CACHE, "{\"kpick_cache\":1,\"op\n");
         rig *world = with_cache(CACHE);
         on_thread(call_many_shapes, world, PTHREAD_STACK_MIN > 28672 ? PTHREAD_STACK_MIN : 28672);
         assert_null(world->scenario);
@@ -160,7 +163,7 @@ static bool describe(size_t index, void *args, const int64_t *shape, kpick_outpu
 
 TEST(a_race_of_many_impls_holds_few_states_at_once)
 {
-    for (int mode = 0; mode < 4; mode++) {
+    for (int mode = 0; mode < 6; mode++) {
         rig *world = rig_open((rig_options){0});
         for (int i = 0; i < 64; i++) {
             fake_impl *each = &world->impls[i];
@@ -171,15 +174,18 @@ TEST(a_race_of_many_impls_holds_few_states_at_once)
                                                       .run = run, .user = each, .prepare = prepare,
                                                       .release = release}));
         }
-        if (mode / 2)
+        if (mode / 2 == 1)
             assert_ok(kpick_op_set_check(
                 world->op, &(kpick_check){sizeof(kpick_check), "20", .output = describe}));
         states = most_states = 0;
+        kpick_plan *plan = NULL;
+        if (mode / 2 == 2)
+            assert_ok(kpick_plan_get_serve_only(world->op, NULL, &plan));
         for (int call = 0; call < (mode % 2 ? 1 : 1500); call++)
             assert_ok((mode % 2 ? kpick_tune : kpick_call)(world->op, NULL, &(float){0}));
         assert_decided(world, "0", KPICK_CLEAR);
-        assert_in_range(most_states, 8, 10);
-        assert_int_equal(states, 1);
+        assert_in_range(most_states, 8, plan ? 16 : 10);
+        assert_in_range(states, 1, plan ? 8 : 1);
         rig_close(world);
     }
 }

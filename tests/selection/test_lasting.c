@@ -54,17 +54,30 @@ TEST(an_impl_that_defers_its_work_is_charged_for_it)
     assert_ends_with(1e4, defers_work, 1e5, 5000, "b", 1e5);
 }
 
+static void defers_for_long(fake_impl *self)
+{
+    rig_work(self->world, self->runs % 64 == 63 ? 64 * 1.2e6 : self->cost_ns);
+}
+
+TEST(so_is_one_that_defers_it_for_longer_than_a_block)
+{
+    assert_ends_with(1e4, defers_for_long, 1e5, 300000, "b", 1e5);
+}
+
+static long first_warm_run;
+
 static void warms_up(fake_impl *self)
 {
     static long last_run, in_a_row;
     in_a_row = self->world->runs == last_run + 1 ? in_a_row + 1 : 1;
     last_run = self->world->runs;
-    rig_work(self->world, in_a_row < 3 ? 10 * self->cost_ns : self->cost_ns);
+    rig_work(self->world, in_a_row < first_warm_run ? 10 * self->cost_ns : self->cost_ns);
 }
 
 TEST(an_impl_that_is_fast_only_when_run_in_a_row_wins_in_the_end)
 {
-    assert_ends_with(3e4, warms_up, 1e5, 5000, "a", 3e4);
+    for (first_warm_run = 3; first_warm_run <= 8; first_warm_run += 5)
+        assert_ends_with(3e4, warms_up, 1e5, first_warm_run == 3 ? 5000 : 30000, "a", 3e4);
 }
 
 static void heavy_third(fake_impl *self)
@@ -136,6 +149,21 @@ TEST(near_ties_do_not_flip_and_stalls_never_hand_over_to_a_slower_impl)
     }
 }
 
+static void very_jittery(fake_impl *self)
+{
+    rig_work(self->world, self->cost_ns * (0.7 + 0.6 * random_unit(&self->world->random)));
+}
+
+TEST(equal_impls_do_not_flip_under_heavy_jitter)
+{
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        rig *world = pair(seed, 1e4, very_jittery, 1e4);
+        world->impls[1].behave = very_jittery;
+        assert_int_equal(count_flips(world), 0);
+        rig_close(world);
+    }
+}
+
 TEST(a_serve_only_plan_and_a_frozen_context_never_try_a_loser)
 {
     for (uint32_t flags = 0; flags <= KPICK_CONTEXT_FROZEN; flags++) {
@@ -179,7 +207,20 @@ TEST(an_impl_that_failed_is_tried_again_with_back_off_and_only_so_often)
     }
 }
 
-TEST(so_are_all_of_them_if_all_have_failed)
+TEST(rare_failures_never_add_up_to_a_ban)
+{
+    rig *world = pair(0, 1e4, NULL, 1e5);
+    for (int failure = 0; failure < 12; failure++) {
+        rig_call(world, 5000);
+        assert_winner(world, "a");
+        world->impls[0].code = ENOMEM;
+        assert_int_equal(count_failures(world, 20), 1);
+        world->impls[0].code = 0;
+    }
+    rig_close(world);
+}
+
+TEST(all_are_tried_again_if_all_have_failed)
 {
     rig *world = pair(0, 1e4, NULL, 1e5);
     world->impls[0].code = world->impls[1].code = ENOMEM;
@@ -211,7 +252,10 @@ int main(void)
         cmocka_unit_test(near_ties_do_not_flip_and_stalls_never_hand_over_to_a_slower_impl),
         cmocka_unit_test(a_serve_only_plan_and_a_frozen_context_never_try_a_loser),
         cmocka_unit_test(an_impl_that_failed_is_tried_again_with_back_off_and_only_so_often),
-        cmocka_unit_test(so_are_all_of_them_if_all_have_failed),
+        cmocka_unit_test(rare_failures_never_add_up_to_a_ban),
+        cmocka_unit_test(all_are_tried_again_if_all_have_failed),
+        cmocka_unit_test(so_is_one_that_defers_it_for_longer_than_a_block),
+        cmocka_unit_test(equal_impls_do_not_flip_under_heavy_jitter),
         cmocka_unit_test(no_verdict_is_clear_below_the_floor),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
