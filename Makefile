@@ -13,7 +13,7 @@ PACKAGES_CI := $(PACKAGES) clang-format clang-tidy libclang-rt-14-dev llvm-14 li
 	libamdhip64-dev $(PACKAGES_PEERS) gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user \
 	groff-base libc6-dbg chromium cmake abigail-tools zlib1g-dev
 # From PyPI, into virtual environments under $(BUILD).
-PYTHON_PEERS := quadrants==1.3.3
+PYTHON_PEERS := quadrants==1.3.3 kernel_tuner==1.5.0
 PYTHON_LINTERS := ruff==0.17.8 mypy==2.5.0
 DEPS_GOALS := deps deps-ci deps-bench
 BUILD ?= build

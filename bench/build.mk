@@ -35,7 +35,7 @@ bench-programs: $(BENCH_PROGRAMS)
 
 bench: $(CHOSEN_BENCHES)
 	@rm -f $(BUILD)/bench.jsonl; status=0; for program in $^; do \
-		case $$program in */whole_run) set -- $${DATA:+"$$DATA"};; *) set --;; esac; \
+		case $$program in */whole_run | */spaces) set -- $${DATA:+"$$DATA"};; *) set --;; esac; \
 		env $(addprefix -u ,$(BENCH_UNSET)) KPICK_BENCH_JSON=$(BUILD)/bench.jsonl $$program "$$@" || \
 			status=1; echo; \
 	done; echo 'The same figures, as JSON: $(BUILD)/bench.jsonl'; exit $$status

@@ -1,4 +1,4 @@
-# The peers that dispatch, decisions and startup are measured beside. Each is optional.
+# The peers that dispatch, decisions, spaces and startup are measured beside. Each is optional.
 
 PEERS := $(BUILD)/bench/peers
 PEER_WORK := $(call objects,src/cli/load/loop.c)
@@ -43,6 +43,7 @@ $(PEERS)/absent: FORCE
 	[ -e $@ ] && [ "$$absent" = "$$(cat $@)" ] || echo "$$absent" >$@
 $(call objects,bench/peers/process.c bench/startup.c): $(PEERS)/absent
 
+$(BUILD)/bench/spaces: $(call objects,bench/peers/process.c) | $(PEERS)/kernel_tuner_peer.py
 $(BUILD)/bench/dispatch $(BUILD)/bench/decisions: $(call objects,bench/peers/process.c) \
 	| $(PEER_PROCESSES)
 $(BUILD)/bench/dispatch: $(call objects,bench/locked_in/subjects.c bench/peers/locked_table.c) \

@@ -1,17 +1,16 @@
 /* Whole programs from cold, with default options, against an oracle that knows each call's best
  * impl. The clock is fake: the impls' costs are models, or public measurements in the folder that
  * is the argument. */
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "simulate/loads.h"
-#include "support/programs.h"
 #include "support/random.h"
+#include "support/tables.h"
 #include "support/targets.h"
 
-enum { MOST_SEEDS = 100, MOST_ROWS = 8192, TABLE_CALLS = 40000 };
+enum { MOST_SEEDS = 100, TABLE_CALLS = 40000 };
 
 static const double JITTER = 0.03;
 
@@ -72,46 +71,24 @@ typedef struct {
     double most;
 } table;
 
-/* A row is a shape's integers, then each impl's time in microseconds. */
-static void read_rows(FILE *rows, const char *path, program *out)
-{
-    char line[1024];
-    size_t count = 0;
-    for (bool is_header = true; fgets(line, sizeof line, rows); is_header = false) {
-        require_that(count < MOST_ROWS, path, "has too many rows");
-        char *at = line;
-        for (size_t i = 0; !is_header && i < out->rank + out->impl_count; i++, at++) {
-            char *start = at;
-            double value = strtod(start, &at);
-            require_that(at > start && *at, path, "has a row that is too short, or is not numbers");
-            if (i < out->rank)
-                out->shapes[count].shape[i] = (int64_t)value;
-            else
-                out->shapes[count].cost_ns[i - out->rank] = 1000 * value;
-        }
-        count += !is_header;
-    }
-    require_that(count > 0, path, "has no rows");
-    out->shape_count = count;
-}
-
 static void run_table(const char *folder, table which)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/shapes/%s.csv.xz", folder, which.name);
+    number_table rows = table_read(path);
     program load = {.rank = which.rank, .impl_count = which.impl_count};
-    int ends[2];
-    require_that(access(path, R_OK) == 0, path, "cannot be read");
-    require_that(program_reserve(&load, MOST_ROWS, TABLE_CALLS) && pipe(ends) == 0, path,
-                 "no memory");
-    pid_t unpacker =
-        program_start((char *[]){"/usr/bin/env", "xz", "-dc", "--", path, NULL}, -1, ends[1]);
-    close(ends[1]);
-    FILE *rows = fdopen(ends[0], "r");
-    require_that(rows != NULL, path, "no memory");
-    read_rows(rows, path, &load);
-    fclose(rows);
-    program_finish(unpacker, "xz");
+    require_that(rows.columns == which.rank + which.impl_count, path, "has other columns");
+    require_that(program_reserve(&load, rows.rows, TABLE_CALLS), path, "no memory");
+    load.shape_count = rows.rows;
+    /* A row is a shape's integers, then each impl's time in microseconds. */
+    for (size_t cell = 0; cell < rows.rows * rows.columns; cell++) {
+        size_t row = cell / rows.columns, column = cell % rows.columns;
+        if (column < which.rank)
+            load.shapes[row].shape[column] = (int64_t)rows.cells[cell];
+        else
+            load.shapes[row].cost_ns[column - which.rank] = 1000 * rows.cells[cell];
+    }
+    free(rows.cells);
 
     results all = {0};
     for (uint64_t random = 1000000; all.seeds < 8;) {

@@ -47,6 +47,20 @@ peer_process peer_start_quadrants(void)
     return start("Quadrants", &installed, (char *[]){python.text, script.text, work.text, NULL});
 }
 
+peer_process peer_start_kernel_tuner(char *const *files, size_t count)
+{
+    path_string python = beside_this_program("../peers-venv/bin/python");
+    path_string script = beside_this_program("peers/kernel_tuner_peer.py");
+    path_string installed = beside_this_program("../peers-venv/packages");
+    char **command = require_memory((count + 3) * sizeof *command);
+    command[0] = python.text;
+    command[1] = script.text;
+    memcpy(command + 2, files, count * sizeof *files);
+    peer_process peer = start("Kernel Tuner", &installed, command);
+    free(command);
+    return peer;
+}
+
 peer_process peer_start_starpu(void)
 {
     path_string program = beside_this_program("peers/starpu");

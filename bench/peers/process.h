@@ -22,6 +22,8 @@ typedef struct {
 /* An absent peer is shown as skipped. One that is there but fails ends the benchmark with 2. */
 peer_process peer_start_quadrants(void);
 peer_process peer_start_starpu(void);
+/* It has requests of its own; see its script. */
+peer_process peer_start_kernel_tuner(char *const *files, size_t count);
 
 /* Sends one request, and waits for `count` numbers. */
 __attribute__((format(printf, 4, 5))) void peer_ask(const peer_process *peer, double *numbers,

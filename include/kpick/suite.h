@@ -70,7 +70,9 @@ typedef struct {
     size_t cases_done;   /* that have had a turn; one that is provisional may get a second */
     size_t case_count;
     uint64_t elapsed_ns;
-    size_t case_index; /* of `current`, in the suite */
+    size_t case_index;   /* of `current`, in the suite */
+    uint64_t point;      /* if `impl` is a point that a search is trying: its number, from 1 */
+    uint64_t timeout_ns; /* if not 0, the search has no use for a run that takes longer */
 } kpick_progress;
 
 typedef struct {

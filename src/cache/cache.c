@@ -386,6 +386,25 @@ void cache_visit_rejections(cache *store, const cache_decision *key,
     visit_family(store, key, "\"rejected\"", SIZE_MAX, visit, user);
 }
 
+void cache_visit_searches(cache *store, const cache_decision *key, search_visitor *visit,
+                          void *user)
+{
+    size_t count;
+    uint64_t *keys = sorted_keys(store, key_search_fingerprint(key).family, &count);
+    parsed_entry entry = {0};
+    for (size_t i = 0; i < count; i++) {
+        char *copy;
+        size_t length;
+        if (copy_line(store, keys[i], &copy, &length) == KPICK_OK &&
+            entry_parse(copy, length, &entry) == ENTRY_SEARCH && key_is_kin(&entry.decision, key) &&
+            key_same_impls(&entry.decision, key))
+            visit(entry.shape, &entry.search, entry.fields, user);
+        free(copy);
+    }
+    entry_release(&entry);
+    free(keys);
+}
+
 /* ---- Putting ------------------------------------------------------------------------------- */
 
 /* Goes by way of the line, so that only what can be read back is ever written, and this process
@@ -452,25 +471,33 @@ static void write_line(cache *store, const char *line)
         store->warned = false;
 }
 
-void cache_put(cache *store, const cache_decision *decision)
+/* Takes the line. */
+static void put(cache *store, const cache_decision *key, fingerprint print, char *line,
+                const char *what)
 {
-    char *line = entry_print(decision);
-    const char *fault = remember(store, key_fingerprint(decision), line);
+    const char *fault = remember(store, print, line);
     if (fault)
-        log_message(store->log, KPICK_LOG_WARNING, "%s %s: not cached: the entry %s", decision->op,
-                    shape_text(decision->shape, decision->rank).text, fault);
+        log_message(store->log, KPICK_LOG_WARNING, "%s%s%s: not cached: the %s %s", key->op,
+                    key->shape ? " " : "", key->shape ? shape_text(key->shape, key->rank).text : "",
+                    what, fault);
     else if (!store->memory_only)
         write_line(store, line);
     free(line);
 }
 
+void cache_put(cache *store, const cache_decision *decision)
+{
+    put(store, decision, key_fingerprint(decision), entry_print(decision), "entry");
+}
+
 void cache_put_model(cache *store, const cache_decision *key, const cache_model *learned)
 {
-    char *line = entry_print_model(key, learned);
-    const char *fault = remember(store, key_model_fingerprint(key), line);
-    if (fault)
-        log_message(store->log, KPICK_LOG_WARNING, "%s: not cached: the model %s", key->op, fault);
-    else if (!store->memory_only)
-        write_line(store, line);
-    free(line);
+    put(store, key, key_model_fingerprint(key), entry_print_model(key, learned), "model");
+}
+
+void cache_put_search(cache *store, const cache_decision *key, const search_log *log,
+                      const kpick_parameter *parameters)
+{
+    put(store, key, key_search_fingerprint(key), entry_print_search(key, log, parameters),
+        "search");
 }

@@ -1,10 +1,12 @@
-/* Decisions and models on disk. A cache never stops dispatch: trouble with its file goes to the
- * log, and what is sound is used. Every function is thread safe, and safe in a forked child. */
+/* Decisions, models and searches on disk. A cache never stops dispatch: trouble with its file goes
+ * to the log, and what is sound is used. Every function is thread safe, and safe in a forked child.
+ */
 #ifndef KPICK_CACHE_CACHE_H
 #define KPICK_CACHE_CACHE_H
 
 #include <kpick/kpick.h>
 
+#include "cache/search_log.h"
 #include "support/log.h"
 
 typedef struct cache cache;
@@ -120,6 +122,17 @@ void cache_visit_decisions(cache *store, const cache_decision *key, size_t most,
 /* The same for all of those that reject an impl, whatever their clocks, tags and buckets. */
 void cache_visit_rejections(cache *store, const cache_decision *key,
                             void (*visit)(const cache_decision *found, void *user), void *user);
+
+/* As cache_put. The key has the space as its one impl, and no check. */
+void cache_put_search(cache *store, const cache_decision *key, const search_log *log,
+                      const kpick_parameter *parameters);
+
+/* Visits every search of that space that is the key's kin, as cache_visit_decisions does. `fields`
+ * name its parameters. */
+typedef void search_visitor(const int64_t *shape, const search_log *log, const json_t *fields,
+                            void *user);
+void cache_visit_searches(cache *store, const cache_decision *key, search_visitor *visit,
+                          void *user);
 
 /* False only if no decision, final or provisional, has this op and shape. It takes no lock and
  * allocates nothing. Of other shapes it passes under 2% once 100,000 are cached. */

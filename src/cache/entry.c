@@ -77,7 +77,7 @@ static entry_kind read_impl(parsed_entry *entry, const json_t *row, cache_impl *
     const json_t *estimate = json_array_get(row, ROW_ESTIMATE_PS);
     impl->name = json_string_value(json_array_get(row, ROW_NAME));
     impl->version = json_string_value(json_array_get(row, ROW_VERSION));
-    if (entry->is_model)
+    if (entry->claimed != ENTRY_SOUND)
         return impl->name && impl->version
                    ? ENTRY_SOUND
                    : damaged(entry, "has an impl that is not [name, version]");
@@ -150,13 +150,27 @@ static entry_kind read_model(parsed_entry *entry)
     return kind == ENTRY_SOUND ? model_fields_read(entry->fields, entry) : kind;
 }
 
+static entry_kind read_search(parsed_entry *entry)
+{
+    if (!shape_from_json(field(entry, "shape"), entry->shape, &entry->decision.rank))
+        return damaged(entry, "has no \"shape\" list of at most 16 integers");
+    entry_kind kind = read_impls(entry);
+    if (kind != ENTRY_SOUND)
+        return kind;
+    kpick_status status = search_log_read(entry->fields, &entry->search, &entry->fault);
+    return status == KPICK_OK ? ENTRY_SEARCH : entry->fault ? ENTRY_DAMAGED : ENTRY_NO_MEMORY;
+}
+
 static entry_kind read_fields(parsed_entry *entry)
 {
     _Static_assert(KPICK_MAX_RANK == 16 && KPICK_MAX_IMPLS == 4096, "more needs a newer format");
     json_int_t format = json_integer_value(field(entry, "kpick_cache"));
     const char *kind = text_field(entry, "kind");
-    entry->is_model = format == MODEL_FORMAT && kind && strcmp(kind, "model") == 0;
-    if (format > DECISION_FORMAT && !entry->is_model)
+    if (format == MODEL_FORMAT && kind)
+        entry->claimed = strcmp(kind, "model") == 0    ? ENTRY_MODEL
+                         : strcmp(kind, "search") == 0 ? ENTRY_SEARCH
+                                                       : ENTRY_SOUND;
+    if (format > DECISION_FORMAT && entry->claimed == ENTRY_SOUND)
         return newer(entry, newer_format);
     if (format < 1)
         return damaged(entry, "has no \"kpick_cache\" format number");
@@ -185,7 +199,9 @@ static entry_kind read_fields(parsed_entry *entry)
         return damaged(entry, "has a \"check\" that is not a string");
     if (bucket && !json_is_boolean(bucket))
         return damaged(entry, "has a \"bucket\" that is not true or false");
-    return entry->is_model ? read_model(entry) : read_decision(entry);
+    return entry->claimed == ENTRY_MODEL    ? read_model(entry)
+           : entry->claimed == ENTRY_SEARCH ? read_search(entry)
+                                            : read_decision(entry);
 }
 
 /* The number that a line starts with, as far as is needed to tell a newer one; else 0. */
@@ -201,10 +217,9 @@ static int leading_format(const char *line, size_t length)
 }
 
 /* Even if it is cut before that much. */
-static bool starts_as_model(const char *line, size_t length)
+static bool starts_as(const char *start, const char *line, size_t length)
 {
-    return strncmp(line, MODEL_START,
-                   length < strlen(MODEL_START) ? length : strlen(MODEL_START)) == 0;
+    return strncmp(line, start, length < strlen(start) ? length : strlen(start)) == 0;
 }
 
 void entry_release(parsed_entry *entry)
@@ -214,6 +229,7 @@ void entry_release(parsed_entry *entry)
     free(entry->decision.impls);
     free(entry->model.costs);
     free(entry->model.settings);
+    search_log_clear(&entry->search);
     json_decref(entry->fields);
     *entry = (parsed_entry){0};
 }
@@ -241,8 +257,8 @@ entry_kind entry_parse(const char *line, size_t length, parsed_entry *entry)
     if (format > MODEL_FORMAT)
         return newer(entry, newer_format);
     entry_kind kind = read_line(line, length, entry);
-    if (kind == ENTRY_DAMAGED && format == MODEL_FORMAT && !entry->is_model &&
-        !starts_as_model(line, length))
+    if (kind == ENTRY_DAMAGED && format == MODEL_FORMAT && entry->claimed == ENTRY_SOUND &&
+        !starts_as(MODEL_START, line, length) && !starts_as(SEARCH_START, line, length))
         return newer(entry, newer_format);
     return kind;
 }
@@ -346,4 +362,17 @@ char *entry_print_model(const cache_decision *key, const cache_model *learned)
                  add_field(object, "settings", model_settings_json(learned)) &&
                  add_field(object, "costs", model_costs_json(learned, key->rank));
     return finish_line(object, whole, key);
+}
+
+char *entry_print_search(const cache_decision *key, const search_log *log,
+                         const kpick_parameter *parameters)
+{
+    json_t *object = json_object();
+    bool whole = add_field(object, "kpick_cache", json_integer(MODEL_FORMAT)) &&
+                 add_field(object, "kind", json_string("search")) &&
+                 add_field(object, "op", json_string(key->op)) &&
+                 add_field(object, "shape", shape_json(key->shape, key->rank)) &&
+                 add_field(object, "impls", model_impls_json(key));
+    object = object_with(object, search_log_json(log, parameters));
+    return finish_line(object, whole && object, key);
 }

@@ -8,7 +8,7 @@
 typedef struct {
     uint64_t shape; /* of the op and shape alone */
     uint64_t key;
-    uint64_t family; /* of a decision's op and rank; 0 for a model */
+    uint64_t family; /* of a decision's op and rank, or a search's op and space; 0 for a model */
 } fingerprint;
 
 /* A key's hash is the sum of its parts' hashes, so the order of impls does not matter. Each part
@@ -21,7 +21,8 @@ enum {
     SEED_TAG,
     SEED_CHECK,
     SEED_BUCKET,
-    SEED_RANK
+    SEED_RANK,
+    SEED_SEARCH
 };
 
 typedef struct {
@@ -73,6 +74,13 @@ static inline fingerprint model_print(key_hashes of)
 {
     uint64_t key = decision_print(of).family + of.rest + of.impls;
     return (fingerprint){key, key, 0};
+}
+
+/* A search has its space as its one impl. */
+static inline fingerprint search_print(key_hashes of)
+{
+    uint64_t key = hash_word(SEED_SEARCH, decision_print(of).key);
+    return (fingerprint){key, key, hash_word(SEED_SEARCH, decision_print(of).family + of.impls)};
 }
 
 #endif

@@ -62,6 +62,13 @@ fingerprint key_model_fingerprint(const cache_decision *key)
     return model_print(hash_all_but_shape(key));
 }
 
+fingerprint key_search_fingerprint(const cache_decision *key)
+{
+    key_hashes hashes = hash_all_but_shape(key);
+    hashes.shape = key_shape_hash(key->op, key->shape, key->shape ? key->rank : 0);
+    return search_print(hashes);
+}
+
 uint64_t key_family(const cache_decision *key)
 {
     cache_decision bare = *key;

@@ -8,6 +8,7 @@
 
 fingerprint key_fingerprint(const cache_decision *decision);
 fingerprint key_model_fingerprint(const cache_decision *key);
+fingerprint key_search_fingerprint(const cache_decision *key);
 
 /* Each gives one field of a final decision's fingerprint, and reads only what that needs. */
 uint64_t key_shape_hash(const char *op, const int64_t *shape, size_t rank);

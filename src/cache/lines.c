@@ -151,6 +151,8 @@ static entry_kind load_entry(loader *load, text_span text)
         kind = keep_sound(load, key_fingerprint(&load->entry.decision), text);
     else if (kind == ENTRY_MODEL)
         kind = keep_sound(load, key_model_fingerprint(&load->entry.decision), text);
+    else if (kind == ENTRY_SEARCH)
+        kind = keep_sound(load, key_search_fingerprint(&load->entry.decision), text);
     else if (kind == ENTRY_NEWER)
         kind = keep_newer(load, text);
     if (load->entry.fault && !load->report.first_fault) {

@@ -11,7 +11,7 @@ NOT_BUILT_HERE += $(CLI_VULKAN_SOURCE)
 endif
 
 # The report's page, style and scripts. The scripts are joined in this order, and share one scope.
-REPORT_SCRIPTS := dom format marks model table plot winners size shapes race summary main
+REPORT_SCRIPTS := dom format marks model table plot winners size shapes race search summary main
 REPORT_PAGE := $(addprefix src/cli/report/page/,page.html page.css $(REPORT_SCRIPTS:=.js))
 REPORT_TEMPLATE := $(BUILD)/obj/src/cli/report/template
 

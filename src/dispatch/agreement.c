@@ -31,7 +31,7 @@ kpick_status kpick_op_set_collective(kpick_op *op, const kpick_agreement *agreem
     return KPICK_OK;
 }
 
-static kpick_status agree_on_greatest(const kpick_op *op, uint64_t *values, size_t count)
+kpick_status agree_on_greatest(const kpick_op *op, uint64_t *values, size_t count)
 {
     int code = op->agreement.agree(values, count, op->agreement.user);
     return code == 0 ? KPICK_OK
@@ -78,7 +78,8 @@ static uint64_t digest_settings(const shape_record *record)
 /* One that only another rank ruled out gets a new hearing. */
 static bool is_offered(const candidate *who)
 {
-    return !who->failure_code || (who->why && strcmp(who->why, NOT_SHARED) == 0);
+    return who->is_retired ? who->impl == who->record->op->forced
+                           : !who->failure_code || (who->why && strcmp(who->why, NOT_SHARED) == 0);
 }
 
 /* The one with the lowest name from `least` up; NULL if there is none. */
@@ -174,12 +175,12 @@ static kpick_status agree_on_record(shape_record *record)
     pthread_mutex_lock(op->lock);
     shape_apply(record, (shape_event){.kind = EVENT_UNAGREED});
     uint64_t proposal = keep_shared(record, &shared);
-    const candidate *winner = record->measured.winner;
+    const candidate *winner = record->measured.winner, *forced = shape_forced(record);
     uint64_t decision = winner ? mix(agreed_name(winner->impl), record->measured.verdict) : 0;
     uint64_t values[] = {proposal, decision, ~decision, record->stage != SHAPE_PREDICTED,
                          op->records.kept_count >= op_max_shapes(op)};
     pthread_mutex_unlock(op->lock);
-    if (!proposal || (op->forced && !impl_set_has(&shared, op->forced)))
+    if (!proposal || (op->forced && !(forced && impl_set_has(&shared, forced->impl))))
         return error_set(KPICK_ERROR_UNSUPPORTED, "%s %s: %s serve this shape on every rank",
                          RECORD_LABEL(record), proposal ? "the forced impl cannot" : "no impl can");
 

@@ -6,6 +6,9 @@
 
 #include "dispatch/trial.h"
 
+/* Replaces each value with the greatest that any rank has. */
+kpick_status agree_on_greatest(const kpick_op *op, uint64_t *values, size_t count);
+
 /* Settles which impls race, which is the default, whether a decision holds for all, and whether
  * every rank's stream can be timed. On KPICK_OK the record is agreed. */
 kpick_status agree_on_standing(call *work, shape_record *record, bool *all_live);

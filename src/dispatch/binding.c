@@ -81,13 +81,16 @@ route route_to(candidate *runner, const int64_t *shape, uint32_t *countdowns)
     return way;
 }
 
-/* `otherwise` for no runner, one not vouched for, or lack of memory: the entry does the same more
- * slowly. */
+/* `otherwise` for no runner, one that may not suit this shape of its bucket, or lack of memory: the
+ * entry does the same more slowly. */
 static const kpick_target *target_for(binding *bound, candidate *runner, uint32_t *countdowns,
                                       const kpick_target *otherwise)
 {
-    route *way =
-        runner && candidate_is_vouched(runner, binding_shape(bound)) ? bound->routes : NULL;
+    const impl *family = runner && bound->op->buckets ? runner->impl->family : NULL;
+    route *way = runner && !(family && family->space->allows) &&
+                         candidate_is_vouched(runner, binding_shape(bound))
+                     ? bound->routes
+                     : NULL;
     while (way && way->runner && (way->runner != runner || way->target.countdowns != countdowns)) {
         if (!way->next)
             way->next = calloc(1, sizeof *way);

@@ -88,7 +88,8 @@ static uint64_t pass_for(const candidate *who, const int64_t *shape)
 bool candidate_is_vouched(const candidate *who, const int64_t *shape)
 {
     const kpick_op *op = who->record->op;
-    if (!op->check || who->impl == op->check->reference || who->impl == op->forced)
+    if (!op->check || who->impl == op->check->reference || who->impl == op->forced ||
+        impl_or_space(who->impl) == op->forced)
         return true;
     if (who->is_unchecked || !op->buckets)
         return !who->is_unchecked;

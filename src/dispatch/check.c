@@ -45,7 +45,7 @@ kpick_status kpick_op_set_check(kpick_op *op, const kpick_check *check)
     if (!whole.reference || !whole.output)
         return error_null(__func__, whole.reference ? "output" : "reference");
     const impl *reference = op_impl_named(op, whole.reference);
-    if (!reference)
+    if (!reference || impl_or_space(reference)->space)
         return error_set(KPICK_ERROR_NOT_FOUND,
                          "the op \"%s\" has no impl \"%.300s\" to be its reference", op->name,
                          whole.reference);

@@ -3,6 +3,7 @@
 #include "dispatch/index.h"
 #include "dispatch/lookup.h"
 #include "dispatch/plan.h"
+#include "dispatch/points.h"
 #include "dispatch/shape.h"
 #include "support/text.h"
 
@@ -21,6 +22,7 @@ kpick_status kpick_force(kpick_op *op, const char *impl_name)
         op->must_list_impls = true;
     else
         op_set_forced_name(op, impl_name);
+    op->forced = points_find_named(op, op->forced_name);
     op->has_forcing_news = true;
     plans_follow_change(op);
     if (wants_list)
@@ -83,7 +85,9 @@ kpick_status kpick_exclude(kpick_op *op, const int64_t *shape, const char *impl_
     kpick_status status = op_check_shape(__func__, op, shape);
     if (status != KPICK_OK)
         return status;
-    const impl *named = impl_name ? op_impl_named(op, impl_name) : NULL;
+    pthread_mutex_lock(op->lock);
+    const impl *named = impl_name ? points_find_named(op, impl_name) : NULL;
+    pthread_mutex_unlock(op->lock);
     if (!named)
         return error_set(KPICK_ERROR_NOT_FOUND, "the op \"%s\" has no impl \"%.300s\" to exclude",
                          op->name, impl_name ? impl_name : "");
@@ -91,7 +95,12 @@ kpick_status kpick_exclude(kpick_op *op, const int64_t *shape, const char *impl_
     status = lookup_record(op, shape, LOOKUP_TO_KEEP, &record);
     if (status != KPICK_OK)
         return status;
-    candidate *excluded = record_candidate_for(record, named);
+    bool is_of_space = impl_or_space(named)->space;
+    candidate *excluded =
+        is_of_space ? points_hold_place(record, named) : record_candidate_for(record, named);
+    record->shortlists_seen = named->space ? 0 : record->shortlists_seen;
+    if (named->space)
+        record_mark_stale(record);
     if (excluded) {
         excluded->is_out_for_good = true;
         shape_apply(record, (shape_event){EVENT_FAILED, excluded,
@@ -102,5 +111,5 @@ kpick_status kpick_exclude(kpick_op *op, const int64_t *shape, const char *impl_
     lookup_end(record);
     if (has_serve_only && lookup_ready(op, shape, &record) == KPICK_OK)
         lookup_end(record);
-    return KPICK_OK;
+    return is_of_space && !excluded ? error_no_memory("excluding a point") : KPICK_OK;
 }

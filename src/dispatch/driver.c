@@ -56,7 +56,7 @@ static assignment next_in_race(call *work, shape_record *record, double budget_n
     /* The entrants are checked first, one in each call. */
     for (candidate *each = record->live || !record_reference(record) ? NULL : record->candidates;
          each; each = each->next)
-        if (each->state == KPICK_STATE_UNCHECKED && !each->sits_out)
+        if (each->state == KPICK_STATE_UNCHECKED && !each->sits_out && !each->is_retired)
             return trial_assign(work, may_time && now->all_live ? each : shape_server(record));
     if (may_time && !record->live) {
         double resolution_ns = calibrated_resolution_ns(op, record->method, now->resolution_ns);
@@ -120,6 +120,8 @@ static kpick_status next_by_model(call *work, shape_record *record, const occasi
         /* The ranks' models may differ, and their races may not. */
         if (!at_once && !op->is_collective)
             guide_narrow_field(record);
+        if (op->spaces && !is_exact)
+            guide_spare_builds(record);
     } else if (status == KPICK_OK) {
         *task = trial_assign(work, runner);
         task->purpose = advised.timing == RUN_UNTIMED ? FOR_NOBODY : FOR_MODEL;
@@ -151,9 +153,9 @@ static kpick_status choose(call *work, shape_record *record, const driver_step *
     if (record_is_racing(record) && status == KPICK_OK)
         *task = next_in_race(work, record, step->budget_ns, now);
     now->checks = task->runner && now->all_live && record_reference(record) &&
-                  call_supports(work, task->runner) &&
                   !candidate_is_vouched(task->runner, work->shape);
     pthread_mutex_unlock(record->op->lock);
+    now->checks = now->checks && call_supports(work, task->runner);
     return status;
 }
 

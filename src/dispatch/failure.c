@@ -54,7 +54,9 @@ static kpick_status refuse_unsupported(const kpick_op *op, const int64_t *shape,
                          "%s %s: the forced impl \"%s\" does not support this shape", op->name,
                          text.text, forced->desc.name);
     return error_set(KPICK_ERROR_UNSUPPORTED, "%s %s: %s", op->name, text.text,
-                     op->impls ? "no impl supports this shape" : "the op has no impls");
+                     op->spaces  ? "no impl or point can serve this shape"
+                     : op->impls ? "no impl supports this shape"
+                                 : "the op has no impls");
 }
 
 static kpick_status refuse_unchecked(const kpick_op *op, const int64_t *shape,
@@ -71,6 +73,8 @@ kpick_status refuse_shape(const shape_record *record, const int64_t *shape)
     const kpick_op *op = record->op;
     const impl *forced = op->forced;
     const candidate *blamed = record->candidates;
+    while (blamed && blamed->is_retired)
+        blamed = blamed->next;
     if (forced || !blamed)
         return refuse_unsupported(op, shape, forced);
     const impl *reference = op->check ? op->check->reference : NULL;

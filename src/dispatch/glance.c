@@ -12,7 +12,7 @@ enum { MOST_IMPLS = 64 };
 
 static bool op_allows(const kpick_op *op, const int64_t *shape)
 {
-    return op->is_used && op->rank && !op->device && !op->buckets && !op->check &&
+    return op->is_used && op->rank && !op->device && !op->buckets && !op->check && !op->spaces &&
            !op->is_collective && !op->forced && !op->has_forcing_news &&
            op->impl_count <= MOST_IMPLS &&
            op->model_stamp == store_stamp(op, op->context->imports) &&

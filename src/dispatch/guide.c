@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "dispatch/points.h"
 #include "dispatch/shape.h"
 
 /* Brings the prospects into line with the candidates. */
@@ -27,10 +28,11 @@ static outlook *outlook_for(shape_record *record, bool may_check)
     may_check &= reference != NULL;
     shape->reference = reference ? reference->position : 0;
     for (const candidate *each = record->candidates; each; each = each->next) {
-        shape->prospects[each->position].guess.impl = each->impl->index;
+        shape->prospects[each->position].guess.impl = impl_or_space(each->impl)->index;
         shape->prospects[each->position].needs_check = each->is_unchecked;
         shape->prospects[each->position].is_barred =
-            each->failure_code || (each->is_unchecked && !may_check);
+            each->failure_code || (each->is_unchecked && !may_check) || !candidate_leads(each) ||
+            !points_can_afford(each);
     }
     return shape;
 }
@@ -94,7 +96,8 @@ void guide_answer(candidate *runner, advice given, advice_answer answer)
 {
     shape_record *record = runner->record;
     learner *knows = &record->op->model;
-    outlook *shape = record->measured.winner ? NULL : outlook_of(record);
+    outlook *shape =
+        record->measured.winner || !candidate_leads(runner) ? NULL : outlook_of(record);
     if (!shape)
         return;
     given.runner = runner->position;
@@ -127,14 +130,43 @@ void guide_narrow_field(shape_record *record)
     }
 }
 
+void guide_spare_builds(shape_record *record)
+{
+    const outlook *shape = &record->prospects;
+    for (candidate *each = record->candidates; each; each = each->next) {
+        if (!candidate_is_open(each) || each->sits_out || points_can_afford(each))
+            continue;
+        double cost_ns = each->position < shape->count ? outlook_cost_ns(shape, each->position) : 0;
+        shape_apply(record,
+                    (shape_event){EVENT_SET_ASIDE, .who = each,
+                                  .predicted_ns =
+                                      cost_ns > 0 ? cost_ns : fmax((double)each->listed_ns, 1)});
+    }
+}
+
+static bool has_faster_sibling(const lineup *field, uint32_t entrant)
+{
+    const impl *family = field->entrants[entrant]->impl->family;
+    double own_ns = race_report(field->race, entrant).estimate_ns;
+    for (uint32_t i = 0; family && i < field->rules.entrants; i++) {
+        entrant_report other = race_report(field->race, i);
+        if (field->entrants[i]->impl->family == family && other.samples &&
+            other.estimate_ns < own_ns)
+            return true;
+    }
+    return false;
+}
+
 void guide_learn_race(const shape_record *record, const lineup *field)
 {
     kpick_op *op = record->op;
     for (uint32_t i = 0; op->rank && i < field->rules.entrants; i++) {
         entrant_report report = race_report(field->race, i);
         op->model.account.work_ns += report.estimate_ns * report.trials;
-        if (report.samples > 0 && !field->entrants[i]->failure_code)
-            learner_add(&op->model, (model_point){record->shape, field->entrants[i]->impl->index,
-                                                  report.estimate_ns, 0});
+        if (report.samples > 0 && !field->entrants[i]->failure_code &&
+            !has_faster_sibling(field, i))
+            learner_add(&op->model,
+                        (model_point){record->shape, impl_or_space(field->entrants[i]->impl)->index,
+                                      report.estimate_ns, 0});
     }
 }

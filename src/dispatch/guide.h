@@ -18,6 +18,9 @@ void guide_answer(candidate *runner, advice given, advice_answer answer);
 /* For a shape that has just come to matter: sets aside the impls that cannot win. */
 void guide_narrow_field(shape_record *record);
 
+/* The same for the points that are too dear to build for it yet. */
+void guide_spare_builds(shape_record *record);
+
 /* Teaches the model the estimates of a race that is over. */
 void guide_learn_race(const shape_record *record, const lineup *field);
 

@@ -1,4 +1,6 @@
 /* Creating ops, adding their impls, and the end of ops and contexts. */
+#include "dispatch/lifetime.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -88,6 +90,10 @@ void kpick_op_destroy(kpick_op *op)
     store_model(op, true);
     index_destroy(op);
     bindings_destroy(op);
+    for (impl *each = op->points, *next; each; each = next) {
+        next = each->next;
+        free(each);
+    }
     for (impl *each = op->impls, *next; each; each = next) {
         next = each->next;
         if (each->desc.destroy)
@@ -181,26 +187,23 @@ static kpick_status append_impl(kpick_op *op, impl *added)
     op->model.patience = 0;
     if (is_default)
         op->declared_default = added;
-    if (strcmp(op->forced_name, name) == 0)
-        op->forced = added;
+    op->forced = points_find_named(op, op->forced_name);
     return KPICK_OK;
 }
 
-kpick_status kpick_op_add(kpick_op *op, const kpick_impl_desc *desc)
+kpick_status op_add(kpick_op *op, const kpick_impl_desc *desc, const kpick_space_desc *space,
+                    const space_hooks *hooks)
 {
-    if (!op || !desc)
-        return error_null(__func__, op ? "desc" : "op");
-    kpick_impl_desc whole;
-    kpick_status status = SIZED_READ(kpick_impl_desc, desc, run, &whole);
-    if (status == KPICK_OK)
-        status = check_impl(&whole);
+    kpick_status status = check_impl(desc);
     if (status != KPICK_OK)
         return status;
-    impl *added = copy_impl(&whole);
+    impl *added = copy_impl(desc);
     if (!added)
         return error_no_memory("adding an impl");
+    added->space = space;
 
     pthread_mutex_lock(op->lock);
+    op->spaces = hooks ? hooks : op->spaces;
     status = append_impl(op, added);
     if (status == KPICK_OK) {
         plans_follow_change(op);
@@ -209,4 +212,13 @@ kpick_status kpick_op_add(kpick_op *op, const kpick_impl_desc *desc)
     pthread_mutex_unlock(op->lock);
     free(added);
     return status;
+}
+
+kpick_status kpick_op_add(kpick_op *op, const kpick_impl_desc *desc)
+{
+    if (!op || !desc)
+        return error_null(__func__, op ? "desc" : "op");
+    kpick_impl_desc whole;
+    kpick_status status = SIZED_READ(kpick_impl_desc, desc, run, &whole);
+    return status == KPICK_OK ? op_add(op, &whole, NULL, NULL) : status;
 }

@@ -7,29 +7,12 @@
 #include "dispatch/bucket.h"
 #include "dispatch/guide.h"
 #include "dispatch/index.h"
+#include "dispatch/points.h"
 #include "dispatch/shape.h"
 #include "dispatch/store.h"
 #include "support/lock.h"
 
 /* ---- Keeping up with the op ---------------------------------------------------------------- */
-
-static candidate *create_candidate(shape_record *record, const impl *supporter)
-{
-    candidate *made = calloc(1, sizeof *made);
-    if (!made)
-        return NULL;
-    bool is_unchecked = record->op->check && supporter != record->op->check->reference;
-    made->record = record;
-    made->impl = supporter;
-    atomic_init(&made->failure_code, supporter->is_known_wrong ? NO_FAILURE_CODE : 0);
-    made->state = supporter->is_known_wrong ? KPICK_STATE_REJECTED
-                  : is_unchecked            ? KPICK_STATE_UNCHECKED
-                                            : KPICK_STATE_UNTRIED;
-    atomic_init(&made->users, supporter->desc.prepare ? 0 : STATE_READY);
-    atomic_init(&made->is_unchecked, is_unchecked);
-    candidate_set_preference(made, 0);
-    return made;
-}
 
 /* Candidates for the impls from `from` up to `to`. False for lack of memory. */
 static bool gather_newcomers(shape_record *record, uint32_t from, uint32_t to, candidate **first,
@@ -39,7 +22,7 @@ static bool gather_newcomers(shape_record *record, uint32_t from, uint32_t to, c
     for (const impl *each = record->op->impls; each && each->index < to; each = each->next) {
         if (each->index < from || !impl_supports(record->op, each, record->example))
             continue;
-        candidate *made = create_candidate(record, each);
+        candidate *made = candidate_create(record, each);
         if (!made)
             return false;
         if (last)
@@ -58,11 +41,13 @@ static bool meet_changes(shape_record *record)
 {
     kpick_op *op = record->op;
     uint32_t from = record->impls_seen, to = op->impl_count, news = op->context->news;
-    uint32_t count = record->candidate_count;
+    uint32_t count = record->candidate_count, listings = record->listings;
     kpick_policy policy = op->policy;
     timing before = record->method;
     bool has_host_impl = record->has_host_impl, is_undecided = !record->measured.winner;
-    bool wants_import = news != record->news_seen && !record_is_final(record) && !op->is_collective;
+    bool wants_import =
+        listings != record->listings_seen ||
+        (news != record->news_seen && !record_is_final(record) && !op->is_collective);
     pthread_mutex_unlock(op->lock);
 
     candidate *first = NULL;
@@ -76,14 +61,17 @@ static bool meet_changes(shape_record *record)
     if (has_memory && (has_changed || wants_import))
         has_memory = store_find(record, count, first, method, is_undecided, &cached);
     uint64_t now_ns = cached.verdict ? op_trigger_time(op) : 0;
-    if ((!cached.verdict || cached.change || cached.is_partial) && is_undecided && to > 1)
+    if ((!cached.verdict || cached.change || cached.is_partial) && is_undecided &&
+        (to > 1 || op->spaces))
         store_read_model(op);
 
     pthread_mutex_lock(op->lock);
     /* Else another thread was first. */
-    if (has_memory && record->impls_seen == from && timing_is_same(record->method, before)) {
+    if (has_memory && record->impls_seen == from && record->listings == listings &&
+        timing_is_same(record->method, before)) {
         record->impls_seen = to;
         record->news_seen = news;
+        record->listings_seen = listings;
         record->stale = true;
         if (has_changed)
             shape_apply(record, (shape_event){EVENT_FIELD_CHANGED, first, .method = method});
@@ -102,6 +90,31 @@ static bool meet_changes(shape_record *record)
     return has_memory;
 }
 
+/* It changes whenever a shortlist may have. */
+static uint32_t shortlist_stamp(const kpick_op *op)
+{
+    return op->spaces ? op->serial + op->context->news + 1 : 0;
+}
+
+static bool is_behind(const shape_record *record)
+{
+    const kpick_op *op = record->op;
+    return record->impls_seen != op->impl_count || record->news_seen != op->context->news ||
+           record->listings_seen != record->listings ||
+           !timing_is_same(record->method, timing_for(op, &op->policy, record->has_host_impl));
+}
+
+/* False for lack of memory. */
+static bool review(shape_record *record)
+{
+    const kpick_op *op = record->op;
+    shape_apply(record, (shape_event){.kind = EVENT_REVIEWED});
+    if (record->stage == SHAPE_PREDICTED && record->candidate_count > 1)
+        guide_predict(record);
+    return !op->spaces || (op->forced ? shape_forced(record) : shape_fallback(record)) ||
+           points_fill_gap(record, record->example, &(candidate *){NULL});
+}
+
 /* Needs the lock, and keeps it only on KPICK_OK. */
 static kpick_status catch_up(shape_record *record)
 {
@@ -110,19 +123,24 @@ static kpick_status catch_up(shape_record *record)
         record->fork_generation = fork_generation();
         shape_apply(record, (shape_event){.kind = EVENT_FORKED});
     }
-    while (record->impls_seen != op->impl_count || record->news_seen != op->context->news ||
-           !timing_is_same(record->method, timing_for(op, &op->policy, record->has_host_impl))) {
-        if (!meet_changes(record)) {
-            pthread_mutex_unlock(op->lock);
-            return error_no_memory("listing the impls that support a shape");
+    bool has_memory = true;
+    while (has_memory) {
+        uint32_t stamp = shortlist_stamp(op);
+        if (record->impls_seen == op->impl_count && record->shortlists_seen != stamp) {
+            has_memory = points_follow_shortlists(record);
+            record->shortlists_seen = has_memory ? stamp : 0;
+        } else if (is_behind(record)) {
+            has_memory = meet_changes(record);
+        } else if ((record->stale && atomic_exchange(&record->stale, false)) ||
+                   record->serial != op->serial) {
+            has_memory = review(record);
+        } else {
+            return KPICK_OK;
         }
     }
-    if ((record->stale && atomic_exchange(&record->stale, false)) || record->serial != op->serial) {
-        shape_apply(record, (shape_event){.kind = EVENT_REVIEWED});
-        if (record->stage == SHAPE_PREDICTED && record->candidate_count > 1)
-            guide_predict(record);
-    }
-    return KPICK_OK;
+    record->stale = true;
+    pthread_mutex_unlock(op->lock);
+    return error_no_memory("listing the impls that support a shape");
 }
 
 kpick_status record_lock(shape_record *record)
@@ -159,6 +177,8 @@ static bool may_be_wanted(const shape_record *record, const wanted_record *wante
     for (const impl *each = record->op->buckets ? record->op->impls : NULL;
          each && each->index < record->impls_seen && each->index < wanted->impl_count;
          each = each->next) {
+        while (next && impl_or_space(next->impl)->space)
+            next = next->next;
         bool is_candidate = next && next->impl == each;
         if (is_candidate != impl_set_has(&wanted->supporters, each))
             return false;

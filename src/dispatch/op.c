@@ -4,12 +4,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-const impl *op_impl_named(const kpick_op *op, const char *name)
+impl *op_impl_named(const kpick_op *op, const char *name)
 {
-    const impl *each = op->impls;
-    while (each && strcmp(each->desc.name, name) != 0)
-        each = each->next;
-    return each;
+    for (int list = 0; list < 2; list++)
+        for (impl *each = list ? op->points : op->impls; each; each = each->next)
+            if (strcmp(each->desc.name, name) == 0)
+                return each;
+    return NULL;
 }
 
 kpick_status op_check_unused(const kpick_op *op, const char *what)
@@ -23,10 +24,21 @@ kpick_status op_check_unused(const kpick_op *op, const char *what)
 
 bool impl_supports(const kpick_op *op, const impl *which, const int64_t *shape)
 {
+    const kpick_space_desc *space = impl_or_space(which)->space;
+    if (space)
+        return which->point && (!space->allows || space->allows(which->point, shape, space->user));
     const kpick_impl_desc *desc = &which->desc;
     bool runs_here = desc->arch == KPICK_ARCH_DEFAULT || desc->arch == KPICK_ARCH_CPU ||
                      (op->device && desc->arch == op->device->info.arch);
     return runs_here && (!desc->supports || desc->supports(shape, desc->user));
+}
+
+int impl_prepare(const impl *which, const int64_t *shape, void **state)
+{
+    const kpick_impl_desc *desc = &which->desc;
+    if (which->point)
+        return which->family->space->prepare(which->point, shape, desc->user, state);
+    return desc->prepare ? desc->prepare(shape, desc->user, state) : 0;
 }
 
 kpick_target impl_target(const impl *which, const int64_t *shape, void *state)
@@ -167,5 +179,6 @@ const char *kpick_op_impl_name(const kpick_op *op, size_t index)
 bool kpick_op_impl_supports(const kpick_op *op, size_t index, const int64_t *shape)
 {
     const impl *which = impl_at(op, index);
-    return which && (shape || op->rank == 0) && impl_supports(op, which, op->rank ? shape : NULL);
+    return which && (shape || op->rank == 0) &&
+           (which->space || impl_supports(op, which, op->rank ? shape : NULL));
 }

@@ -19,6 +19,11 @@ typedef struct impl {
     kpick_impl_desc desc; /* its strings point into `text` */
     uint32_t index;
     build_id code;
+    /* See points.h. A point's index follows those of all impls, and its `next` is the next point.
+     */
+    const kpick_space_desc *space; /* if it is one */
+    const struct impl *family;     /* if it is a point: its space */
+    const int64_t *point;
     /* The cache shows it wrong on some shape, and its op has no check to try it by. */
     atomic_bool is_known_wrong;
     _Atomic uint64_t wrong_in_build; /* the cache_build_bits of an entry that does */
@@ -26,8 +31,17 @@ typedef struct impl {
     char text[];
 } impl;
 
+/* The last is for the point that a search is trying. */
+enum { IMPL_INDEXES = 2 * KPICK_MAX_IMPLS, PROBE_INDEX = IMPL_INDEXES - 1 };
+
+/* The model knows a space as one impl, which costs what its best point does. */
+static inline const impl *impl_or_space(const impl *which)
+{
+    return which->family ? which->family : which;
+}
+
 typedef struct {
-    uint64_t bits[KPICK_MAX_IMPLS / 64];
+    uint64_t bits[IMPL_INDEXES / 64];
 } impl_set;
 
 static inline void impl_set_add(impl_set *set, const impl *which)
@@ -87,6 +101,8 @@ struct kpick_op {
 
     /* Written under the lock, and read without it too. */
     _Atomic(impl *) impls;
+    _Atomic(impl *) points;                     /* the newest first */
+    _Atomic(const struct space_hooks *) spaces; /* NULL while it has none */
     _Atomic(const impl *) forced;
     _Atomic(const impl *) declared_default;
     atomic_uint impl_count;
@@ -104,6 +120,8 @@ struct kpick_op {
     uint64_t lessons_stored;
     bool has_raced;
     impl *last_impl;
+    uint32_t live_builds;     /* of points */
+    double live_builds_ns[2]; /* what the latest took */
     kpick_policy policy;
     uint32_t serial; /* rises with each change to its impls, policy or forcing */
     uint32_t policy_serial;
@@ -123,8 +141,8 @@ struct kpick_op {
     char shape_names[KPICK_MAX_NAME + 1];
 };
 
-/* NULL if there is none. */
-const impl *op_impl_named(const kpick_op *op, const char *name);
+/* An impl, a space or a point that the op has listed; else NULL. */
+impl *op_impl_named(const kpick_op *op, const char *name);
 
 /* Refuses to change `what` once the op has met a shape. */
 kpick_status op_check_unused(const kpick_op *op, const char *what);
@@ -132,8 +150,12 @@ kpick_status op_check_unused(const kpick_op *op, const char *what);
 /* The error for asking `what` of a collective op. */
 kpick_status op_refuse_collective(const kpick_op *op, const char *what);
 
-/* Whether the impl is of an arch that the op runs, and takes the shape. Hold no lock. */
+/* Whether the impl is of an arch that the op runs, and takes the shape; never a space. Hold no
+ * lock. */
 bool impl_supports(const kpick_op *op, const impl *which, const int64_t *shape);
+
+/* Runs its hook, if it has one. Hold no lock. */
+int impl_prepare(const impl *which, const int64_t *shape, void **state);
 
 /* The shape must outlive the target. */
 kpick_target impl_target(const impl *which, const int64_t *shape, void *state);

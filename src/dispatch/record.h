@@ -31,6 +31,8 @@ struct candidate {
     _Atomic uint64_t preference; /* the lowest goes first */
     atomic_bool is_unchecked;    /* checking is on, and it has not passed */
 
+    atomic_bool is_retired; /* from its space's shortlist; it then has a failure code too */
+
     /* What its prepare hook made; see states.h. */
     atomic_bool is_pinned;
     atomic_bool is_spare;
@@ -42,6 +44,8 @@ struct candidate {
     bool sits_out;        /* of the next race */
     bool has_passed;      /* a check on this shape, as the cache says */
     bool is_out_for_good; /* it crashed, hung, was wrong or was excluded */
+    bool is_searched;     /* a point, found on this very shape */
+    uint8_t place;        /* on its shortlist */
     uint8_t failures;
     bool was_stalled;
     bool has_run; /* to its end, as a trial */
@@ -51,6 +55,7 @@ struct candidate {
     double prepare_ns, release_ns;
     double surcharge_ns; /* what the watch found its rare spikes to add */
     float predicted_ns;  /* if that is what kept it out of the race */
+    float listed_ns;     /* a point's cost where it was found */
     float first_run_ns;  /* 0 before it; negative if it was not timed alone */
 };
 
@@ -111,6 +116,8 @@ struct shape_record {
     timing method;
     uint32_t candidate_count;
     uint32_t impls_seen, news_seen, serial, policy_serial;
+    uint32_t shortlists_seen;         /* see shortlist_stamp; 0: none */
+    uint32_t listings, listings_seen; /* changes to its points, and those looked for in the cache */
     unsigned fork_generation;
     uint32_t opening; /* rises whenever a race under way would no longer count */
     uint32_t races;
@@ -171,15 +178,38 @@ static inline bool record_is_open(const shape_record *record)
 static inline bool record_has_unchecked(const shape_record *record)
 {
     const candidate *each = record->op->check ? record->candidates : NULL;
-    while (each && (each->state != KPICK_STATE_UNCHECKED || each->predicted_ns > 0))
+    while (each &&
+           (each->state != KPICK_STATE_UNCHECKED || each->predicted_ns > 0 || each->is_retired))
         each = each->next;
     return each != NULL;
 }
 
+/* Usable, or it may be once it is checked. */
+static inline bool candidate_is_open(const candidate *who)
+{
+    return who->state != KPICK_STATE_FAILED && who->state != KPICK_STATE_REJECTED &&
+           !who->is_retired;
+}
+
 static inline bool candidate_is_usable(const candidate *who)
 {
-    return who && who->state != KPICK_STATE_FAILED && who->state != KPICK_STATE_REJECTED &&
-           who->state != KPICK_STATE_UNCHECKED;
+    return who && candidate_is_open(who) && who->state != KPICK_STATE_UNCHECKED;
+}
+
+static inline bool candidate_is_out_for_good(const candidate *who)
+{
+    return who->state == KPICK_STATE_REJECTED ||
+           (who->state == KPICK_STATE_FAILED && who->is_out_for_good);
+}
+
+/* False for a point that has a better one of its space beside it. */
+static inline bool candidate_leads(const candidate *who)
+{
+    const candidate *each = who->impl->family ? who->record->candidates : NULL;
+    while (each && !(each->impl->family == who->impl->family && each->place < who->place &&
+                     candidate_is_open(each)))
+        each = each->next;
+    return !each;
 }
 
 /* NULL unless the op has a check, and its reference can serve the shape. */
@@ -188,12 +218,6 @@ static inline candidate *record_reference(const shape_record *record)
     const op_check *check = record->op->check;
     candidate *reference = check ? record_candidate_for(record, check->reference) : NULL;
     return candidate_is_usable(reference) ? reference : NULL;
-}
-
-/* Usable, or it may be once it is checked. */
-static inline bool candidate_is_open(const candidate *who)
-{
-    return who->state != KPICK_STATE_FAILED && who->state != KPICK_STATE_REJECTED;
 }
 
 /* 0 if it is unknown. */

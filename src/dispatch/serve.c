@@ -5,6 +5,7 @@
 #include "dispatch/binding.h"
 #include "dispatch/bucket.h"
 #include "dispatch/failure.h"
+#include "dispatch/points.h"
 #include "dispatch/shape.h"
 #include "dispatch/states.h"
 #include "support/error.h"
@@ -150,7 +151,8 @@ static bool has_race_to_leave(const candidate *who)
 {
     const shape_record *record = who->record;
     return !record->op->is_collective && who->impl != record->op->forced &&
-           !record->op->context->frozen && atomic_load(&record->candidates)->next;
+           !record->op->context->frozen &&
+           (atomic_load(&record->candidates)->next || who->impl->family);
 }
 
 kpick_status serve_failure(candidate *runner, run_result result, bool may_block)
@@ -189,11 +191,23 @@ kpick_status serve_all_declined(const call *work)
                          : "");
 }
 
+/* No other rank would know to admit the same. */
+static candidate *another_point(const call *work, shape_record *record)
+{
+    if (!work->op->spaces || !work->may_block || work->op->is_collective)
+        return NULL;
+    pthread_mutex_lock(work->op->lock);
+    candidate *admitted;
+    points_fill_gap(record, work->shape, &admitted);
+    pthread_mutex_unlock(work->op->lock);
+    return admitted;
+}
+
 kpick_status serve_recover(call *work, candidate *runner, run_result result)
 {
     if (result.code == 0 && result.status == KPICK_OK)
         return KPICK_OK;
-    const shape_record *record = runner->record;
+    shape_record *record = runner->record;
     if (work->op->is_collective && is_decline(result))
         return work->prepare_status != KPICK_OK
                    ? work->prepare_status
@@ -206,6 +220,7 @@ kpick_status serve_recover(call *work, candidate *runner, run_result result)
     while (is_decline(result)) {
         impl_set_add(&tried, runner->impl);
         runner = next_best(record, &tried);
+        runner = runner ? runner : another_point(work, record);
         if (!runner)
             return serve_all_declined(work);
         result = run_untimed(work, runner, false);

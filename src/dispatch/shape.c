@@ -34,6 +34,24 @@ void candidate_set_preference(candidate *who, double cost)
     who->preference = tier << 56 | (uint64_t)cost_bits << 24 | not_default << 23 | who->impl->index;
 }
 
+candidate *candidate_create(shape_record *record, const impl *supporter)
+{
+    candidate *made = calloc(1, sizeof *made);
+    if (!made)
+        return NULL;
+    bool is_unchecked = record->op->check && supporter != record->op->check->reference;
+    made->record = record;
+    made->impl = supporter;
+    atomic_init(&made->failure_code, supporter->is_known_wrong ? NO_FAILURE_CODE : 0);
+    made->state = supporter->is_known_wrong ? KPICK_STATE_REJECTED
+                  : is_unchecked            ? KPICK_STATE_UNCHECKED
+                                            : KPICK_STATE_UNTRIED;
+    atomic_init(&made->users, supporter->desc.prepare || supporter->point ? 0 : STATE_READY);
+    atomic_init(&made->is_unchecked, is_unchecked);
+    candidate_set_preference(made, 0);
+    return made;
+}
+
 void candidate_set_why(candidate *who, const char *why)
 {
     free(who->why);
@@ -61,6 +79,21 @@ candidate *shape_fallback(const shape_record *record)
     return candidate_is_usable(declared) ? declared : first_usable(record->candidates);
 }
 
+candidate *shape_forced(const shape_record *record)
+{
+    const impl *forced = record->op->forced;
+    if (!forced || !forced->space)
+        return record_candidate_for(record, forced);
+    candidate *each = record->measured.winner;
+    if (each && each->impl->family == forced)
+        return each;
+    each = record->candidates;
+    while (each &&
+           !(each->impl->family == forced && candidate_is_open(each) && candidate_leads(each)))
+        each = each->next;
+    return each;
+}
+
 candidate *shape_server(const shape_record *record)
 {
     candidate *winner = record->in_force.winner;
@@ -69,10 +102,11 @@ candidate *shape_server(const shape_record *record)
 
 /* ---- Triggers ------------------------------------------------------------------------------ */
 
+/* Points are dear to build again, so they wait for their challenges. */
 static bool will_retry(const shape_record *record)
 {
     return record->measured.verdict == KPICK_PROVISIONAL && record->retries < MAX_RETRIES &&
-           !record->op->policy.active_trials;
+           !record->op->policy.active_trials && !record->op->spaces;
 }
 
 static void arm_triggers(shape_record *record, uint64_t now_ns)
@@ -236,8 +270,11 @@ static void take_cached(shape_record *record, const cache_decision *cached, uint
     bool is_guess = is_doubted && (!op->context->frozen || (op->check && cached->change));
     shape_decision made = {NULL, is_doubted ? KPICK_PROVISIONAL : cached->verdict,
                            KPICK_SOURCE_CACHED};
-    const cache_impl *stored = cached->impls;
-    for (candidate *each = record->candidates; each; each = each->next, stored++) {
+    const cache_impl *next = cached->impls;
+    for (candidate *each = record->candidates; each; each = each->next) {
+        if (each->is_retired)
+            continue;
+        const cache_impl *stored = next++;
         made.winner = stored->state == KPICK_STATE_WINNER ? each : made.winner;
         bool is_out = stored->state == KPICK_STATE_FAILED || stored->state == KPICK_STATE_REJECTED;
         bool stays_out = !cached->change || (!op->check && stored->state == KPICK_STATE_REJECTED);
@@ -317,7 +354,7 @@ static void exclude(candidate *who, kpick_impl_state state, const char *why)
 
 static void readmit(candidate *who)
 {
-    who->failure_code = 0;
+    who->failure_code = who->is_retired ? NO_FAILURE_CODE : 0;
     who->surcharge_ns = 0;
     who->is_out_for_good = false;
     who->state = who->is_unchecked ? KPICK_STATE_UNCHECKED : KPICK_STATE_UNTRIED;
@@ -373,7 +410,7 @@ static void set_aside(candidate *who, const shape_event *event)
     candidate_set_preference(who, fmax(who->report.estimate_ns, event->predicted_ns));
 }
 
-static void change_field(shape_record *record, candidate *newcomers, timing method)
+static void append(shape_record *record, candidate *newcomers)
 {
     _Atomic(candidate *) *end = &record->candidates;
     while (*end)
@@ -383,7 +420,21 @@ static void change_field(shape_record *record, candidate *newcomers, timing meth
         record->has_host_impl |= each->impl->desc.arch == KPICK_ARCH_CPU;
     }
     *end = newcomers;
-    record->method = method;
+}
+
+/* A point that was put out stays out, listed or not. */
+static void set_retired(candidate *who, bool is_retired)
+{
+    shape_record *record = who->record;
+    who->is_retired = is_retired;
+    who->is_spare = is_retired;
+    if (!candidate_is_out_for_good(who))
+        readmit(who);
+    record->earlier_winner = NULL;
+    record->listings++;
+    record->is_agreed = false;
+    free(record->story);
+    record->story = NULL;
     forget(record);
 }
 
@@ -398,8 +449,7 @@ static void review(shape_record *record)
         arm_triggers(record, op->policy_set_ns);
     }
     for (candidate *each = record->candidates; each; each = each->next)
-        if (each->failure_code && each->state != KPICK_STATE_FAILED &&
-            each->state != KPICK_STATE_REJECTED) {
+        if (each->failure_code && candidate_is_open(each)) {
             if (each == record->measured.winner && record->audited.calls >= CALLS_TO_FORGIVE)
                 each->failures = 0;
             exclude(each, KPICK_STATE_FAILED, NULL);
@@ -421,6 +471,15 @@ static void take_event_of_impl(shape_record *record, const shape_event *event)
     case EVENT_REJECTED:
         exclude(who, event->kind == EVENT_FAILED ? KPICK_STATE_FAILED : KPICK_STATE_REJECTED,
                 event->why);
+        break;
+    case EVENT_JOINED:
+        who->is_retired = true;
+        who->failure_code = NO_FAILURE_CODE;
+        append(record, who);
+        break;
+    case EVENT_LISTED:
+    case EVENT_RETIRED:
+        set_retired(who, event->kind == EVENT_RETIRED);
         break;
     case EVENT_PASSED:
         who->is_unchecked = false;
@@ -457,7 +516,9 @@ static void take_event(shape_record *record, const shape_event *event)
         review(record);
         break;
     case EVENT_FIELD_CHANGED:
-        change_field(record, who, event->method);
+        append(record, who);
+        record->method = event->method;
+        forget(record);
         break;
     case EVENT_FORKED:
         record->tuners = 0;
@@ -500,6 +561,7 @@ static void take_event(shape_record *record, const shape_event *event)
             if (!each->impl->is_known_wrong || each->has_passed)
                 readmit(each);
         record->is_agreed = false;
+        record->shortlists_seen = 0;
         record->stage = SHAPE_RACING;
         forget(record);
         break;
@@ -542,8 +604,7 @@ static bool has_rival(const candidate *who)
 static shape_state state_for(const shape_record *record, shape_decision *now)
 {
     const kpick_op *op = record->op;
-    candidate *first =
-        op->forced ? record_candidate_for(record, op->forced) : first_usable(record->candidates);
+    candidate *first = op->forced ? shape_forced(record) : first_usable(record->candidates);
     *now = (shape_decision){0};
     if (op->is_collective && !record->is_agreed)
         return SHAPE_UNAGREED;
@@ -551,6 +612,10 @@ static shape_state state_for(const shape_record *record, shape_decision *now)
         return SHAPE_UNSERVABLE;
     if (op->forced) {
         *now = (shape_decision){first, KPICK_CLEAR, KPICK_SOURCE_FORCED};
+    } else if (!has_rival(first) && first->impl->family && !first->is_searched) {
+        *now =
+            (shape_decision){first, KPICK_PROVISIONAL,
+                             first->listed_ns > 0 ? KPICK_SOURCE_PREDICTED : KPICK_SOURCE_DEFAULT};
     } else if (!has_rival(first)) {
         *now = record_has_unchecked(record)
                    ? (shape_decision){first, KPICK_PROVISIONAL, KPICK_SOURCE_DEFAULT}
@@ -591,7 +656,9 @@ static void publish(shape_record *record, bool was_stale)
     const kpick_policy *policy = &record->op->policy;
     bool is_decided = record->state == SHAPE_DECIDED;
     candidate *winner = is_decided || record->state == SHAPE_FIXED ? record->in_force.winner : NULL;
-    winner = winner && candidate_is_prepared(winner) ? winner : NULL;
+    /* Its points change one by one, and the last one standing has won nothing. */
+    bool is_whole = record->listings == record->listings_seen;
+    winner = winner && is_whole && candidate_is_prepared(winner) ? winner : NULL;
     candidate *server = record->has_serve_only ? shape_server(record) : NULL;
     if (server && !candidate_is_prepared(server))
         server = candidate_is_usable(record->server) ? record->server : NULL;

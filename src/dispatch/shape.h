@@ -32,6 +32,9 @@ typedef enum {
     EVENT_FAILED, /* these two take `why`, which may be NULL */
     EVENT_REJECTED,
     EVENT_READMITTED,
+    EVENT_JOINED,  /* `who`, of a space, does so as one that is retired */
+    EVENT_LISTED,  /* `who`, a point, is on its space's new shortlist */
+    EVENT_RETIRED, /* or is not */
     EVENT_PASSED,
     EVENT_UNCHECKED,
     EVENT_PREPARED,
@@ -71,6 +74,12 @@ static inline bool shape_is_audited(const shape_record *record)
     return !record->op->is_collective && !record->op->policy.active_trials &&
            !record->method.flushes;
 }
+
+/* Not yet in the record. Needs no lock. NULL for lack of memory. */
+candidate *candidate_create(shape_record *record, const impl *supporter);
+
+/* The one that forcing names: of a space, its winner or else its best. May be NULL. */
+candidate *shape_forced(const shape_record *record);
 
 /* Orders fallbacks by state, then by `cost` (0 if unknown), then the default first. */
 void candidate_set_preference(candidate *who, double cost);

@@ -40,7 +40,7 @@ run_result state_prepare_and_hold(candidate *who)
     kpick_op *op = who->record->op;
     uint64_t start_ns = now_if_timed(op);
     void *made = NULL;
-    int code = desc->prepare(record_shape(who->record), desc->user, &made);
+    int code = impl_prepare(who->impl, record_shape(who->record), &made);
     double prepare_ns = since(op, start_ns);
     if (code != 0)
         return (run_result){
@@ -57,6 +57,8 @@ run_result state_prepare_and_hold(candidate *who)
         who->users |= STATE_READY;
         shape_apply(who->record, (shape_event){.kind = EVENT_PREPARED});
     }
+    if (who->impl->point && who->record->tuners == 0)
+        op->live_builds_ns[op->live_builds++ % 2] = prepare_ns;
     state_hold(who);
     /* The ranks would not release it together, and it may be theirs in common. */
     if (op->is_collective && desc->release)

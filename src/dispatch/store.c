@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "dispatch/points.h"
 #include "dispatch/shape.h"
 #include "support/text.h"
 
@@ -52,8 +53,9 @@ static void name_build(const candidate *first, const candidate *more, cache_deci
     build_id sum = {0};
     for (int list = 0; list < 2; list++)
         for (const candidate *each = list ? more : first; each; each = each->next)
-            sum = (build_id){sum.object + each->impl->code.object,
-                             sum.build + each->impl->code.build};
+            if (!each->is_retired)
+                sum = (build_id){sum.object + each->impl->code.object,
+                                 sum.build + each->impl->code.build};
     snprintf(text->build, sizeof text->build, "%08" PRIx32 "-%08" PRIx32, sum.object, sum.build);
     key->build = text->build;
 }
@@ -121,14 +123,16 @@ bool store_find(const shape_record *record, uint32_t count, const candidate *new
     key.impls = calloc(total, sizeof *key.impls);
     if (!key.impls)
         return false;
-    for (const candidate *each = record->candidates; key.impl_count < count; each = each->next)
-        key.impls[key.impl_count++] = named(each->impl);
+    for (const candidate *each = record->candidates; each && each->position < count;
+         each = each->next)
+        if (!each->is_retired)
+            key.impls[key.impl_count++] = named(each->impl);
     for (const candidate *each = newcomers; each; each = each->next)
         key.impls[key.impl_count++] = named(each->impl);
     name_build(count ? record->candidates : NULL, newcomers, &key, &text);
-    bool found = find_decision(op, &key, may_be_provisional);
+    bool found = key.impl_count > 0 && find_decision(op, &key, may_be_provisional);
     *out = (cache_decision){.impls = key.impls,
-                            .impl_count = total,
+                            .impl_count = key.impl_count,
                             .verdict = found ? key.verdict : KPICK_UNDECIDED,
                             .was_checked = key.was_checked,
                             .change = key.change,
@@ -143,34 +147,32 @@ void store_free(cache_decision *found)
     free(found->impls);
 }
 
-static bool is_out_for_good(const candidate *who)
-{
-    return who->state == KPICK_STATE_REJECTED ||
-           (who->state == KPICK_STATE_FAILED && who->is_out_for_good);
-}
-
 /* Without a decision, only who is out and who has passed is worth keeping. */
-static void describe_outcome(const shape_record *record, const candidate *winner, cache_impl *impls)
+static void describe_outcome(const shape_record *record, const candidate *winner,
+                             cache_decision *out)
 {
-    for (const candidate *each = record->candidates; each; each = each->next, impls++) {
-        *impls = named(each->impl);
+    for (const candidate *each = record->candidates; each; each = each->next) {
+        if (each->is_retired)
+            continue;
+        cache_impl *row = &out->impls[out->impl_count++];
+        *row = named(each->impl);
         /* Another process may not meet the same trouble. */
-        bool is_known =
-            is_out_for_good(each) || (record->measured.winner && each->state != KPICK_STATE_FAILED);
-        impls->state = each == winner       ? KPICK_STATE_WINNER
-                       : is_known           ? each->state
-                       : each->is_unchecked ? KPICK_STATE_UNCHECKED
-                                            : KPICK_STATE_UNTRIED;
+        bool is_known = candidate_is_out_for_good(each) ||
+                        (record->measured.winner && each->state != KPICK_STATE_FAILED);
+        row->state = each == winner       ? KPICK_STATE_WINNER
+                     : is_known           ? each->state
+                     : each->is_unchecked ? KPICK_STATE_UNCHECKED
+                                          : KPICK_STATE_UNTRIED;
         for (const candidate *other = record->candidates; each != winner && other;
              other = other->next)
-            impls->place += other == winner || other->preference < each->preference;
+            row->place += other == winner || other->preference < each->preference;
         if (!is_known)
             continue;
-        impls->why = each->why ? strdup(each->why) : NULL;
-        impls->samples = each->report.samples;
-        impls->estimate_ns = impls->samples || each->report.estimate_ns > 0
-                                 ? each->report.estimate_ns
-                                 : (double)each->predicted_ns;
+        row->why = each->why ? strdup(each->why) : NULL;
+        row->samples = each->report.samples;
+        row->estimate_ns = row->samples || each->report.estimate_ns > 0
+                               ? each->report.estimate_ns
+                               : (double)each->predicted_ns;
     }
 }
 
@@ -181,7 +183,7 @@ static const candidate *winner_to_store(const shape_record *record)
     if (made->winner)
         return record->op->is_collective && !record_is_final(record) ? NULL : made->winner;
     const candidate *each = record->op->is_collective ? NULL : record->candidates;
-    while (each && !is_out_for_good(each))
+    while (each && (each->is_retired || !candidate_is_out_for_good(each)))
         each = each->next;
     return each ? shape_fallback(record) : NULL;
 }
@@ -195,12 +197,11 @@ void store_decision(shape_record *record)
     pthread_mutex_lock(op->lock);
     cache_decision made = key_for(op, record->shape, record->method, &text);
     made.verdict = record->measured.winner ? record->measured.verdict : KPICK_PROVISIONAL;
-    made.impl_count = record->candidate_count;
     name_build(record->candidates, NULL, &made, &text);
     const candidate *winner = winner_to_store(record);
-    made.impls = winner ? calloc(made.impl_count, sizeof *made.impls) : NULL;
+    made.impls = winner ? calloc(record->candidate_count, sizeof *made.impls) : NULL;
     if (made.impls)
-        describe_outcome(record, winner, made.impls);
+        describe_outcome(record, winner, &made);
     pthread_mutex_unlock(op->lock);
 
     if (made.impls)
@@ -213,13 +214,18 @@ void store_decision(shape_record *record)
 
 /* ---- Models -------------------------------------------------------------------------------- */
 
-/* With every impl of the op, or with none for lack of memory. Needs the op's lock. */
-static cache_decision model_key(const kpick_op *op, key_text *text)
+timing store_timing(const kpick_op *op)
 {
     bool has_host_impl = false;
     for (const impl *each = op->impls; each; each = each->next)
         has_host_impl |= each->desc.arch == KPICK_ARCH_CPU;
-    cache_decision key = key_for(op, NULL, timing_for(op, &op->policy, has_host_impl), text);
+    return timing_for(op, &op->policy, has_host_impl);
+}
+
+/* With every impl of the op, or with none for lack of memory. Needs the op's lock. */
+static cache_decision model_key(const kpick_op *op, key_text *text)
+{
+    cache_decision key = key_for(op, NULL, store_timing(op), text);
     key.impls = calloc(op->impl_count + 1, sizeof *key.impls);
     for (const impl *each = op->impls; key.impls && each; each = each->next)
         key.impls[key.impl_count++] = named(each);
@@ -231,27 +237,43 @@ typedef struct {
     learner learned;
 } reading;
 
+/* The impl of a row, or the space of a point, if the version is still that. */
+static const impl *modelled_as(const kpick_op *op, const cache_impl *row)
+{
+    const impl *found = NULL;
+    for (const impl *each = op->impls; each; each = each->next) {
+        size_t length = strlen(each->desc.name);
+        if (strncmp(each->desc.name, row->name, length) == 0 &&
+            row->name[length] == (each->space && !found ? '/' : '\0'))
+            found = each;
+    }
+    return found && strcmp(found->desc.version, row->version) == 0 ? found : NULL;
+}
+
 /* A decision teaches only if it would hold: its impls are those that support its shape now. A
  * bucket's shape may be one that no call has, so it is not asked about. */
 static void learn_decision(const cache_decision *found, void *user)
 {
     reading *read = user;
     const kpick_op *op = read->op;
-    size_t supporters = 0;
+    const cache_impl *end = found->impls + found->impl_count;
+    ptrdiff_t unmatched = 0;
     for (const impl *each = op->impls; !op->buckets && each; each = each->next)
-        supporters += impl_supports(op, each, found->shape);
-    for (size_t i = 0; i < found->impl_count; i++) {
-        const impl *which = op_impl_named(op, found->impls[i].name);
-        if (!which || strcmp(which->desc.version, found->impls[i].version) != 0)
+        unmatched += impl_supports(op, each, found->shape);
+    for (const cache_impl *row = found->impls; row < end; row++) {
+        const impl *which = modelled_as(op, row);
+        if (!which)
             return;
+        unmatched -= !op->buckets && !which->space;
     }
-    for (size_t i = 0; (op->buckets || supporters == found->impl_count) && i < found->impl_count;
-         i++) {
-        const cache_impl *each = &found->impls[i];
-        if (each->samples > 0 && each->state != KPICK_STATE_FAILED)
+    for (const cache_impl *row = found->impls; unmatched == 0 && row < end; row++) {
+        const impl *which = modelled_as(op, row);
+        bool is_known = row->samples > 0 && row->state != KPICK_STATE_FAILED;
+        for (const cache_impl *other = found->impls; which->space && other < end; other++)
+            is_known &= other->place >= row->place || modelled_as(op, other) != which;
+        if (is_known)
             learner_add(&read->learned,
-                        (model_point){found->shape, op_impl_named(op, each->name)->index,
-                                      each->estimate_ns, 0});
+                        (model_point){found->shape, which->index, row->estimate_ns, 0});
     }
 }
 
@@ -298,15 +320,17 @@ void store_read_model(kpick_op *op)
 
 static void note_rejections(const cache_decision *found, void *user)
 {
-    const kpick_op *op = user;
+    kpick_op *op = user;
+    pthread_mutex_lock(op->lock);
     for (const cache_impl *row = found->impls;
-         *found->check && row < found->impls + found->impl_count; row++)
-        for (impl *each = op->impls; row->state == KPICK_STATE_REJECTED && each; each = each->next)
-            if (strcmp(each->desc.name, row->name) == 0 &&
-                strcmp(each->desc.version, row->version) == 0) {
-                each->wrong_in_build = cache_build_bits(found);
-                each->is_known_wrong = true;
-            }
+         *found->check && row < found->impls + found->impl_count; row++) {
+        impl *which = row->state == KPICK_STATE_REJECTED ? points_find_named(op, row->name) : NULL;
+        if (which && strcmp(which->desc.version, row->version) == 0) {
+            which->wrong_in_build = cache_build_bits(found);
+            which->is_known_wrong = true;
+        }
+    }
+    pthread_mutex_unlock(op->lock);
 }
 
 void store_read_rejections(kpick_op *op)
@@ -370,4 +394,39 @@ void store_model(kpick_op *op, bool by_any)
         cache_put_model(op->context->cache, &key, &learned);
     free(key.impls);
     free(learned.costs);
+}
+
+/* ---- Searches ------------------------------------------------------------------------------ */
+
+/* What was checked is in each point's outcome, so every program shares a search. */
+static cache_decision search_key(const kpick_op *op, const int64_t *shape, timing method,
+                                 cache_impl *space, key_text *text)
+{
+    cache_decision key = key_for(op, shape, method, text);
+    key.check = NULL;
+    key.impls = space;
+    key.impl_count = 1;
+    return key;
+}
+
+void store_search(const kpick_op *op, const impl *space, timing method, const int64_t *shape,
+                  const search_log *log)
+{
+    key_text text;
+    cache_impl row = named(space);
+    if (!op->context->cache)
+        return;
+    cache_decision key = search_key(op, shape, method, &row, &text);
+    cache_put_search(op->context->cache, &key, log, space->space->parameters);
+}
+
+void store_visit_searches(const kpick_op *op, const impl *space, timing method,
+                          search_visitor *visit, void *user)
+{
+    key_text text;
+    cache_impl row = named(space);
+    if (!op->context->cache)
+        return;
+    cache_decision key = search_key(op, NULL, method, &row, &text);
+    cache_visit_searches(op->context->cache, &key, visit, user);
 }

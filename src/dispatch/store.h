@@ -38,4 +38,12 @@ void store_read_rejections(kpick_op *op);
 /* Stores the op's model if it knows more than the cache does: by any lesson, or else by many. */
 void store_model(kpick_op *op, bool by_any);
 
+/* What the op's model and searches are timed by. Needs the op's lock. */
+timing store_timing(const kpick_op *op);
+
+void store_search(const kpick_op *op, const impl *space, timing method, const int64_t *shape,
+                  const search_log *log);
+void store_visit_searches(const kpick_op *op, const impl *space, timing method,
+                          search_visitor *visit, void *user);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "device/cpu_identity.h"
 #include "dispatch/plan.h"
+#include "dispatch/points.h"
 #include "dispatch/store.h"
 
 /* A context with no file has no cache until it needs one. */
@@ -32,6 +33,9 @@ static kpick_status store_decisions(kpick_op *op, void *unused)
     for (shape_record *each = op->records.kept; each && op->context->has_unstored_decisions;
          each = each->next)
         store_decision(each);
+    for (const impl *each = first_space(op->impls); each && op->context->has_unstored_decisions;
+         each = first_space(each->next))
+        op->spaces->store_searches(op, each);
     store_model(op, true);
     return KPICK_OK;
 }

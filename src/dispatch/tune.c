@@ -7,6 +7,7 @@
 #include "dispatch/index.h"
 #include "dispatch/lookup.h"
 #include "dispatch/plan.h"
+#include "dispatch/points.h"
 #include "dispatch/shape.h"
 #include "dispatch/states.h"
 #include "dispatch/store.h"
@@ -79,10 +80,46 @@ static kpick_status check_and_race(tuning *job)
     return status;
 }
 
+static const impl *spaces_to_search(const kpick_op *op)
+{
+    return op->context->frozen || op->forced ? NULL : first_space(op->impls);
+}
+
+static bool needs_search(const shape_record *record)
+{
+    const impl *each = spaces_to_search(record->op);
+    while (each && !record->op->spaces->is_due(record, each))
+        each = first_space(each->next);
+    return each != NULL;
+}
+
+static kpick_status search_spaces(tuning *job)
+{
+    const kpick_op *op = job->work.op;
+    kpick_status status = KPICK_OK;
+    for (const impl *each = spaces_to_search(op);
+         each && status == KPICK_OK && !job->control->stopped; each = first_space(each->next))
+        status = op->spaces->search(job, each);
+    return status;
+}
+
+/* A finalist that the checks or the race put out makes way for the next best point. */
 static void run_job(void *user)
 {
+    enum { MOST_ROUNDS = 64 };
     tuning *job = user;
-    job->status = check_and_race(job);
+    const kpick_op *op = job->work.op;
+    job->status = search_spaces(job);
+    for (int round = 0;
+         job->status == KPICK_OK && round < MOST_ROUNDS && (round == 0 || job->has_new_points);
+         round++) {
+        job->has_new_points = false;
+        job->status = check_and_race(job);
+        if (job->status == KPICK_OK)
+            job->status = search_spaces(job);
+    }
+    for (const impl *each = spaces_to_search(op); each; each = first_space(each->next))
+        op->spaces->note_winner(job->record, each);
 }
 
 static void end_job(void *user)
@@ -116,12 +153,16 @@ static kpick_status tune_entered(tuning *job)
 
 /* The ranks run one trial at a time, as their calls would, since they could not agree on batches.
  */
-static kpick_status tune_together(call *work, shape_record *record)
+static kpick_status tune_together(tuning *job)
 {
+    call *work = &job->work;
+    shape_record *record = job->record;
     const kpick_op *op = work->op;
     driver_step step = {.races_now = true};
     bool has_run = false, all_live = false;
-    kpick_status status = KPICK_OK;
+    job->bench = workbench_start(work);
+    kpick_status status = search_spaces(job);
+    workbench_end(&job->bench, status);
     for (uint32_t races = record->races; status == KPICK_OK;) {
         status = agree_on_standing(work, record, &all_live);
         if (status == KPICK_OK && !all_live)
@@ -175,7 +216,7 @@ kpick_status tune_shape(kpick_op *op, const int64_t *shape, void *args, void *st
     status = call_enter(&job.work);
     if (status != KPICK_OK)
         return status;
-    status = op->is_collective ? tune_together(&job.work, job.record) : tune_entered(&job);
+    status = op->is_collective ? tune_together(&job) : tune_entered(&job);
     call_leave(&job.work);
     return status == KPICK_OK && !control->stopped ? make_ready(op, shape) : status;
 }
@@ -188,6 +229,7 @@ kpick_status tune_is_needed(kpick_op *op, const int64_t *shape, bool may_prepare
         return status;
     *needed = needs_checks(record) || needs_race(record) || has_unraced(record);
     lookup_end(record);
+    *needed = *needed || needs_search(record);
     return *needed || !may_prepare ? KPICK_OK : make_ready(op, shape);
 }
 

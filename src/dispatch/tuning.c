@@ -7,8 +7,9 @@ bool tuning_run(tuning *job, bench_request request, bench_reply *reply, kpick_st
     tune_control *control = job->control;
     candidate *runner = request.how.runner;
     bool first_run = !impl_set_has(&job->has_run, runner->impl);
-    control->stopped =
-        control->go_on && !control->go_on(runner->impl->desc.name, first_run, control->user);
+    control->stopped = control->go_on && !control->go_on(&(tune_step){runner->impl->desc.name,
+                                                                      .first_run = first_run},
+                                                         control->user);
     *reply = (bench_reply){0};
     if (!control->stopped) {
         impl_set_add(&job->has_run, runner->impl);

@@ -6,7 +6,7 @@
 #include "dispatch/lineup.h"
 #include "dispatch/tune.h"
 
-typedef struct {
+typedef struct tuning {
     shape_record *record;
     call work;
     tune_control *control;
@@ -14,7 +14,8 @@ typedef struct {
     bool isolates;
     isolation apart;
     impl_set has_run;
-    bool is_racing; /* and so holds back the calls' trials */
+    bool has_new_points; /* from a search, which have yet to race */
+    bool is_racing;      /* and so holds back the calls' trials */
     lineup *field;
     unsigned fork_generation;
     kpick_status status;

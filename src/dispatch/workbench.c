@@ -18,7 +18,7 @@ workbench workbench_start(call *work)
 static batch_size *size_for(workbench *bench, const candidate *who)
 {
     if (who->impl->index >= bench->size_count) {
-        uint32_t count = bench->work->op->impl_count;
+        uint32_t count = who->impl->index + 16;
         batch_size *sizes = realloc(bench->sizes, count * sizeof *sizes);
         if (!sizes)
             return NULL;
@@ -56,7 +56,8 @@ static run_result measure(workbench *bench, const assignment *how, const kpick_t
         reset(bench);
         return run_on_device(bench, how, target, op->reset || how->method.flushes ? NULL : size);
     }
-    if (how->method.flushes) {
+    /* Ranks could not agree on a batch. */
+    if (how->method.flushes || op->is_collective) {
         reset(bench);
         return trial_on_host(bench->work, how, target);
     }
@@ -114,6 +115,12 @@ bench_reply workbench_run(workbench *bench, const bench_request *request)
         if (outcome->result.in_prepare)
             return reply;
         outcome->prepare_ns = state_prepare_ns(runner);
+    }
+
+    if (request->task == BENCH_PREPARE) {
+        *size = (batch_size){0};
+        state_let_go(runner);
+        return reply;
     }
 
     kpick_target target = impl_target(runner->impl, bench->work->shape, runner->prepared);

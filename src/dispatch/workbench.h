@@ -8,6 +8,7 @@
 
 typedef enum {
     BENCH_MEASURE,
+    BENCH_PREPARE,       /* and no more */
     BENCH_RUN_REFERENCE, /* once, keeping its outputs */
     BENCH_CHECK,         /* once, comparing them */
 } bench_task;

@@ -9,6 +9,7 @@
 #include "dispatch/failure.h"
 #include "dispatch/index.h"
 #include "dispatch/lookup.h"
+#include "dispatch/points.h"
 #include "support/text.h"
 
 static kpick_status refuse_name(const kpick_op *op, const char *name)
@@ -24,11 +25,20 @@ static kpick_status refuse_name(const kpick_op *op, const char *name)
 
 static kpick_status enter_impl(pair_bench *self, const char *name, candidate **out)
 {
-    const kpick_op *op = self->work.op;
-    const impl *named = op_impl_named(op, name);
+    kpick_op *op = self->work.op;
+    pthread_mutex_lock(op->lock);
+    const impl *named = points_find_named(op, name);
+    pthread_mutex_unlock(op->lock);
     if (!named)
         return refuse_name(op, name);
-    *out = record_candidate_for(self->record, named);
+    if (named->space)
+        return error_set(KPICK_ERROR_INVALID,
+                         "\"%s\" is a space; name one of its points, as kpick_winner does", name);
+    bool is_allowed_point = named->point && impl_supports(op, named, self->work.shape);
+    pthread_mutex_lock(op->lock);
+    *out = is_allowed_point ? points_hold_place(self->record, named)
+                            : record_candidate_for(self->record, named);
+    pthread_mutex_unlock(op->lock);
     if (!*out)
         return error_set(KPICK_ERROR_UNSUPPORTED, "%s %s: impl \"%s\" does not support this shape",
                          op->name, shape_text(self->work.shape, op->rank).text, name);

@@ -5,6 +5,7 @@
 #include "dispatch/guide.h"
 #include "dispatch/lookup.h"
 #include "evidence/snapshot.h"
+#include "space/logbook.h"
 #include "support/text.h"
 
 kpick_status snapshot_get(const char *function, const kpick_case *which, kpick_decision **out)
@@ -29,6 +30,12 @@ kpick_status snapshot_get(const char *function, const kpick_case *which, kpick_d
     if (!copy)
         return error_no_memory("copying a decision");
 
+    copy->searches = op->spaces ? logbook_json(op, copy->bucket) : NULL;
+    if (op->spaces && !copy->searches) {
+        kpick_decision_destroy(&copy->decision);
+        return error_no_memory("copying a decision");
+    }
+
     snapshot_assess(copy, which, bucket_scale(op, copy->bucket, shape));
     *out = &copy->decision;
     return KPICK_OK;
@@ -41,8 +48,10 @@ kpick_status kpick_decision_get(kpick_op *op, const int64_t *shape, kpick_decisi
 
 void kpick_decision_destroy(kpick_decision *decision)
 {
-    if (decision)
-        free(((snapshot *)decision)->story);
+    if (!decision)
+        return;
+    free(((snapshot *)decision)->story);
+    json_decref(((snapshot *)decision)->searches);
     free(decision);
 }
 

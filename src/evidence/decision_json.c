@@ -151,5 +151,12 @@ json_t *decision_json(const kpick_decision *decision)
     json_t *grounds = json_pack("{so so so so}", "impls", impls_json(decision), "validity",
                                 validity_json(&copy->assessed.validity), "warnings",
                                 warnings_json(decision), "race", race_json(copy));
+    if (json_array_size(copy->searches) > 0)
+        grounds = object_with(grounds, json_pack("{sO}", "searches", copy->searches));
     return object_with(object_with(subject, outcome), grounds);
+}
+
+const json_t *decision_searches(const kpick_decision *decision)
+{
+    return ((const snapshot *)decision)->searches;
 }

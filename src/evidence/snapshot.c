@@ -24,21 +24,65 @@ static void set_counts(kpick_impl_evidence *out, entrant_report report)
     out->declines = report.declines;
 }
 
-/* Leaves the entries in the order of the op's impls. */
-static void copy_impls(snapshot *copy, const shape_record *record, char *names)
+/* A space is shown by its points. Of those that have left its shortlist, only a forced one is. */
+static bool is_shown_point(const candidate *who)
 {
-    for (const impl *each = record->op->impls; each; each = each->next) {
-        size_t size = strlen(each->desc.name) + 1;
-        copy->impls[each->index] = (impl_entry){
-            .evidence = {.name = memcpy(names, each->desc.name, size),
-                         .state = KPICK_STATE_UNSUPPORTED},
-            .order = UINT64_MAX - KPICK_MAX_IMPLS + each->index,
-            .index = each->index,
-        };
-        names += size;
+    return who->impl->family && (!who->is_retired || who == who->record->in_force.winner);
+}
+
+static bool is_shown(const shape_record *record, const impl *which)
+{
+    const candidate *each = record->candidates;
+    while (each && !(each->impl->family == which && is_shown_point(each)))
+        each = each->next;
+    return !each;
+}
+
+/* Gives the count of entries and the bytes of their names, and makes them if there is a copy. */
+static size_t list_impls(const shape_record *record, snapshot *copy, char *names, size_t *bytes)
+{
+    size_t count = 0;
+    *bytes = 0;
+    const impl *listed = record->op->impls;
+    for (const candidate *point = record->candidates; listed || point;) {
+        const impl *which = listed ? listed : point->impl;
+        bool is_wanted =
+            listed ? !listed->space || is_shown(record, listed) : is_shown_point(point);
+        point = listed ? point : point->next;
+        listed = listed ? listed->next : NULL;
+        if (!is_wanted)
+            continue;
+        size_t size = strlen(which->desc.name) + 1;
+        if (copy)
+            copy->impls[count] = (impl_entry){
+                .evidence = {.name = memcpy(names + *bytes, which->desc.name, size),
+                             .state = which->space ? KPICK_STATE_UNTRIED : KPICK_STATE_UNSUPPORTED},
+                .order = UINT64_MAX - IMPL_INDEXES + which->index,
+                .index = which->index,
+            };
+        if (copy && which->space)
+            strcpy(copy->impls[count].why, "no search has found a point for this shape");
+        *bytes += size;
+        count++;
     }
+    return count;
+}
+
+impl_entry *snapshot_entry(const snapshot *copy, uint32_t index)
+{
+    size_t place =
+        index < copy->decision.impl_count && copy->impls[index].index == index ? index : 0;
+    while (copy->impls[place].index != index)
+        place++;
+    return &copy->impls[place];
+}
+
+static void copy_impls(snapshot *copy, const shape_record *record)
+{
     for (const candidate *each = record->candidates; each; each = each->next) {
-        impl_entry *entry = &copy->impls[each->impl->index];
+        if (each->is_retired)
+            continue;
+        impl_entry *entry = snapshot_entry(copy, each->impl->index);
         /* Whoever won the race may since have been overruled; the winner in force is set last. */
         entry->evidence.state =
             each->state == KPICK_STATE_WINNER ? KPICK_STATE_UNRESOLVED : each->state;
@@ -53,7 +97,8 @@ static void copy_impls(snapshot *copy, const shape_record *record, char *names)
     }
     const lineup *field = race_shown(record);
     for (uint32_t i = 0; field && i < field->rules.entrants; i++) {
-        kpick_impl_evidence *seen = &copy->impls[field->entrants[i]->impl->index].evidence;
+        kpick_impl_evidence *seen =
+            &snapshot_entry(copy, field->entrants[i]->impl->index)->evidence;
         entrant_report report = race_report(field->race, i);
         if (seen->state != KPICK_STATE_FAILED)
             seen->state =
@@ -83,7 +128,7 @@ static void copy_samples(snapshot *copy, const shape_record *record, const race_
                              ? race_shown(record)->entrants[entry->entrant]->impl->index
                              : record->story->entrants[entry->entrant].impl;
         *next++ = (kpick_sample){
-            .impl = copy->impls[index].evidence.name,
+            .impl = snapshot_entry(copy, index)->evidence.name,
             .elapsed_ns = entry->taken.elapsed_ns,
             .stalled_ns = entry->taken.stalled_ns,
             .runs = entry->taken.runs,
@@ -95,7 +140,7 @@ static void copy_samples(snapshot *copy, const shape_record *record, const race_
 
 static void copy_winner(snapshot *copy, const candidate *winner)
 {
-    impl_entry *entry = &copy->impls[winner->impl->index];
+    impl_entry *entry = snapshot_entry(copy, winner->impl->index);
     entry->evidence.state = KPICK_STATE_WINNER;
     entry->order = 0;
     copy->decision.verified = winner->record->op->check && !winner->is_unchecked;
@@ -118,15 +163,15 @@ static void copy_predictions(snapshot *copy, const candidate *server)
     const outlook *shape = &server->record->prospects;
     for (const candidate *each = server->record->candidates; each && each->position < shape->count;
          each = each->next) {
-        impl_entry *entry = &copy->impls[each->impl->index];
-        double cost_ns = outlook_cost_ns(shape, each->position);
         if (!candidate_is_usable(each))
             continue;
+        impl_entry *entry = snapshot_entry(copy, each->impl->index);
+        double cost_ns = outlook_cost_ns(shape, each->position);
         entry->evidence.predicted_ns = cost_ns;
         entry->evidence.trials = entry->evidence.samples = shape->prospects[each->position].runs;
         entry->order = each == server ? 0 : 1 + (uint64_t)fmin(cost_ns * 16, 0x1p55);
     }
-    copy->decision.prediction = copy->impls[server->impl->index].evidence.name;
+    copy->decision.prediction = snapshot_entry(copy, server->impl->index)->evidence.name;
 }
 
 /* False for lack of memory. */
@@ -161,9 +206,7 @@ snapshot *snapshot_take(const shape_record *record, const int64_t *shape,
                                 : record->story ? story_rows(record->story)
                                                 : NULL;
     size_t sample_count = count_samples(history, entries);
-    size_t impl_count = op->impl_count, name_bytes = 0;
-    for (const impl *each = op->impls; each; each = each->next)
-        name_bytes += strlen(each->desc.name) + 1;
+    size_t name_bytes, impl_count = list_impls(record, NULL, NULL, &name_bytes);
     snapshot *copy = calloc(1, sizeof *copy + impl_count * sizeof(impl_entry) +
                                    sample_count * sizeof(kpick_sample) + name_bytes);
     if (!copy)
@@ -191,7 +234,8 @@ snapshot *snapshot_take(const shape_record *record, const int64_t *shape,
     };
     for (size_t i = 0; i < op->rank; i++)
         copy->shape[i] = shape[i];
-    copy_impls(copy, record, (char *)(copy->samples + sample_count));
+    list_impls(record, copy, (char *)(copy->samples + sample_count), &name_bytes);
+    copy_impls(copy, record);
     copy_samples(copy, record, history, entries);
     copy->is_example = !op->rank || !memcmp(shape, record->example, op->rank * sizeof *shape);
     if (now.winner)

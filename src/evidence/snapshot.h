@@ -13,7 +13,8 @@ typedef struct {
     char reason[KPICK_MAX_NAME + 80];
 } impl_entry;
 
-/* One allocation but for the story: this, the impls, the samples, and then the names. */
+/* One allocation but for the story and the searches: this, the impls, the samples, and then the
+ * names. */
 typedef struct {
     kpick_decision decision;
     impl_entry *impls;
@@ -31,7 +32,11 @@ typedef struct {
      * entrants' `impl` are places in `impls`. */
     race_story *story;
     assessment assessed;
+    json_t *searches; /* NULL if its op has no spaces */
 } snapshot;
+
+/* Of the impl with that index in the op, which it must have. */
+impl_entry *snapshot_entry(const snapshot *copy, uint32_t index);
 
 /* kpick_decision_get, for a case whose cost may be known. */
 kpick_status snapshot_get(const char *function, const kpick_case *which, kpick_decision **out);

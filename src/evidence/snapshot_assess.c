@@ -94,11 +94,9 @@ static void rank_impls(snapshot *copy)
 
 static void point_entrants_at_places(snapshot *copy)
 {
-    uint16_t places[KPICK_MAX_IMPLS];
-    for (size_t i = 0; i < copy->decision.impl_count; i++)
-        places[copy->impls[i].index] = (uint16_t)i;
     for (uint32_t i = 0; i < copy->story->rules.entrants; i++)
-        copy->story->entrants[i].impl = places[copy->story->entrants[i].impl];
+        copy->story->entrants[i].impl =
+            (uint32_t)(snapshot_entry(copy, copy->story->entrants[i].impl) - copy->impls);
 }
 
 static void assess_samples(snapshot *copy)

@@ -21,7 +21,7 @@ install: all
 uninstall:
 	@$(RUN_INSTALL) --remove
 
-DISTRIBUTED := LICENSE Makefile README.md bench docs examples impls include src tests \
+DISTRIBUTED := CHANGELOG.md LICENSE Makefile README.md bench docs examples impls include src tests \
 	.ci .clang-format .clang-tidy
 dist:
 	@mkdir -p $(BUILD) && tar -czf $(BUILD)/kpick-$(VERSION).tar.gz --sort=name --owner=0 --group=0 \

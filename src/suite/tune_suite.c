@@ -1,5 +1,6 @@
 /* Tunes a suite within a budget. Finding each case's clear losers gains far more than splitting a
  * near tie, so with a budget every case has a short turn before any has a second. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -32,6 +33,7 @@ typedef struct {
     uint64_t start_ns;
     kpick_progress progress;
     uint64_t trials;
+    size_t turns_left; /* in this round, with the current one */
     kpick_status first_failure;
     char first_message[1024];
 } suite_run;
@@ -90,22 +92,23 @@ static bool has_time(suite_run *run)
            (!run->options.budget_ns || run->progress.elapsed_ns < run->options.budget_ns);
 }
 
-static void report_progress(suite_run *run, const char *impl_name, bool first_run,
-                            kpick_status status)
+static void report_progress(suite_run *run, tune_step next, kpick_status status)
 {
-    run->progress.impl = impl_name;
-    run->progress.first_run = first_run;
+    run->progress.impl = next.impl;
+    run->progress.first_run = next.first_run;
+    run->progress.point = next.point;
+    run->progress.timeout_ns = next.timeout_ns;
     run->progress.status = status;
     if (run->options.progress && !run->options.progress(&run->progress, run->options.user))
         run->suite->cancelled = true;
 }
 
-static bool go_on(const char *impl_name, bool first_run, void *user)
+static bool go_on(const tune_step *next, void *user)
 {
     suite_run *run = user;
     if (!has_time(run))
         return false;
-    report_progress(run, impl_name, first_run, KPICK_OK);
+    report_progress(run, *next, KPICK_OK);
     bool goes_on = !run->suite->cancelled;
     run->trials += goes_on;
     return goes_on;
@@ -125,15 +128,21 @@ static kpick_status tune_case(suite_run *run, turn *next, double most_for_close_
                          shape_text(desc->shape, desc->op->rank).text, code,
                          *failure.reason ? ": " : "", failure.reason);
     }
-    tune_control control = {go_on, run, most_for_close_impls_ns, false};
+    /* A search would take all that there is, so it gets most of an equal share. */
+    double left_ns = (double)run->options.budget_ns - (double)run->progress.elapsed_ns;
+    tune_control control = {
+        go_on, run, most_for_close_impls_ns,
+        .most_for_searches_ns =
+            run->options.budget_ns ? fmax(0.8 * left_ns / (double)run->turns_left, 1) : 0};
     kpick_status status = tune_shape(desc->op, desc->shape, args, NULL, &control);
     /* Work that timed out may still be using them. */
     if (owner->free_args && status != KPICK_ERROR_TIMEOUT)
         owner->free_args(args, owner->user);
     if (!control.stopped)
-        next->result = kpick_verdict_of(desc->op, desc->shape) == KPICK_PROVISIONAL
-                           ? CASE_PROVISIONAL
-                           : CASE_RACED;
+        next->result =
+            control.paused || kpick_verdict_of(desc->op, desc->shape) == KPICK_PROVISIONAL
+                ? CASE_PROVISIONAL
+                : CASE_RACED;
     return status;
 }
 
@@ -162,7 +171,7 @@ static void take_turn(suite_run *run, turn *next, double most_for_close_impls_ns
     }
     run->progress.cases_done += is_first_turn;
     has_time(run);
-    report_progress(run, NULL, false, status);
+    report_progress(run, (tune_step){0}, status);
 }
 
 static void take_turns(suite_run *run, turn *turns, size_t count)
@@ -175,11 +184,18 @@ static void take_turns(suite_run *run, turn *turns, size_t count)
     for (size_t i = 0, late = 0; i < count && late < MAX_LATE_LOOKUPS && !run->suite->cancelled;
          i++) {
         late += !has_time(run);
+        run->turns_left = count - i;
         take_turn(run, &turns[i], short_turn_ns);
     }
-    for (size_t i = 0; i < count && short_turn_ns > 0 && has_time(run); i++)
-        if (turns[i].result == CASE_PROVISIONAL)
+    run->turns_left = 0;
+    for (size_t i = 0; i < count; i++)
+        run->turns_left += turns[i].result == CASE_PROVISIONAL;
+    for (size_t i = 0; i < count && short_turn_ns > 0 && has_time(run); i++) {
+        if (turns[i].result == CASE_PROVISIONAL) {
             take_turn(run, &turns[i], 0);
+            run->turns_left--;
+        }
+    }
 }
 
 static kpick_tune_summary summarise(const suite_run *run, const turn *turns)

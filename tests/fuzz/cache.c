@@ -53,10 +53,12 @@ static bool check_kept_line(fingerprint print, text_span line, void *store)
     parsed_entry entry = {0};
     entry_kind kind = entry_parse(line.bytes, line.length, &entry);
     fingerprint skimmed;
-    require(kind == ENTRY_SOUND || kind == ENTRY_MODEL ||
+    require(kind == ENTRY_SOUND || kind == ENTRY_MODEL || kind == ENTRY_SEARCH ||
             (kind == ENTRY_NEWER && !skim_entry(line, &skimmed)));
     if (kind == ENTRY_MODEL)
         check_model(store, &entry, print);
+    if (kind == ENTRY_SEARCH)
+        require(same_print(key_search_fingerprint(&entry.decision), print));
     if (kind == ENTRY_SOUND) {
         cache_decision *decision = &entry.decision;
         require(same_print(key_fingerprint(decision), print));

@@ -49,7 +49,8 @@ static bool keep_unless_selected(fingerprint print, text_span line, void *user)
     if (edit->request->op || edit->request->other_devices) {
         parsed_entry entry = {0};
         entry_kind kind = entry_parse(line.bytes, line.length, &entry);
-        drops = (kind == ENTRY_SOUND || kind == ENTRY_MODEL) && is_selected(edit, &entry.decision);
+        drops = (kind == ENTRY_SOUND || kind == ENTRY_MODEL || kind == ENTRY_SEARCH) &&
+                is_selected(edit, &entry.decision);
         entry_release(&entry);
         if (kind == ENTRY_NO_MEMORY)
             return false;

@@ -1,5 +1,5 @@
-/* kpick cache list: the decisions in order of op and shape, and then the models, as tables or JSON.
- */
+/* kpick cache list: the decisions in order of op and shape, and then the models and the searches,
+ * as tables or JSON. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,15 +17,15 @@ typedef struct {
     int64_t shape[KPICK_MAX_RANK];
     size_t position;
     text_span line;
-    bool is_model;
+    entry_kind kind;
 } listed_entry;
 
 typedef struct {
     const cache_request *request;
     listed_entry *entries;
     size_t count;
-    size_t decision_count;
-    size_t all_decisions; /* of any op */
+    size_t counts[ENTRY_NEWER]; /* by kind */
+    size_t all_decisions;       /* of any op */
 } listing;
 
 static bool collect(fingerprint print, text_span line, void *user)
@@ -37,13 +37,12 @@ static bool collect(fingerprint print, text_span line, void *user)
     bool whole = kind != ENTRY_NO_MEMORY;
     const char *wanted = list->request->op;
     list->all_decisions += kind == ENTRY_SOUND;
-    if ((kind == ENTRY_SOUND || kind == ENTRY_MODEL) &&
-        (!wanted || strcmp(wanted, entry.decision.op) == 0)) {
+    if (kind < ENTRY_NEWER && (!wanted || strcmp(wanted, entry.decision.op) == 0)) {
         listed_entry *listed = &list->entries[list->count];
         *listed = (listed_entry){strdup(entry.decision.op), .position = list->count, .line = line,
-                                 .is_model = kind == ENTRY_MODEL};
+                                 .kind = kind};
         list->count++;
-        list->decision_count += kind == ENTRY_SOUND;
+        list->counts[kind]++;
         memcpy(listed->shape, entry.shape, sizeof listed->shape);
         whole = listed->op != NULL;
     }
@@ -91,6 +90,16 @@ static json_t *model_json(const parsed_entry *entry)
                      key->clock, "tag", key->tag, "check", key->check, "impls", impls);
 }
 
+static json_t *search_json(const parsed_entry *entry)
+{
+    const cache_decision *key = &entry->decision;
+    return json_pack("{s:s, s:o, s:b, s:s, s:s, s:I, s:s, s:s, s:s}", "op", key->op, "shape",
+                     shape_json(key->shape, key->rank), "bucket", key->is_bucket, "space",
+                     key->impls->name, "version", key->impls->version, "points",
+                     (json_int_t)entry->search.count, "device", key->device, "clock", key->clock,
+                     "tag", key->tag);
+}
+
 static void add_last_columns(text_table *table, const cache_decision *key)
 {
     table_add(table, "%s", key->clock);
@@ -106,6 +115,17 @@ static void add_model_row(text_table *table, const parsed_entry *entry)
     table_add(table, "%zu", key->impl_count);
     table_add(table, "%zu", entry->model.cost_count);
     table_add(table, "%s", *key->check ? "yes" : "no");
+    add_last_columns(table, key);
+}
+
+static void add_search_row(text_table *table, const parsed_entry *entry)
+{
+    const cache_decision *key = &entry->decision;
+    table_add(table, "%s", key->op);
+    table_add(table, "%s%s", shape_text(key->shape, key->rank).text,
+              key->is_bucket ? " bucket" : "");
+    table_add(table, "%s", key->impls->name);
+    table_add(table, "%zu", entry->search.count);
     add_last_columns(table, key);
 }
 
@@ -133,13 +153,13 @@ static void add_row(text_table *table, const cache_decision *decision)
     add_last_columns(table, decision);
 }
 
-/* The models or the decisions; to the JSON list if there is one, and else to the table. */
-static bool add_entries(const listing *list, bool models, json_t **rows, text_table *table)
+/* Those of one kind; to the JSON list if there is one, and else to the table. */
+static bool add_entries(const listing *list, entry_kind kind, json_t **rows, text_table *table)
 {
     parsed_entry entry = {0};
     bool whole = true;
     for (size_t i = 0; i < list->count; i++) {
-        if (list->entries[i].is_model != models)
+        if (list->entries[i].kind != kind)
             continue;
         text_span line = list->entries[i].line;
         whole = entry_parse(line.bytes, line.length, &entry) != ENTRY_NO_MEMORY;
@@ -148,9 +168,11 @@ static bool add_entries(const listing *list, bool models, json_t **rows, text_ta
         qsort(entry.decision.impls, entry.decision.impl_count, sizeof(cache_impl),
               entry_compare_places);
         if (rows)
-            json_list_add(rows, models ? model_json(&entry) : entry_json(&entry.decision));
-        else if (models)
-            add_model_row(table, &entry);
+            json_list_add(rows, kind == ENTRY_MODEL    ? model_json(&entry)
+                                : kind == ENTRY_SEARCH ? search_json(&entry)
+                                                       : entry_json(&entry.decision));
+        else if (kind != ENTRY_SOUND)
+            (kind == ENTRY_MODEL ? add_model_row : add_search_row)(table, &entry);
         else
             add_row(table, &entry.decision);
     }
@@ -160,16 +182,20 @@ static bool add_entries(const listing *list, bool models, json_t **rows, text_ta
 
 static bool print_as_json(const listing *list, const lines_report *report)
 {
-    json_t *rows = json_array(), *models = json_array();
-    if (!add_entries(list, false, &rows, NULL) || !add_entries(list, true, &models, NULL)) {
+    json_t *rows = json_array(), *models = json_array(), *searches = json_array();
+    if (!add_entries(list, ENTRY_SOUND, &rows, NULL) ||
+        !add_entries(list, ENTRY_MODEL, &models, NULL) ||
+        !add_entries(list, ENTRY_SEARCH, &searches, NULL)) {
+        json_decref(searches);
         json_decref(rows);
         json_decref(models);
         return false;
     }
-    print_json(json_pack("{s:i, s:o, s:I, s:I, s:I, s:o, s:o}", "kpick_cache_list", 1, "cache",
+    print_json(json_pack("{s:i, s:o, s:I, s:I, s:I, s:o, s:o, s:o}", "kpick_cache_list", 1, "cache",
                          json_from_text(list->request->path), "superseded",
                          (json_int_t)report->superseded, "damaged", (json_int_t)report->damaged,
-                         "newer", (json_int_t)report->newer, "entries", rows, "models", models));
+                         "newer", (json_int_t)report->newer, "entries", rows, "models", models,
+                         "searches", searches));
     return true;
 }
 
@@ -178,7 +204,7 @@ static bool print_decisions(const listing *list)
     static const char *const headings[] = {"op",      "shape",   "winner", "time", "margin",
                                            "verdict", "checked", "clock",  "tag",  "device"};
     const cache_request *request = list->request;
-    size_t count = list->decision_count;
+    size_t count = list->counts[ENTRY_SOUND];
     if (request->op)
         print_line(COLOUR_NONE, "%s: op \"%s\" has %zu of the %zu entries", request->path,
                    request->op, count, list->all_decisions);
@@ -189,22 +215,28 @@ static bool print_decisions(const listing *list)
         return true;
     text_table table = {.alignment = "lllrrlllll"};
     table_add_headings(&table, headings);
-    bool whole = add_entries(list, false, NULL, &table) && !table.starved;
+    bool whole = add_entries(list, ENTRY_SOUND, NULL, &table) && !table.starved;
     table_finish(&table);
     return whole;
 }
 
-static bool print_models(const listing *list)
+static bool print_others(const listing *list, entry_kind kind)
 {
-    static const char *const headings[] = {"op",      "rank",  "impls", "costs",
-                                           "checked", "clock", "tag",   "device"};
-    size_t count = list->count - list->decision_count;
+    static const char *const of_models[] = {"op",      "rank",  "impls", "costs",
+                                            "checked", "clock", "tag",   "device"};
+    static const char *const of_searches[] = {"op",    "shape", "space", "points",
+                                              "clock", "tag",   "device"};
+    size_t count = list->counts[kind];
+    bool are_models = kind == ENTRY_MODEL;
     if (count == 0)
         return true;
-    print_line(COLOUR_NONE, "and %zu %s", count, count == 1 ? "model" : "models");
-    text_table table = {.alignment = "lrrrllll"};
-    table_add_headings(&table, headings);
-    bool whole = add_entries(list, true, NULL, &table) && !table.starved;
+    print_line(COLOUR_NONE, "and %zu %s%s", count, are_models ? "model" : "search",
+               count == 1   ? ""
+               : are_models ? "s"
+                            : "es");
+    text_table table = {.alignment = are_models ? "lrrrllll" : "lllrlll"};
+    table_add_headings(&table, are_models ? of_models : of_searches);
+    bool whole = add_entries(list, kind, NULL, &table) && !table.starved;
     table_finish(&table);
     return whole;
 }
@@ -217,7 +249,8 @@ static bool print_index(const cache_request *request, const cache_index *index,
     if (whole) {
         qsort(list.entries, list.count, sizeof *list.entries, compare_entries);
         whole = request->json ? print_as_json(&list, report)
-                              : print_decisions(&list) && print_models(&list);
+                              : print_decisions(&list) && print_others(&list, ENTRY_MODEL) &&
+                                    print_others(&list, ENTRY_SEARCH);
     }
     for (size_t i = 0; i < list.count; i++)
         free(list.entries[i].op);

@@ -5,6 +5,7 @@
 #include "cli/base/values.h"
 #include "dispatch/op.h"
 #include "measure/device_run.h"
+#include "space/space.h"
 
 /* The parent ends a case that hangs, so a wait here only has to outlast any --timeout. */
 static const uint64_t WAIT_NS = 2 * DAY_NS;
@@ -102,7 +103,9 @@ static kpick_status run_alone(const case_run *run, const case_side *side, const 
     if (!impl_supports(op, which, run->shape))
         return error_set(KPICK_ERROR_UNSUPPORTED, "it does not support the shape");
     kpick_target target = impl_target(which, run->shape, NULL);
-    int code = desc->prepare ? desc->prepare(run->shape, desc->user, &target.launch.state) : 0;
+    int code = impl_prepare(which, run->shape, &target.launch.state);
+    if (code != 0 && which->point)
+        return error_set(KPICK_ERROR_UNSUPPORTED, "it does not build");
     if (code != 0)
         return hook_failure("its prepare hook", code);
 
@@ -115,7 +118,7 @@ static kpick_status run_alone(const case_run *run, const case_side *side, const 
         run->result->spoils_worker = true;
         return status;
     }
-    if (desc->prepare && desc->release)
+    if (desc->release)
         desc->release(target.launch.state, desc->user);
     if (ran.code == KPICK_DECLINE)
         return error_set(KPICK_ERROR_UNSUPPORTED, "it declined");
@@ -141,6 +144,22 @@ static void check_impl(const case_run *run, const case_side *side, const impl *w
     }
 }
 
+/* A space has too many points for all to be checked, so each shape has one of its own. */
+static void check_space(const case_run *run, const case_side *side, const impl *listed)
+{
+    int64_t point[KPICK_MAX_PARAMETERS];
+    uint64_t seed = shape_hash(run->shape, side->listed->op->rank) | 1;
+    bool has_point = point_pick(listed, run->shape, seed, NULL, NULL, point);
+    impl *made = has_point ? point_create(listed, point) : NULL;
+    if (made)
+        check_impl(run, side, made);
+    else if (has_point)
+        result_blame(run->result, CASE_FAIL, listed->desc.name, "there is no memory for a point");
+    else
+        run->result->impls_unsupported++;
+    free(made);
+}
+
 static void check_impls(const case_run *run, const case_side *side, const impl *reference)
 {
     case_result *result = run->result;
@@ -148,7 +167,7 @@ static void check_impls(const case_run *run, const case_side *side, const impl *
     for (const impl *each = side->listed->op->impls; each && !result->spoils_worker;
          each = each->next)
         if (each != reference)
-            check_impl(run, side, each);
+            (each->space ? check_space : check_impl)(run, side, each);
     if (result->status == CASE_PASS && result->impls_passed == 0)
         result_blame(result, CASE_UNSUPPORTED, NULL, "no impl but the CPU's reference takes it");
 }

@@ -44,7 +44,9 @@ static kpick_status check_operands(const compare_job *job, const kpick_op *op)
         const char *name = job->given[side];
         size_t index = index_of_impl(op, name);
         bool exists = index != SIZE_MAX;
-        if (exists ? !kpick_op_impl_supports(op, index, job->shape.shape) : strcmp(name, BEST) != 0)
+        /* The library knows a space's points. */
+        if (exists ? !kpick_op_impl_supports(op, index, job->shape.shape)
+                   : strcmp(name, BEST) != 0 && !strchr(name, '/'))
             return error_set(KPICK_ERROR_NOT_FOUND, "%s has no impl \"%.200s\"%s; choose from %s",
                              job->op, name, exists ? " for this shape and device" : "", known.text);
     }
@@ -76,10 +78,10 @@ static void announce(const char *name)
     isolated_step("running \"%.100s\"", name);
 }
 
-static bool announce_entrant(const char *name, bool first_run, void *user)
+static bool announce_entrant(const tune_step *next, void *user)
 {
-    (void)first_run, (void)user;
-    isolated_step("running \"%.100s\" in the race for the best", name);
+    (void)user;
+    isolated_step("running \"%.100s\" in the race for the best", next->impl);
     return true;
 }
 
@@ -87,7 +89,7 @@ static kpick_status name_impls(compare_job *job, kpick_op *op, const int64_t *sh
 {
     for (size_t side = 0; side < 2; side++) {
         const char *name = job->given[side];
-        if (index_of_impl(op, name) == SIZE_MAX) {
+        if (index_of_impl(op, name) == SIZE_MAX && strcmp(name, BEST) == 0) {
             isolated_step("racing for the best impl");
             tune_control control = {.go_on = announce_entrant};
             kpick_status status =

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "cli/evidence/search.h"
+
 enum { MAX_ROWS = 1 << 24, MAX_WARNINGS_READ = 256 };
 
 static size_t read_shape(reading *in, const json_t *object, const char *name, int64_t *shape)
@@ -231,6 +233,7 @@ void decision_read(reading *in, const json_t *object, evidence_decision *out)
     fields_read(in, field_object(in, object, "validity"), validity_fields, &out->validity);
     read_warnings(in, object, out);
     read_choice(in, object, out);
+    searches_read(in, object, out);
     if (has_field(object, "race"))
         out->race = read_race(in, field_object(in, object, "race"), out);
     if (out->race)

@@ -6,6 +6,7 @@
 
 #include <kpick/evidence.h>
 
+#include "cache/search_log.h"
 #include "race/race.h"
 
 enum { EVIDENCE_MAX_BYTES = 1 << 30, EVIDENCE_MAX_DECISIONS = 1000000 };
@@ -48,6 +49,12 @@ typedef struct {
 } evidence_race;
 
 typedef struct {
+    const char *space;
+    const char *parameters[KPICK_MAX_PARAMETERS];
+    search_log log;
+} evidence_search;
+
+typedef struct {
     const char *op;
     int64_t shape[KPICK_MAX_RANK];
     int64_t bucket[KPICK_MAX_RANK];
@@ -74,6 +81,8 @@ typedef struct {
     const kpick_warning *warnings;
     size_t warning_count;
     const evidence_race *race; /* NULL: it had none, as when it was cached */
+    const evidence_search *searches;
+    size_t search_count;
 } evidence_decision;
 
 typedef struct {

@@ -7,6 +7,8 @@
 #include "cli/base/table.h"
 #include "cli/base/values.h"
 #include "cli/evidence/operand.h"
+#include "cli/evidence/search.h"
+#include "cli/explain/searches.h"
 #include "evidence/decision_json.h"
 #include "measure/validity.h"
 #include "support/text.h"
@@ -148,6 +150,7 @@ void account_print(const evidence_decision *decision)
         print_validity(decision);
     for (size_t i = 0; i < decision->warning_count; i++)
         print_line(COLOUR_BAD, "  warning: %s", decision->warnings[i].text);
+    searches_print(decision);
 }
 
 json_t *account_json(const evidence_decision *decision)
@@ -157,7 +160,10 @@ json_t *account_json(const evidence_decision *decision)
         json_list_add(&impls, impl_json(&decision->impls[i]));
     for (size_t i = 0; i < decision->warning_count; i++)
         json_list_add(&warnings, warning_json(&decision->warnings[i]));
-    return object_with(decision_heading_json(decision),
+    json_t *account = decision_heading_json(decision);
+    if (decision->search_count > 0)
+        account = object_with(account, json_pack("{so}", "searches", searches_summary(decision)));
+    return object_with(account,
                        json_pack("{ss ss ss? sb so so so}", "device", decision->device, "clock",
                                  decision->clock, "failure", decision->failure, "wrong_pick",
                                  decision->wrong_pick, "impls", impls, "validity",

@@ -8,6 +8,7 @@
 #include "cli/base/output.h"
 #include "cli/crossovers/crossovers.h"
 #include "cli/evidence/operand.h"
+#include "cli/evidence/search.h"
 #include "cli/evidence/shape_names.h"
 #include "cli/report/quality.h"
 
@@ -136,10 +137,14 @@ json_t *page_detail(const evidence_decision *decision, json_t *words)
         json_list_add(&samples, sample_row(&decision->samples[i], words));
     for (size_t i = 0; i < decision->warning_count; i++)
         json_list_add(&warnings, json_string(decision->warnings[i].text));
-    return json_pack("{ss ss ss? so so so so}", "source", kpick_source_name(decision->source),
-                     "clock", decision->clock, "failure", decision->failure, "validity",
-                     known_validity(&decision->validity), "warnings", warnings, "impls", impls,
-                     "samples", samples);
+    json_t *detail =
+        json_pack("{ss ss ss? so so so so}", "source", kpick_source_name(decision->source), "clock",
+                  decision->clock, "failure", decision->failure, "validity",
+                  known_validity(&decision->validity), "warnings", warnings, "impls", impls,
+                  "samples", samples);
+    return decision->search_count
+               ? object_with(detail, json_pack("{so}", "searches", searches_summary(decision)))
+               : detail;
 }
 
 static json_t *facts_json(const evidence_fact *facts, size_t count)

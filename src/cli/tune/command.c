@@ -1,5 +1,7 @@
 /* kpick tune */
 #include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <kpick/ops.h>
@@ -87,8 +89,34 @@ static kpick_status claim_cache(const char *path)
     return status ? status : claim_input("the calibration", calibration);
 }
 
+/* Open MPI's launcher sets the first pair, and those that speak PMI the second. */
+static void read_rank(tune_request *request)
+{
+    static const char *const names[][2] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+                                           {"PMI_RANK", "PMI_SIZE"}};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const char *rank = getenv(names[i][0]), *size = getenv(names[i][1]);
+        if (rank && size && parse_count(rank, &request->rank) &&
+            parse_count(size, &request->ranks) && request->rank < request->ranks)
+            return;
+    }
+    request->rank = 0;
+    request->ranks = 1;
+}
+
 static exit_status tune(tune_request *request, tune_outcome *outcome)
 {
+    static char own_evidence[PATH_MAX];
+    read_rank(request);
+    if (request->evidence && request->ranks > 1) {
+        snprintf(own_evidence, sizeof own_evidence, "%s.%" PRIu64, request->evidence,
+                 request->rank);
+        request->evidence = own_evidence;
+        if (claim_output("--evidence", own_evidence) != KPICK_OK) {
+            complain("%s", kpick_last_error());
+            return EXIT_USAGE;
+        }
+    }
     if (!request->shop.cache)
         request->shop.cache = kpick_default_cache_path();
     if (!request->shop.cache && !request->dry_run)
@@ -135,7 +163,8 @@ const command tune_command = {
     .description =
         "Checks and races each case's impls, and stores the decisions in the cache that the\n"
         "library reads. Impls run in a worker process: one that crashes or hangs is named, and\n"
-        "the rest still race. Exit status 1 means that an impl misbehaved or a case failed.\n",
+        "the rest still race. A plugin's spaces are searched first. Under mpirun, the ranks share\n"
+        "the cases out. Exit status 1 means that an impl misbehaved or a case failed.\n",
     .examples = "  kpick tune --budget 2s --evidence run.json\n"
                 "  kpick tune --op sgemm --shape 64,3072,768 --arch cuda\n"
                 "  kpick tune --plugin libmine.so --shapes shapes.csv\n",

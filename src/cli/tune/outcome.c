@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cache/search_log.h"
 #include "cli/base/output.h"
 #include "evidence/decision_json.h"
 #include "support/json.h"
@@ -18,19 +19,41 @@ json_t *entry_create(const char *op, const int64_t *shape, size_t rank, double c
     json_t *entry =
         json_pack("{s:s, s:o, s:f}", "op", op, "shape", shape_json(shape, rank), "calls", calls);
     if (json_object_update_new(entry, no_decision()) == 0 &&
-        json_object_update_new(entry, json_pack("{s:n, s:[]}", "failure", "faults")) == 0)
+        json_object_update_new(
+            entry, json_pack("{s:n, s:[], s:[]}", "failure", "faults", "lost_points")) == 0)
         return entry;
     json_decref(entry);
     return NULL;
 }
 
+static void take_searches(json_t *entry, const json_t *searches)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < json_array_size(searches); i++) {
+        const json_t *each = json_array_get(searches, i);
+        search_log log = {0};
+        json_int_t timed = 0;
+        search_log_read(each, &log, &(const char *){NULL});
+        for (size_t row = 0; row < log.count; row++)
+            timed += log.results[row].outcome == POINT_TIMED;
+        json_list_add(&list, json_pack("{s:s, s:I, s:I, s:f}", "space", text_in(each, "space"),
+                                       "points", (json_int_t)log.count, "ruled_out",
+                                       (json_int_t)log.count - timed, "spent_ns", log.spent_ns));
+        search_log_clear(&log);
+    }
+    json_object_set_new(entry, "searches", list);
+}
+
 void entry_take_decision(json_t *entry, const kpick_decision *decision)
 {
+    if (decision_searches(decision))
+        take_searches(entry, decision_searches(decision));
     const kpick_impl_evidence *seen;
     for (size_t i = 0; (seen = kpick_decision_impl(decision, i)); i++)
         if ((seen->state == KPICK_STATE_REJECTED || seen->state == KPICK_STATE_FAILED) &&
             !entry_blames(entry, seen->name))
-            entry_add_fault(entry, seen->name, kpick_impl_state_name(seen->state), seen->reason);
+            entry_add_fault(entry, seen->name, kpick_impl_state_name(seen->state), seen->reason,
+                            false);
     json_object_del(entry, "prediction");
     if (decision->prediction)
         json_object_set_new(entry, "prediction", json_string(decision->prediction));
@@ -70,9 +93,10 @@ void entry_fail(json_t *entry, const char *cause)
     json_object_set_new(entry, "failure", json_from_text(cause));
 }
 
-void entry_add_fault(json_t *entry, const char *impl_name, const char *fault, const char *cause)
+void entry_add_fault(json_t *entry, const char *impl_name, const char *fault, const char *cause,
+                     bool is_point)
 {
-    json_array_append_new(json_object_get(entry, "faults"),
+    json_array_append_new(json_object_get(entry, is_point ? "lost_points" : "faults"),
                           json_pack("{s:o, s:s, s:o}", "impl", json_from_text(impl_name), "fault",
                                     fault, "cause", json_from_text(cause)));
     const char *winner = text_in(entry, "winner");
@@ -82,11 +106,19 @@ void entry_add_fault(json_t *entry, const char *impl_name, const char *fault, co
 
 bool entry_blames(const json_t *entry, const char *impl_name)
 {
-    const json_t *faults = json_object_get(entry, "faults");
-    for (size_t i = 0; i < json_array_size(faults); i++)
-        if (strcmp(text_in(json_array_get(faults, i), "impl"), impl_name) == 0)
+    const json_t *fault;
+    for (size_t i = 0; (fault = entry_fault(entry, i)); i++)
+        if (strcmp(text_in(fault, "impl"), impl_name) == 0)
             return true;
     return false;
+}
+
+const json_t *entry_fault(const json_t *entry, size_t index)
+{
+    const json_t *faults = json_object_get(entry, "faults");
+    return index < json_array_size(faults) ? json_array_get(faults, index)
+                                           : json_array_get(json_object_get(entry, "lost_points"),
+                                                            index - json_array_size(faults));
 }
 
 bool entry_is_provisional(const json_t *entry)

@@ -29,7 +29,12 @@ bool entry_take_evidence(json_t *entry, const kpick_decision *decision);
 void entry_fail(json_t *entry, const char *cause);
 
 /* `fault` is a word or two, such as "crashed". A winner does not survive its fault. */
-void entry_add_fault(json_t *entry, const char *impl_name, const char *fault, const char *cause);
+/* A point that a search loses is no fault of the plugin's, and is listed apart. */
+void entry_add_fault(json_t *entry, const char *impl_name, const char *fault, const char *cause,
+                     bool is_point);
+
+/* Of either list; NULL past the last. */
+const json_t *entry_fault(const json_t *entry, size_t index);
 bool entry_blames(const json_t *entry, const char *impl_name);
 
 bool entry_is_provisional(const json_t *entry);

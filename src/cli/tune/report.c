@@ -104,6 +104,33 @@ static void print_decisions(json_t *cases)
     table_finish(&table);
 }
 
+static void print_searches(json_t *cases)
+{
+    text_table table = {.alignment = "lllrrr"};
+    const char *key;
+    json_t *entry;
+    json_object_foreach(cases, key, entry)
+    {
+        const json_t *searches = json_object_get(entry, "searches");
+        for (size_t i = 0; i < json_array_size(searches); i++) {
+            const json_t *each = json_array_get(searches, i);
+            if (table.count == 0)
+                table_add_headings(&table,
+                                   (const char *const[]){"op", "shape", "space", "points tried",
+                                                         "ruled out", "search time"});
+            start_row(&table, entry);
+            table_add(&table, "%s", text_in(each, "space"));
+            table_add(&table, "%.0f", number_in(each, "points"));
+            table_add(&table, "%.0f", number_in(each, "ruled_out"));
+            table_add(&table, "%s", duration_text(number_in(each, "spent_ns")).text);
+        }
+    }
+    if (table.count == 0)
+        return;
+    print_line(COLOUR_NONE, "%s", "");
+    table_finish(&table);
+}
+
 static void print_troubles(json_t *cases)
 {
     const char *key;
@@ -128,6 +155,7 @@ static void print_troubles(json_t *cases)
 static void print_as_text(const tune_request *request, const tune_outcome *outcome, totals sum)
 {
     print_decisions(outcome->cases);
+    print_searches(outcome->cases);
     insights_print(outcome->cases);
     if (sum.faults + sum.failed > 0)
         print_line(COLOUR_NONE, "%s", "");
@@ -140,6 +168,8 @@ static void print_as_text(const tune_request *request, const tune_outcome *outco
                duration_text((double)sum.elapsed_ns).text);
     if (sum.unfinished > 0 && request->shop.cache)
         print_line(COLOUR_NONE, "Run again to race the unfinished cases.");
+    if (request->ranks > 1)
+        print_line(COLOUR_NONE, "rank:   %" PRIu64 " of %" PRIu64, request->rank, request->ranks);
     print_line(COLOUR_NONE, "device: %s", outcome->device);
     print_line(COLOUR_NONE, "cache:  %s", request->shop.cache ? request->shop.cache : "none");
 }

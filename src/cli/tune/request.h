@@ -16,6 +16,7 @@ typedef struct {
     uint64_t start_ns;    /* on monotonic_ns() */
     uint64_t budget_ns;   /* 0: none */
     uint64_t timeout_ns;
+    uint64_t rank, ranks; /* under an MPI launcher; else 0 of 1 */
     bool flush_caches;
     bool no_isolate;
     bool dry_run;

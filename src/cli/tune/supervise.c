@@ -51,7 +51,8 @@ static uint64_t await_worker(const worker_job *job, child *process, inbox *journ
         uint64_t slept_ns = child_poll_after(process, POLL_NS);
         uint64_t deadline_ns =
             job->state->is_short ? job->request->timeout_ns : long_timeout_ns(job->request);
-        uint64_t latest = job->state->steps;
+        uint64_t patience_ns = job->state->patience_ns, latest = job->state->steps;
+        deadline_ns = patience_ns && patience_ns < deadline_ns ? patience_ns : deadline_ns;
         waited_ns = latest != step ? 0 : waited_ns + slept_ns;
         step = latest;
         passed_ns = !process->ended && waited_ns > deadline_ns ? deadline_ns : 0;
@@ -80,12 +81,13 @@ static void assign_blame(const worker_job *job, const child *process, uint64_t p
         snprintf(ending, sizeof ending, "%s", child_ending_text(process).text);
     char cause[256];
     json_t *entry = json_object_get(job->cases, state->current.text);
-    /* As in the library's own isolation, SIGKILL is the system's doing and not the impl's. */
-    bool was_killed =
-        !passed_ns && WIFSIGNALED(process->status) && WTERMSIG(process->status) == SIGKILL;
+    /* As in the library's own isolation, SIGKILL is the system's doing and not the impl's. But a
+     * search would come to the same point again. */
+    bool was_killed = !passed_ns && !state->is_point && WIFSIGNALED(process->status) &&
+                      WTERMSIG(process->status) == SIGKILL;
     if (entry && *state->impl && !was_killed && !entry_blames(entry, state->impl)) {
         snprintf(cause, sizeof cause, "%s %s", passed_ns ? "it" : "its process", ending);
-        entry_add_fault(entry, state->impl, passed_ns ? "hung" : "crashed", cause);
+        entry_add_fault(entry, state->impl, passed_ns ? "hung" : "crashed", cause, state->is_point);
         state->needs_successor = true;
         return;
     }

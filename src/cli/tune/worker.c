@@ -62,6 +62,8 @@ static void start_trial(worker *self, const kpick_progress *news)
         }
     }
     snprintf(self->last_impl, sizeof self->last_impl, "%s", news->impl);
+    job->state->is_point = news->point > 0;
+    job->state->patience_ns = news->timeout_ns;
     worker_trial(job->state, news->impl, news->first_run);
 }
 
@@ -77,7 +79,8 @@ static void end_turn(worker *self, const kpick_progress *news)
     self->device_is_spoilt = hung || news->status == KPICK_ERROR_DEVICE_LOST;
     bool blames_impl = self->device_is_spoilt && *self->last_impl;
     if (blames_impl)
-        entry_add_fault(entry, self->last_impl, hung ? "hung" : "lost the device", cause);
+        entry_add_fault(entry, self->last_impl, hung ? "hung" : "lost the device", cause,
+                        job->state->is_point);
     kpick_decision *decision = NULL;
     if (!self->device_is_spoilt && !job->state->needs_successor &&
         kpick_suite_decision_get(self->suite, news->case_index, &decision) == KPICK_OK)
@@ -100,8 +103,10 @@ static bool follow_progress(const kpick_progress *news, void *user)
 {
     worker *self = user;
     worker_state *state = self->job->state;
-    progress_show(&state->meter, state->meter.total - news->case_count + news->cases_done,
-                  kpick_op_name(news->current->op));
+    char note[96];
+    snprintf(note, sizeof note, news->point ? "%.60s, point %llu" : "%.60s",
+             kpick_op_name(news->current->op), (unsigned long long)news->point);
+    progress_show(&state->meter, state->meter.total - news->case_count + news->cases_done, note);
     if (news->impl)
         start_trial(self, news);
     else
@@ -126,12 +131,10 @@ static kpick_status add_case(worker *self, const json_t *entry, const kpick_case
     desc.shape = rank ? shape : NULL;
     desc.calls = number_in(entry, "calls");
     kpick_status status = kpick_suite_add_case(self->suite, &desc);
-    const json_t *faults = json_object_get(entry, "faults");
-    for (size_t i = 0; i < json_array_size(faults) && status == KPICK_OK; i++) {
-        const json_t *fault = json_array_get(faults, i);
+    const json_t *fault;
+    for (size_t i = 0; status == KPICK_OK && (fault = entry_fault(entry, i)); i++)
         status =
             kpick_exclude(desc.op, desc.shape, text_in(fault, "impl"), text_in(fault, "cause"));
-    }
     return status;
 }
 
@@ -190,9 +193,14 @@ static void list_cases(worker *self)
     }
     const char *key;
     json_t *entry;
-    json_object_foreach(job->cases, key, entry)
+    void *next;
+    uint64_t place = 0;
+    json_object_foreach_safe(job->cases, next, key, entry)
     {
-        send_entry(job, key, entry);
+        if (place++ % job->request->ranks == job->request->rank)
+            send_entry(job, key, entry);
+        else
+            json_object_del(job->cases, key);
     }
 }
 

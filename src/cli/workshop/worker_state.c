@@ -7,7 +7,8 @@ void worker_step(worker_state *state, const char *key, const char *step)
     snprintf(state->current.text, sizeof state->current.text, "%s", key);
     snprintf(state->step, sizeof state->step, "%s", step);
     state->impl[0] = '\0';
-    state->is_short = false;
+    state->is_short = state->is_point = false;
+    state->patience_ns = 0;
     state->steps++;
 }
 

@@ -10,8 +10,10 @@
 
 /* Starts zeroed. While the worker runs, the parent reads only the atomic fields. */
 typedef struct {
-    _Atomic uint64_t steps; /* each has a deadline of its own */
-    atomic_bool is_short;   /* this one is a trial, and not the impl's first */
+    _Atomic uint64_t steps;       /* each has a deadline of its own */
+    atomic_bool is_short;         /* this one is a trial, and not the impl's first */
+    _Atomic uint64_t patience_ns; /* if not 0, its deadline is no longer */
+    bool is_point;                /* the impl is one that a search is trying */
     uint64_t trials;
     case_key current;              /* "" between cases */
     char impl[KPICK_MAX_NAME + 1]; /* "" outside any impl */

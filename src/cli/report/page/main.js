@@ -8,6 +8,7 @@ function drawCharts() {
     drawWinners(view);
     drawSize(view);
     drawRace(view);
+    drawSearches(view);
 }
 
 function pick(decision) {
@@ -17,6 +18,7 @@ function pick(decision) {
     view.map?.mark(decision);
     drawSize(view);
     drawRace(view);
+    drawSearches(view);
     // In one column the race lies below the table, out of sight.
     if (byId('race').offsetTop > byId('shapes').offsetTop) byId('race').scrollIntoView();
 }
