@@ -15,6 +15,7 @@ PACKAGES_CI := $(PACKAGES) clang-format clang-tidy libclang-rt-14-dev llvm-14 li
 # From PyPI, into virtual environments under $(BUILD).
 PYTHON_PEERS := quadrants==1.3.3 kernel_tuner==1.5.0
 PYTHON_LINTERS := ruff==0.17.8 mypy==2.5.0
+PYTHON_NVRTC := nvidia-cuda-nvrtc-cu12==12.9.86
 DEPS_GOALS := deps deps-ci deps-bench
 BUILD ?= build
 
@@ -29,6 +30,7 @@ deps:
 deps-ci:
 	@sh .ci/install-packages $(PACKAGES_CI) python3-venv
 	@sh .ci/install-python-packages $(BUILD)/lint-venv $(PYTHON_LINTERS)
+	@sh .ci/install-python-packages $(BUILD)/nvrtc-venv $(PYTHON_NVRTC)
 deps-bench:
 	@sh .ci/install-packages $(PACKAGES) $(PACKAGES_PEERS) python3-venv
 	@sh .ci/install-python-packages $(BUILD)/peers-venv $(PYTHON_PEERS)
@@ -117,6 +119,7 @@ help:
 	@echo 'make test      the test suite; TESTS="name ..." picks programs, and TEST_JOBS run at once'
 	@echo 'make test-neon cross-compile the NEON impls, and check them under qemu-user'
 	@echo 'make test-page check the page of kpick report in headless Chromium'
+	@echo 'make test-nvrtc search the NVRTC example on the simulated CUDA driver'
 	@echo 'make fuzz      fuzz the readers of caches and KPICK_FORCE; FUZZ_RUNS and FUZZ_SEED vary it'
 	@echo 'make bench     speed and selection figures beside their targets; BENCHES="name ..." picks; DATA=folder'
 	@echo 'make deps-bench install the peers that the benchmarks compare with, which are optional'

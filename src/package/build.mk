@@ -9,7 +9,7 @@ DATADIR ?= $(PREFIX)/share
 INSTALL_SETTINGS := BUILD VERSION MAJOR DESTDIR PREFIX BINDIR LIBDIR INCLUDEDIR DATADIR LIBRARIES \
 	PUBLIC_HEADERS MANUAL EXAMPLE_PROGRAMS JANSSON_LIBS OPENMP_LIBS MPI_PACKAGE
 install uninstall: private PUBLIC_HEADERS = $(filter-out $(NOT_INSTALLED),$(wildcard include/kpick/*.h))
-MANUAL = README.md CHANGELOG.md LICENSE $(wildcard docs/* examples/*.c examples/*.py examples/*/*.c)
+MANUAL = README.md CHANGELOG.md LICENSE $(wildcard docs/* examples/*.c examples/*.py examples/*/*)
 quoted = '$(subst ','\'',$(1))'
 RUN_INSTALL = $(foreach name,$(INSTALL_SETTINGS),$(name)=$(call quoted,$($(name)))) \
 	sh src/package/install

@@ -45,6 +45,17 @@ TEST(a_model_comes_back_in_the_callers_order_of_impls)
     cache_close(store);
 }
 
+static void take_search(const int64_t *shape, const search_log *log, const json_t *fields,
+                        void *seen)
+{
+    assert_string_equal(search_log_parameter(fields, 1), "unroll");
+    assert_true(shape[1] == 96 && log->count == 2 && log->results[0].outcome == POINT_FAILED);
+    assert_true(log->finalist_count == 1 && search_log_point(log, log->finalists[0])[0] == 4);
+    assert_true(log->results[1].cost_ns == 757e3 && log->results[1].build_ns == 1.1e9);
+    assert_true(log->grid == 0x5f1c0a9e33d2b7c4 && log->spent_ns == 2.1e9);
+    ++*(int *)seen;
+}
+
 TEST(format_2_stays_readable)
 {
     cache *store = open_cache("tests/cache/format-2.jsonl");
@@ -56,6 +67,17 @@ TEST(format_2_stays_readable)
     assert_true(found.costs[0].shape[2] == 768 && found.costs[0].impl == 0);
     assert_true(found.costs[0].cost_ns == 4120500 && found.costs[1].noise == 0.01);
     release(&found);
+    int searches = 0;
+    key = (cache_decision){"gemm",
+                           NULL,
+                           2,
+                           "a CPU",
+                           "wall",
+                           "",
+                           .impls = &(cache_impl){.name = "tiled", .version = "1"},
+                           .impl_count = 1};
+    cache_visit_searches(store, &key, take_search, &searches);
+    assert_int_equal(searches, 1);
     cache_close(store);
 }
 

@@ -14,7 +14,8 @@ $(CLI_TESTS)/test_cli_gpu_check: | $(GPU_CHECK)/run
 # Linked against nothing: the command gives them the library.
 TUNE_PLUGINS := $(patsubst %,$(CLI_TESTS)/lib%.so,faulty_plugin unresolved_plugin)
 CHECK_PLUGIN := $(CLI_TESTS)/libchecked_plugin.so
-$(TUNE_PLUGINS) $(CHECK_PLUGIN): $(CLI_TESTS)/lib%.so: $(BUILD)/obj/tests/cli/%.o
+SPACE_PLUGIN := $(CLI_TESTS)/libspace_plugin.so
+$(TUNE_PLUGINS) $(CHECK_PLUGIN) $(SPACE_PLUGIN): $(CLI_TESTS)/lib%.so: $(BUILD)/obj/tests/cli/%.o
 	$(call say,LINK) $(LINK) -shared $< -o $@
 
 $(CLI_TESTS)/test_cli_tune $(CLI_TESTS)/test_cli_shapes: | $(TUNE_PLUGINS)
@@ -24,6 +25,7 @@ $(CLI_TESTS)/test_cli_check: | $(TUNE_PLUGINS) $(BUILD)/tests/drivers/simulated/
 $(CLI_TESTS)/test_cli_commands: | $(CHECK_PLUGIN) $(HELP_FILES)
 $(CLI_TESTS)/test_cli_compare: | $(TUNE_PLUGINS) $(CLI_TESTS)/kpick-simulated \
 	$(addprefix $(BUILD)/tests/drivers/simulated/,libcuda.so.1 libamdhip64.so.6)
+$(CLI_TESTS)/test_cli_spaces: | $(SPACE_PLUGIN)
 $(CLI_TESTS)/test_cli_files: | $(CHECK_PLUGIN)
 
 # All of its code is in the library that it links.

@@ -1,6 +1,7 @@
 /* Scenarios for distributed tuning. */
 #include "dispatch/fake_device.h"
 #include "mpi/ranks.h"
+#include "space/kernel.h"
 #include "support/allocations.h"
 
 enum { CASES = 12 };
@@ -63,6 +64,18 @@ static void assert_all_won_by(const tuner *self, const char *winner)
     }
     assert_int_equal(self->summary.raced + self->summary.settled, self->case_count);
     assert_int_equal(self->summary.unfinished, 0);
+}
+
+void like_ranks_search_each_case_once(void)
+{
+    static kernel k;
+    tuner self;
+    list_cases(&self, kernel_open(&k, (rig_options){.rank = 1}, 60), RANKS);
+    assert_ok(tune(&self, NULL));
+    assert_int_equal(k.prepares, 60 + RANKS - 1);
+    for (int64_t size = 1; size <= RANKS; size++)
+        assert_true(kernel_regret(&k, size) < 1.06);
+    close_tuner(&self);
 }
 
 void like_ranks_race_each_case_once(void)

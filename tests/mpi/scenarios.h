@@ -12,6 +12,7 @@ enum { RANKS = 4 };
     X(a_failure_or_decline_on_one_rank_counts_on_all)                                              \
     X(a_refusal_on_one_rank_is_a_refusal_on_all)                                                   \
     X(like_ranks_race_each_case_once)                                                              \
+    X(like_ranks_search_each_case_once)                                                            \
     X(unlike_ranks_tune_their_own)                                                                 \
     X(a_rank_stores_only_its_own_decisions)                                                        \
     X(others_take_over_from_a_rank_that_stops)                                                     \

@@ -80,6 +80,23 @@ class PageTest(unittest.TestCase):
         )
         self.assertIn("cpus8governorunknown", page.texts("#environment dl")[0])
 
+    def test_a_search_shows_its_progress_and_its_parameters(self):
+        points = [[[a, b], "timed", 10**6 * (9 - a), 5] for a in range(1, 5) for b in range(2)]
+        search = {
+            "space": "<i>",
+            "parameters": ["<b>", "idle"],
+            "finalists": [6],
+            "points": [*points, [[5, 0], "crashed", 0, 5]],
+        }
+        searched = synthetic.decision("fill", [1], {"<i>/4/0": 5000.0}) | {"searches": [search]}
+        page = self.open(synthetic.evidence([searched]))
+        self.assertEqual(page.texts("#search h2"), ["Search of <i> for {1}"])
+        self.assertIn("9 points", page.texts("#search .note")[0])
+        self.assertEqual(self.marks("#search", ".marks"), 8)
+        [line] = page.each("#search .plot .series-0", "e.getAttribute('d')")
+        self.assertEqual(line.count("V"), 3)
+        self.assertEqual([row[::2] for row in self.rows("#search")], [["<b>", "4"], ["idle", "0"]])
+
     def test_a_warning_leads_to_its_race(self):
         page = self.open(synthetic.five_shapes())
         page.click("#warnings tbody button")

@@ -236,6 +236,14 @@ EXPORT int cuMemsetD8Async(void *pointer, unsigned char value, size_t size, void
     DEVICE_CALL(memory_set(pointer, value, size, handle));
 }
 
+/* NVRTC asks for a private table, for its cache, and does without if it is refused. */
+EXPORT int cuGetExportTable(const void **table, const void *id)
+{
+    (void)id;
+    *table = NULL;
+    return INVALID_VALUE;
+}
+
 EXPORT int cuModuleLoadData(void **module, const void *image)
 {
     DEVICE_CALL(module_load(module, image));
