@@ -492,7 +492,8 @@ void cache_put(cache *store, const cache_decision *decision)
 
 void cache_put_model(cache *store, const cache_decision *key, const cache_model *learned)
 {
-    put(store, key, key_model_fingerprint(key), entry_print_model(key, learned), "model");
+    put(store, &(cache_decision){.op = key->op}, key_model_fingerprint(key),
+        entry_print_model(key, learned), "model");
 }
 
 void cache_put_search(cache *store, const cache_decision *key, const search_log *log,

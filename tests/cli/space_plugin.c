@@ -32,7 +32,7 @@ static int run_point(void *args, const kpick_launch *launch)
         pause();
     if (point[0] != 5 && point[0] != 2)
         usleep(3000);
-    *(float *)args = point[0] == 2 ? -1 : 1;
+    *(float *)args = point[0] == 2 || getenv("KPICK_TEST_ALL_WRONG") ? -1 : 1;
     return 0;
 }
 

@@ -87,8 +87,12 @@ TEST(compare_takes_a_point_and_check_tries_one_for_each_case)
                      1);
     assert_contains(printed, "is rejected");
     take_builds();
-    assert_int_equal(run_kpick("check --plugin libspace.so --arch cpu"), 1);
+    assert_int_equal(run_kpick("check --plugin libspace.so --arch cpu"), 0);
     assert_int_equal(take_builds(), 4);
+    setenv("KPICK_TEST_ALL_WRONG", "1", 1);
+    assert_int_equal(run_kpick("check --plugin libspace.so --arch cpu"), 1);
+    assert_contains(printed, "s/a=");
+    unsetenv("KPICK_TEST_ALL_WRONG");
 }
 
 int main(void)
