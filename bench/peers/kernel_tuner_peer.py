@@ -1,6 +1,6 @@
 """Kernel Tuner, in its simulation mode, as a peer process (see process.h).
 
-The arguments are the spaces' files. A request is a strategy, a count of seeds, and counts of points.
+The arguments are the spaces' files. A request is a strategy, how many seeds, and counts of points.
 The answer is the mean score at each count, from one run to the largest.
 """
 

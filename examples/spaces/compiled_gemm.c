@@ -76,6 +76,7 @@ static void *compile(const int64_t *point, const int64_t *shape)
              " -DLANES=%" PRId64 " -DDEPTH=%" PRId64 " -DUNROLL=%" PRId64,
              path, shape[0], shape[1], shape[2], point[ROWS], point[VECTORS], point[LANES],
              point[DEPTH], point[UNROLL]);
+    /* NOLINTNEXTLINE(cert-env33-c): the command holds only numbers and a name from mkstemp */
     FILE *compiler = popen(command, "we");
     if (compiler)
         fputs(source, compiler);

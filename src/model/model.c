@@ -110,7 +110,7 @@ static expectation expect(model *costs, const point *at)
     }
     for (size_t i = 0; i < count; i++)
         gains[i] = dot(row(costs, i), covariances, count);
-    costs->effort += (double)(count * (count / 4 + 4 * costs->rank));
+    costs->effort += (double)(count * (count + 16 * costs->rank)) / 4;
     likeness itself = likeness_of(costs, at, at);
     double variance = shared_covariance(costs, itself) + own_covariance(costs, itself) -
                       dot(covariances, gains, count);
@@ -126,7 +126,7 @@ static void append(model *costs, point added, expectation before)
     for (size_t i = 0; i <= last; i++)
         add_scaled(row(costs, i), before.gains, before.gains[i] * precision, last + 1);
     add_scaled(costs->weights, before.gains, (before.cost - added.cost) * precision, last + 1);
-    costs->effort += (double)(last * last / 4);
+    costs->effort += (double)(last * last) / 4;
 }
 
 /* The last point takes its place. */
@@ -146,7 +146,7 @@ static void drop(model *costs, size_t index)
     costs->weights[index] = costs->weights[last];
     costs->weights[last] = 0;
     costs->points[index] = costs->points[last];
-    costs->effort += (double)(count * count / 4);
+    costs->effort += (double)(count * count) / 4;
 }
 
 /* The point whose leaving would least move and widen the prediction there. Dear shapes count for a
@@ -325,6 +325,6 @@ float model_weigh_doubts(model *costs, const int64_t *shape, uint32_t best, bool
         variance -= is_known ? link * link / level_variance : 0;
         rival->doubt = (float)sqrt(fmax(variance, 0));
     }
-    costs->effort += (double)(points * (points / 4 + count));
+    costs->effort += (double)(points * (points + 4 * count)) / 4;
     return (float)sqrt(level_variance);
 }

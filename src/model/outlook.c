@@ -55,7 +55,7 @@ uint32_t outlook_server(const outlook *shape)
         if (each->is_barred || !(each->runs || shape->is_predicted))
             continue;
         /* Once one has run here, another must earn its place by a trial. */
-        float tier = each->declines > 1 ? 200 : each->runs ? 0 : 100;
+        float tier = each->declines > 1 ? 200.0F : each->runs ? 0.0F : 100.0F;
         float cost = tier + outlook_cost(shape, each) + (each->runs ? 0 : each->guess.risk / 10);
         if (cost < best_cost) {
             best = i;

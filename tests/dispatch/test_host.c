@@ -96,6 +96,16 @@ TEST(errno_is_as_the_caller_or_the_impl_left_it)
 }
 
 /* The sanitizers give threads larger stacks than are asked for. */
+/* AddressSanitizer pads every frame. */
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+enum { SMALL_STACK = 4 * 28672 };
+#else
+enum { SMALL_STACK = 28672 };
+#endif
+
 TEST(racing_with_a_cache_fits_a_small_stack)
 {
     for (int life = 0; life < 3; life++) {
@@ -103,7 +113,8 @@ TEST(racing_with_a_cache_fits_a_small_stack)
         if (life == 2)
             write_text(CACHE, "{\"kpick_cache\":1,\"op\n");
         rig *world = with_cache(CACHE);
-        on_thread(call_many_shapes, world, PTHREAD_STACK_MIN > 28672 ? PTHREAD_STACK_MIN : 28672);
+        on_thread(call_many_shapes, world,
+                  PTHREAD_STACK_MIN > SMALL_STACK ? PTHREAD_STACK_MIN : SMALL_STACK);
         assert_null(world->scenario);
         rig_close(world);
     }

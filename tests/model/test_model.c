@@ -15,7 +15,7 @@ static double predicted_ns(const model *costs, const int64_t *shape, uint32_t im
 {
     prediction guess = {.impl = impl};
     model_predict(costs, shape, &guess, 1, sizeof guess);
-    return exp(guess.cost);
+    return exp((double)guess.cost);
 }
 
 static double error_at(const model *costs, int64_t size, int64_t other, uint32_t impl)

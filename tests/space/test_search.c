@@ -20,9 +20,10 @@ static grid cube(size_t rank, size_t side, bool (*allows)(const int64_t *point, 
 static double bowl(const int64_t *point, grid space)
 {
     double cost = 1;
-    for (size_t i = 0; i < space.rank; i++)
-        cost *=
-            1 + fabs(log((double)point[i] / (double)(space.parameters->count * (i % 3 + 2) / 5)));
+    for (size_t i = 0; i < space.rank; i++) {
+        size_t best = space.parameters->count * (i % 3 + 2) / 5;
+        cost *= 1 + fabs(log((double)point[i] / (double)best));
+    }
     return cost;
 }
 
