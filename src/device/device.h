@@ -77,6 +77,11 @@ typedef struct {
     /* Queues work that empties the L2 cache. */
     kpick_status (*flush_l2)(kpick_device *device, const device_pass *pass);
 
+    /* Optional, for an arch that starts work before all of a pass is queued. Queues work that does
+     * nothing for about that long, or as long as it can at one launch. Gives how long; 0 if none.
+     */
+    double (*fill)(kpick_device *device, const device_pass *pass, double wanted_ns);
+
     /* A range for profilers; they do nothing where none is listening. */
     void (*range_push)(kpick_device *device, const device_pass *pass, const char *label);
     void (*range_pop)(kpick_device *device, const device_pass *pass);
@@ -92,7 +97,8 @@ typedef struct {
 struct kpick_device {
     const device_table *table; /* NULL for the CPU */
     kpick_device_info info;
-    void *stream; /* for calls that name none */
+    void *stream;                /* for calls that name none */
+    _Atomic uint64_t warm_at_ns; /* when tuning last had it busy, on that context's clock; or 0 */
 
     /* The rest belongs to device.c. */
     atomic_uint holds;

@@ -136,9 +136,15 @@ bool decision_is_below_floor(const shape_record *record, double *floor_ns)
             fmax(limits.resolution_ns, step_in_history(record, now.winner, &runs));
     *floor_ns = clock_floor_ns(limits, runs);
 
+    /* Events hold none of the host's work, so a gap of several steps is real at any size. */
+    double most_ns = *floor_ns;
+    if (record->method.clock == TIMED_BY_EVENTS)
+        most_ns = fmin(most_ns, fmax(LAUNCHES_IN_FLOOR * limits.launch_ns,
+                                     now.winner->report.estimate_ns +
+                                         4 * (limits.resolution_ns + limits.jitter_ns) / runs));
     size_t below = 0;
     for (const candidate *each = record->candidates; each; each = each->next)
-        below += !each->failure_code && each->report.samples > 0 &&
-                 each->report.estimate_ns <= *floor_ns;
+        below +=
+            !each->failure_code && each->report.samples > 0 && each->report.estimate_ns <= most_ns;
     return below > 1 && now.winner->report.estimate_ns <= *floor_ns;
 }

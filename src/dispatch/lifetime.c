@@ -157,6 +157,7 @@ static impl *copy_impl(const kpick_impl_desc *desc)
     if (!copy)
         return NULL;
     copy->desc = *desc;
+    copy->need = &copy->own_need;
     copy->code = build_id_of((uintptr_t)desc->run);
     copy->desc.name = memcpy(copy->text, desc->name, name_size);
     copy->desc.version = memcpy(copy->text + name_size, version, version_size);

@@ -80,6 +80,9 @@ lineup *lineup_create(const shape_record *record, candidate *fallback, double bu
         .max_trials = policy->max_trials,
         .budget_ns = budget_ns,
         .resolution_ns = resolution_ns,
+        /* A host's coarse clock could hide a tenfold difference. */
+        .ties_within_resolution =
+            resolution_ns > 0 && (record->method.clock == TIMED_BY_EVENTS || resolution_ns < 20),
     };
     fill(field, record, record->challenger ? record->challenger : fallback);
     enum { CHALLENGE_BLOCKS = 48 };

@@ -8,6 +8,7 @@
 #include "device/device.h"
 #include "dispatch/context.h"
 #include "dispatch/table.h"
+#include "measure/filler.h"
 #include "measure/verify.h"
 #include "model/learner.h"
 #include "support/build_id.h"
@@ -27,6 +28,7 @@ typedef struct impl {
     /* The cache shows it wrong on some shape, and its op has no check to try it by. */
     atomic_bool is_known_wrong;
     _Atomic uint64_t wrong_in_build; /* the cache_build_bits of an entry that does */
+    filler_need *need, own_need;     /* the pointer lets it learn, through a const impl */
     _Atomic(struct impl *) next;
     char text[];
 } impl;
@@ -118,8 +120,8 @@ struct kpick_op {
     record_index records;
     learner model;
     uint64_t lessons_stored;
-    bool has_raced;
     impl *last_impl;
+    bool has_raced;
     uint32_t live_builds;     /* of points */
     double live_builds_ns[2]; /* what the latest took */
     kpick_policy policy;

@@ -79,7 +79,9 @@ static bool read_timer(kpick_op *op, pending_trial *trial, run_result *result)
         trial->deadline_ns = device_deadline(trial->task.timeout_ns);
     result->hung = state == TIMER_RUNNING && monotonic_ns() > trial->deadline_ns;
     result->status = result->hung ? KPICK_ERROR_TIMEOUT : KPICK_OK;
-    result->measured = state == TIMER_DONE;
+    /* Exact counts have no trial to spare. */
+    bool is_spoilt = trial->outcome.result.late_ns > elapsed_ns / 100 && !trial->task.is_counted;
+    result->measured = state == TIMER_DONE && !is_spoilt;
     result->taken = device_sample(elapsed_ns, 1);
     return state == TIMER_DONE || state == TIMER_DISCARDED || result->hung;
 }

@@ -53,6 +53,8 @@ device_run call_on_device(const call *work, const impl *runner, const kpick_targ
         .args = work->args,
         .earlier_work_timeout_ns = work->op->longest_timeout_ns,
         .on_host = runner->desc.arch == KPICK_ARCH_CPU,
+        .clock = &work->op->context->clock,
+        .need = runner->need,
     };
 }
 

@@ -642,7 +642,10 @@ static uint32_t *countdowns_for(const shape_record *record)
     if (!op->policy.watch_every && (!shape_is_audited(record) || will_retry(record) ||
                                     (cost_ns > 0 && cost_ns < shortest_watched_ns)))
         return NULL;
-    unsigned bits = audit_period_bits(cost_ns);
+    /* Two events and their polls, and filler where the stream runs dry. */
+    const double events_ns = 10000;
+    unsigned bits = audit_period_bits(
+        cost_ns, op->device ? events_ns + filler_run_ns(record->measured.winner->impl->need) : 0);
     unsigned fewest = !op->device                               ? 0
                       : record->method.clock == TIMED_BY_EVENTS ? FEWEST_BITS_BY_EVENTS
                                                                 : FEWEST_BITS_BY_WAITING;

@@ -29,7 +29,9 @@ assignment trial_assign(const call *work, candidate *runner)
         .method = record->method,
         .check_threads = runner->was_stalled,
         .marks = policy->flags & KPICK_POLICY_MARK_TRIALS,
+        .is_counted = policy->active_trials > 0,
         .scale = bucket_scale(record->op, record->shape, work->shape),
+        .budget_ns = op_tune_budget_ns(record->op),
         .timeout_ns = runner->has_run ? policy->timeout_ns : policy->first_run_timeout_ns,
     };
 }
@@ -66,7 +68,7 @@ static run_result run_timed(call *work, const assignment *task, device_timer *ti
     if (work->op->device) {
         trial_label label;
         device_run run = trial_on_device(work, task, &target, &label);
-        return timer ? device_run_with_timer(&run, timer) : device_run_by_wall(&run, clock);
+        return timer ? device_run_with_timer(&run, timer) : device_run_by_wall(&run);
     }
     if (work->op->context->frozen)
         return (run_result){.code = target.run(work->args, &target.launch)};

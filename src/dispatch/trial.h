@@ -25,7 +25,9 @@ typedef struct {
     timing method;
     bool check_threads;
     bool marks;
-    double scale; /* from the exact shape to its bucket */
+    bool is_counted;  /* the policy has exact counts */
+    double scale;     /* from the exact shape to its bucket */
+    double budget_ns; /* of kpick_tune */
     uint64_t timeout_ns;
 } assignment;
 

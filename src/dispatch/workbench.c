@@ -4,6 +4,8 @@
 
 #include "dispatch/calibration_list.h"
 #include "dispatch/states.h"
+#include "measure/warm_up.h"
+#include "support/random.h"
 
 workbench workbench_start(call *work)
 {
@@ -37,25 +39,74 @@ static void reset(const workbench *bench)
 }
 
 /* Without `size` there is just one run. */
-static run_result run_on_device(const workbench *bench, const assignment *how,
-                                const kpick_target *target, batch_size *size)
+static run_result run_on_device(workbench *bench, const assignment *how, const kpick_target *target,
+                                batch_size *size)
 {
     trial_label label;
     device_run run = trial_on_device(bench->work, how, target, &label);
     run.blur_ns = bench->trials.blur_ns;
+    /* Each wait puts the trials in step with another process's time slices, whose ends would then
+     * fall in one impl's samples every time. */
+    const double most_delay_ns = 300000;
+    run.delay_ns = most_delay_ns * random_unit(&bench->trials.random);
     return how->method.clock == TIMED_BY_EVENTS
                ? device_run_by_events(&run, size ? &size->runs : NULL)
-               : device_run_by_wall(&run, bench->trials.clock);
+               : device_run_by_wall(&run);
+}
+
+static run_result measure_on_device(workbench *bench, const assignment *how,
+                                    const kpick_target *target, batch_size *size)
+{
+    reset(bench);
+    return run_on_device(bench, how, target,
+                         bench->work->op->reset || how->method.flushes ? NULL : size);
+}
+
+/* Keeps the impl running until the device's clocks have risen, and then runs the trial. */
+static run_result warm_device(workbench *bench, const assignment *how, const kpick_target *target,
+                              batch_size *size)
+{
+    warm_up progress = warm_up_start(how->budget_ns);
+    uint64_t start_ns = host_clock_now(bench->trials.clock);
+    double measured_ns = 0;
+    assignment no_trial = *how;
+    no_trial.purpose = FOR_NOBODY;
+    for (bool is_over = false; !is_over;) {
+        run_result result = measure_on_device(bench, &no_trial, target, size);
+        if (!result.measured)
+            return result;
+        /* The application's clock may stand still. */
+        measured_ns += result.taken.elapsed_ns * result.taken.runs;
+        double passed_ns = (double)(int64_t)(host_clock_now(bench->trials.clock) - start_ns);
+        is_over = !(result.taken.elapsed_ns > 0) ||
+                  warm_up_is_over(&progress, result.taken.elapsed_ns, fmax(passed_ns, measured_ns));
+    }
+    return measure_on_device(bench, how, target, size);
+}
+
+/* An impl's first run stays apart, since it may compile. */
+static run_result measure_when_warm(workbench *bench, const assignment *how,
+                                    const kpick_target *target, batch_size *size)
+{
+    const uint64_t cooling_ns = 100000000;
+    kpick_device *device = bench->work->op->device;
+    uint64_t warm_at_ns = device->warm_at_ns;
+    bool is_warm = warm_at_ns && host_clock_now(bench->trials.clock) - warm_at_ns < cooling_ns;
+    bool may_warm = size->intervals++ > 0 && !how->is_counted && !device->info.is_software &&
+                    how->runner->impl->desc.arch != KPICK_ARCH_CPU;
+    run_result result = !is_warm && may_warm ? warm_device(bench, how, target, size)
+                                             : measure_on_device(bench, how, target, size);
+    if (is_warm || may_warm)
+        device->warm_at_ns = host_clock_now(bench->trials.clock);
+    return result;
 }
 
 static run_result measure(workbench *bench, const assignment *how, const kpick_target *target,
                           batch_size *size)
 {
     const kpick_op *op = bench->work->op;
-    if (op->device) {
-        reset(bench);
-        return run_on_device(bench, how, target, op->reset || how->method.flushes ? NULL : size);
-    }
+    if (op->device)
+        return measure_when_warm(bench, how, target, size);
     /* Ranks could not agree on a batch. */
     if (how->method.flushes || op->is_collective) {
         reset(bench);

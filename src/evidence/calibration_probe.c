@@ -20,6 +20,7 @@ typedef struct {
     host_clock *clock;
     const kpick_calibrate_options *options;
     uint64_t units;
+    filler_need need;
     kpick_status status; /* the first failure, after which nothing runs */
     bool has_counter, saw_stall;
 } probe;
@@ -38,12 +39,16 @@ static int run_work(void *args, const kpick_launch *launch)
     return 0;
 }
 
-/* kpick has no kernels, but each device can flush. */
-static int run_flushes(void *args, const kpick_launch *launch)
+/* Each device can fill its stream, or else flush. */
+static int run_own_work(void *args, const kpick_launch *launch)
 {
     probe *self = args;
     kpick_device *device = self->options->device;
     const device_pass pass = {.stream = launch->stream};
+    enum { UNIT_NS = 100 };
+    if (device->table->fill &&
+        device->table->fill(device, &pass, UNIT_NS * (double)self->units) > 0)
+        return 0;
     for (uint64_t i = 0; i < self->units && self->status == KPICK_OK; i++)
         self->status = device->table->flush_l2(device, &pass);
     return 0;
@@ -54,10 +59,15 @@ static run_result run_on_device(probe *self, subject what)
     kpick_device *device = self->options->device;
     kpick_target target = {.run = what == NOTHING       ? run_nothing
                                   : self->options->work ? run_work
-                                                        : run_flushes};
-    device_run run = {.device = device, .stream = device->stream, .target = &target, .args = self};
+                                                        : run_own_work};
+    device_run run = {.device = device,
+                      .stream = device->stream,
+                      .target = &target,
+                      .args = self,
+                      .clock = self->clock,
+                      .need = &self->need};
     return what == WORK_BY_WALL || device->info.event_resolution_ns == 0
-               ? device_run_by_wall(&run, self->clock)
+               ? device_run_by_wall(&run)
                : device_run_by_events(&run, NULL);
 }
 

@@ -157,11 +157,12 @@ kpick_status pair_bench_launch_ns(pair_bench *self, double *launch_ns)
     const kpick_target empty = {.run = run_nothing};
     device_run launch = call_on_device(&self->work, self->sides[0]->impl, &empty);
     launch.on_host = false;
+    launch.need = &(filler_need){0};
     *launch_ns = HUGE_VAL;
     for (int i = 0; i < RUNS; i++) {
         run_result result = self->method.clock == TIMED_BY_EVENTS
                                 ? device_run_by_events(&launch, NULL)
-                                : device_run_by_wall(&launch, clock);
+                                : device_run_by_wall(&launch);
         if (result.status != KPICK_OK)
             return result.status;
         *launch_ns = fmin(*launch_ns, fmax(0, result.taken.elapsed_ns));

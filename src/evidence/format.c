@@ -41,11 +41,17 @@ const stored_field impl_fields[] = {
 };
 
 const stored_field rules_fields[] = {
-    FIELD(race_rules, fallback, COUNT),       FIELD(race_rules, fallback_runs_first, FLAG),
-    FIELD(race_rules, incumbent, COUNT),      FIELD(race_rules, times_a_lone_entrant, FLAG),
-    FIELD(race_rules, active_trials, COUNT),  FIELD(race_rules, warmup_trials, COUNT),
-    FIELD(race_rules, max_trials, COUNT),     FIELD(race_rules, budget_ns, AMOUNT),
-    FIELD(race_rules, resolution_ns, AMOUNT), {0},
+    FIELD(race_rules, fallback, COUNT),
+    FIELD(race_rules, fallback_runs_first, FLAG),
+    FIELD(race_rules, incumbent, COUNT),
+    FIELD(race_rules, times_a_lone_entrant, FLAG),
+    FIELD(race_rules, active_trials, COUNT),
+    FIELD(race_rules, warmup_trials, COUNT),
+    FIELD(race_rules, max_trials, COUNT),
+    FIELD(race_rules, budget_ns, AMOUNT),
+    FIELD(race_rules, resolution_ns, AMOUNT),
+    FIELD(race_rules, ties_within_resolution, FLAG),
+    {0},
 };
 
 const char *const news_words[] = {

@@ -4,7 +4,7 @@
 #define KPICK_MEASURE_DEVICE_RUN_H
 
 #include "device/device.h"
-#include "measure/stopwatch.h"
+#include "measure/filler.h"
 
 typedef struct {
     kpick_device *device;
@@ -18,6 +18,9 @@ typedef struct {
     uint64_t timeout_ns;
     uint64_t earlier_work_timeout_ns;
     double blur_ns; /* of an interval between events, if that is known to be over their step */
+    const host_clock *clock;
+    filler_need *need; /* the impl's; for timing by events */
+    double delay_ns;   /* more filler than that */
 } device_run;
 
 enum { DEVICE_MAX_BATCH = 64 };
@@ -29,6 +32,8 @@ typedef struct {
     bool excused;        /* it failed in a capture, which something else may have broken */
     bool hung;           /* the timeout was the impl's own */
     bool measured;       /* false too if the work was done but a driver would not time it */
+    double late_ns; /* the most host time that the sample may hold, if the next will be spared it */
+    bool outran_filler;
     sample taken;
 } run_result;
 
@@ -39,10 +44,10 @@ run_result device_run_untimed(const device_run *run);
 run_result device_run_with_timer(const device_run *run, device_timer *timer);
 
 /* Waits for earlier work, which is charged to nobody, and then for this. */
-run_result device_run_by_wall(const device_run *run, const host_clock *clock);
+run_result device_run_by_wall(const device_run *run);
 
-/* The same by events. *runs grows until they fill enough of the timer's steps, unless it is NULL.
- */
+/* The same by events. *runs grows until they fill enough time. If it is NULL, the impl runs just
+ * once. */
 run_result device_run_by_events(const device_run *run, uint32_t *runs);
 
 sample device_sample(double elapsed_ns, uint32_t runs);

@@ -13,9 +13,9 @@ enum {
     SUSPECT_WAIT = 64
 };
 
-unsigned audit_period_bits(double cost_ns)
+unsigned audit_period_bits(double cost_ns, double device_ns)
 {
-    return (unsigned)fmin(fmax(ceil(log2(100 * TIMING_NS / (cost_ns + 1))), 2), 15);
+    return (unsigned)fmin(fmax(ceil(log2(100 * (TIMING_NS + device_ns) / (cost_ns + 1))), 2), 15);
 }
 
 double audit_believed_ns(double predicted_ns, double winner_ns)

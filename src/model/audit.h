@@ -28,8 +28,8 @@ typedef struct {
 } audit_standing;
 
 /* The base-2 logarithm, from 2 to 15, of the calls from one that is timed to the next. Timing then
- * takes about 1% of a winner's time. */
-unsigned audit_period_bits(double cost_ns);
+ * takes about 1% of a winner's time. `device_ns` is what a device adds to the cost of timing. */
+unsigned audit_period_bits(double cost_ns, double device_ns);
 
 /* What to take a loser to cost that was only predicted. Far-fetched predictions are discounted. */
 double audit_believed_ns(double predicted_ns, double winner_ns);

@@ -188,10 +188,25 @@ static bool is_tied(const summary *leader, const summary *rival, judge_terms ter
     return is_shown(leader, rival, margin_ns, -1) && is_shown(rival, leader, margin_ns, -1);
 }
 
+/* Samples move in whole steps, so this margin overlaps the one for being slower only if it is a
+ * step wider. While a device's clocks rise, most samples are well over the floor, and so is their
+ * 2%. */
+static bool is_lost_in_the_steps(const summary *leader, const summary *rival, judge_terms terms)
+{
+    if (terms.step_ns == 0 || !terms.may_leave || leader->uneven || rival->uneven)
+        return false;
+    double usual_ns = leader->floor * (terms.is_last ? 1 + fmin(leader->spread, 2) : 1);
+    double margin_ns = TIE_MARGIN * usual_ns + terms.resolution_ns + terms.step_ns;
+    return is_shown(leader, rival, margin_ns, -1) && is_shown(rival, leader, margin_ns, -1);
+}
+
 /* Under heavy load with no evidence, proof may take hundreds more trials. It is cheaper to serve
  * the likely winner, and to race again later, when the load may have passed. */
-static bool is_likely_slower(const summary *leader, const summary *rival)
+static bool is_likely_slower(const summary *leader, const summary *rival, judge_terms terms)
 {
+    /* Rounds that agree show that the spread is a change of clock speed, and proof is near. */
+    if (terms.step_ns > 0 && round_score(leader, rival, 0) >= SURE_IN_NOISE)
+        return false;
     return !leader->checked && leader->spread > NOISY_SPREAD &&
            rival->count >= SAMPLES_TO_SETTLE_FOR_LIKELY && rank_score(leader, rival, 0) >= LIKELY;
 }
@@ -225,7 +240,9 @@ rival_standing judge_rival(const summary *leader, const summary *rival, judge_te
         return RIVAL_TIED;
     if (!is_hopeless(leader, rival, terms) &&
         !(terms.may_leave && ranks_show_slower(leader, rival, terms)))
-        return is_likely_slower(leader, rival) ? RIVAL_LIKELY_SLOWER : RIVAL_OPEN;
+        return is_lost_in_the_steps(leader, rival, terms) ? RIVAL_TIED
+               : is_likely_slower(leader, rival, terms)   ? RIVAL_LIKELY_SLOWER
+                                                          : RIVAL_OPEN;
     if (means_agree(leader, rival, terms))
         return RIVAL_SLOWER;
     bool only_the_leader_is_in_doubt =

@@ -16,6 +16,7 @@ typedef enum {
 
 typedef struct {
     double resolution_ns; /* differences below this are the clock's */
+    double step_ns;       /* of that clock, if what its steps hide is a tie; else 0 */
     bool exact_counts;    /* no more samples will come, so ask for fewer */
     bool is_last;         /* the budget has run out */
     bool may_tie;         /* the clock is fine enough to show one */

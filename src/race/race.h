@@ -24,6 +24,7 @@ typedef struct {
     uint32_t max_trials; /* 0: the default for this many entrants */
     double budget_ns;    /* undisturbed time for trials past each entrant's first few; 0: any */
     double resolution_ns;
+    bool ties_within_resolution; /* it is so fine that no difference worth having hides in it */
 } race_rules;
 
 typedef struct {

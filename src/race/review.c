@@ -69,6 +69,15 @@ static uint32_t room_for_rivals(const race *contest)
     return room > 1 ? room : 1;
 }
 
+/* Many GPUs state half a microsecond, and count in steps of 1,024 ns. */
+static double step_for_ties(const race *contest)
+{
+    double stated_ns = contest->rules.resolution_ns, seen_ns = (double)contest->steps.divisor_ns;
+    if (!contest->rules.ties_within_resolution)
+        return 0;
+    return seen_ns > stated_ns && seen_ns < 4 * stated_ns ? seen_ns : stated_ns;
+}
+
 void race_review(race *contest, bool is_last)
 {
     contest->reviews++;
@@ -92,6 +101,7 @@ void race_review(race *contest, bool is_last)
             .exact_counts = exact,
             .is_last = is_last,
             .may_tie = !contest->steps.seen,
+            .step_ns = step_for_ties(contest),
             .may_leave = exact || rival->runs >= contest->runs_before_leaving,
         };
         rival->standing = judge_rival(&leader->summary, &rival->summary, terms);

@@ -47,6 +47,7 @@ impl *point_create(const impl *listed, const int64_t *point)
     made->index = PROBE_INDEX;
     made->code = listed->code;
     made->family = listed;
+    made->need = &made->own_need;
     return made;
 }
 

@@ -11,7 +11,7 @@ $(SIMULATED_DRIVERS) $(SIMULATED_PROFILER):
 	$(call say,LINK) $(LINK) -shared -Wl,-soname,$(@F) -Wl,-Bsymbolic $^ -o $@
 
 driver_tests = $(patsubst %,$(BUILD)/tests/drivers/test_%,$(1))
-$(call driver_tests,streams_capture streams_devices streams_faults streams_races): \
+$(call driver_tests,streams_capture streams_devices streams_faults streams_races streams_short): \
 	$(call objects,tests/drivers/fixture.c) $(SIMULATED_DRIVERS) $(SIMULATED_PROFILER)
 $(call driver_tests,streams_devices): TEST_LIBS += $(WRAP_ALLOCATIONS)
 $(call driver_tests,driver_loading): $(SIMULATED_DRIVERS) $(SIMULATED_PROFILER)

@@ -9,12 +9,13 @@
 const simulated_driver *driver;
 const char *arch_name;
 bool is_cuda;
+int driver_version;
 void *app_stream;
 kpick_device *device;
 kpick_context *context;
 long allowed_leaks;
 
-static simulated_settings settings;
+enum { SIMULATED_FAULT = 700 };
 
 static int launch_kernel(void *args, const kpick_launch *launch)
 {
@@ -22,6 +23,7 @@ static int launch_kernel(void *args, const kpick_launch *launch)
     test_kernel *kernel = launch->user;
     kernel->launches++;
     kernel->last_stream = launch->stream;
+    driver->spend(kernel->host_ns);
     return driver->launch(kernel->name, launch->stream);
 }
 
@@ -58,6 +60,12 @@ void queue_app_work(void *stream, uint64_t cost_ns)
     driver->set_device(0);
     assert_int_equal(driver->launch("the application's", stream), 0);
     driver->set_device(1);
+}
+
+void configure_driver(simulated_settings wanted)
+{
+    wanted.version = driver_version;
+    driver->configure(&wanted);
 }
 
 void replace_context(uint64_t seed)
@@ -119,7 +127,7 @@ void assert_winner(kpick_op *op, const char *impl)
 int fixture_set_up(void **state)
 {
     (void)state;
-    driver->reset(&settings);
+    driver->reset(&(simulated_settings){.version = driver_version});
     driver->set_device(1);
     allowed_leaks = 0;
     app_stream = driver->create_stream(0, false);
@@ -137,6 +145,9 @@ int fixture_tear_down(void **state)
     driver->destroy_stream(app_stream);
     simulated_counts counts = driver->counts();
     assert_string_equal(counts.first_violation, "");
+    /* A fault is the application's to see. */
+    int last_error = driver->last_error();
+    assert_int_equal(last_error, last_error == SIMULATED_FAULT ? SIMULATED_FAULT : 0);
     assert_int_equal(counts.live_events, 0);
     assert_in_range(counts.live_resources, 0, allowed_leaks);
     assert_int_equal(driver->current_device(), 1);
@@ -148,7 +159,7 @@ int run_on_each_driver(const struct CMUnitTest *tests, size_t count)
     static const struct {
         const char *arch;
         int version;
-    } drivers[] = {{"cuda", 13000}, {"hip", 50221153}, {"hip", 70051831}};
+    } drivers[] = {{"cuda", 13000}, {"hip", 50221153}, {"hip", 60342134}, {"hip", 70051831}};
     int failures = 0;
     for (size_t i = 0; i < COUNT_OF(drivers); i++) {
         printf("On a simulated %s driver, version %d\n", drivers[i].arch, drivers[i].version);
@@ -157,7 +168,7 @@ int run_on_each_driver(const struct CMUnitTest *tests, size_t count)
         if (child == 0) {
             arch_name = drivers[i].arch;
             is_cuda = strcmp(arch_name, "cuda") == 0;
-            settings.version = drivers[i].version;
+            driver_version = drivers[i].version;
             driver = simulated_load(arch_name);
             exit(!driver || _cmocka_run_group_tests(arch_name, tests, count, NULL, NULL) != 0);
         }

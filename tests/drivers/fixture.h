@@ -13,6 +13,7 @@
 extern const simulated_driver *driver;
 extern const char *arch_name;
 extern bool is_cuda;
+extern int driver_version;
 
 /* What a test starts with: a stream of the application's on device 0, adopted as `device`. The
  * thread's current device is the other one, and must stay so. */
@@ -27,6 +28,7 @@ extern long allowed_leaks;
 typedef struct {
     const char *name;
     uint64_t cost_ns;
+    uint64_t host_ns; /* of work before its launch */
     int fault;
     uint32_t flags;
     atomic_long launches;
@@ -40,6 +42,7 @@ kpick_op *create_op(kpick_device *on, const char *name, kpick_policy policy);
 kpick_op *create_pair(kpick_policy policy, test_kernel *first, test_kernel *second);
 
 void queue_app_work(void *stream, uint64_t cost_ns);
+void configure_driver(simulated_settings wanted); /* keeps the version */
 void replace_context(uint64_t seed);
 kpick_device *adopt(int index, void *stream);
 void *stream_of(const kpick_device *of);

@@ -4,8 +4,10 @@
  * Make a test depend on $(SIMULATED_DRIVERS). Then call simulated_load before kpick first asks for
  * the arch, or start a program with LD_LIBRARY_PATH=$(BUILD)/tests/drivers/simulated. For a program
  * that reads the real clock, KPICK_SIMULATED_CLOCK=real makes work take its cost in real time.
+ * KPICK_SIMULATED_EXCLUSIVE=FILE puts CUDA in exclusive-process mode, by a lock on that file.
  *
- * There are two devices, each with one context. Device memory is host memory. Any image loads as a
+ * There are two devices, each with one context. Device memory is host memory, but a memset
+ * from the start of a buffer of 4 MiB or more only takes its time. Any image loads as a
  * module, and holds a kernel of any name. Streams do not slow each other. Time passes with each
  * call, and jumps to the end of whatever a thread keeps polling. */
 #ifndef KPICK_TESTS_DRIVERS_SIMULATED_H
@@ -18,17 +20,27 @@
 #include <stdlib.h>
 
 #define SIMULATED_NEVER UINT64_MAX /* the cost of a kernel that hangs */
-enum { SIMULATED_DEVICES = 2, SIMULATED_L2_BYTES = 1 << 16, SIMULATED_MAX_PARAMETERS = 256 };
+enum { SIMULATED_DEVICES = 2, SIMULATED_MAX_PARAMETERS = 256 };
+/* HIP's device, like an MI300X, has a larger cache behind the L2 that it reports. */
+enum { SIMULATED_L2_BYTES = 4 << 20, SIMULATED_HIDDEN_CACHE_BYTES = 256 << 20 };
 
 /* Zero always means the default. */
 typedef struct {
-    uint64_t launch_ns; /* what a launch costs the calling thread; 4 us */
+    uint64_t launch_ns;     /* what a launch or a memset costs the calling thread; 4 us */
+    uint64_t record_ns;     /* and what recording an event does */
+    uint64_t timer_step_ns; /* events read a clock that moves in such steps */
+    uint64_t bytes_per_ns;  /* of a memset; 2,000 */
+    /* Kernels take 3 times as long on a cold device, and speed up over this much busy time. It is
+     * cold again after 200 ms idle. */
+    uint64_t ramp_ns;
     /* Another process has the device for every other slice, from this time. 0: none does. */
     uint64_t slice_ns;
     uint64_t slice_phase_ns;
     int version;   /* as the vendor encodes it; CUDA 13.0 or HIP 6.3 */
     int init_code; /* what initialising gives */
     bool refuses_events, refuses_memory, refuses_streams;
+    size_t most_bytes;   /* larger allocations are refused */
+    int refused_modules; /* so many loads fail, as they do for another GPU's code */
 } simulated_settings;
 
 typedef struct {
@@ -47,7 +59,8 @@ typedef struct {
     void (*run)(const simulated_launch *launch);
     uint64_t (*cost_of)(const simulated_launch *launch); /* NULL: cost_ns */
     uint64_t cost_ns;
-    int fault; /* a sticky code, such as 700, that the device gives from the kernel's end */
+    bool keeps_time; /* it takes its cost even on a cold device */
+    int fault;       /* a sticky code, such as 700, that the device gives from the kernel's end */
     void *user;
 } simulated_kernel;
 
@@ -56,12 +69,16 @@ typedef struct {
     long violations; /* of the documented rules */
     char first_violation[160];
     long initialisations;
-    long launches;       /* that were not captured */
-    long event_calls;    /* of any kind */
-    long waits;          /* synchronising calls, and polls that went on until the clock jumped */
-    long cleared_bytes;  /* by memsets */
-    long live_events;    /* at this moment */
-    long live_resources; /* events, streams, allocations, modules and holds on primary contexts */
+    long launches;      /* that were not captured */
+    long event_calls;   /* of any kind */
+    long waits;         /* synchronising calls, and polls that went on until the clock jumped */
+    long cleared_bytes; /* by memsets */
+    long flushes;       /* memsets of twice the last cache, or more */
+    long filler_ns;     /* that kpick's own kernel was asked to take; it counts as no launch */
+    long created_events;
+    long untimed_records; /* of events with timing off */
+    long live_events;     /* at this moment */
+    long live_resources;  /* events, streams, allocations, modules and holds on primary contexts */
 } simulated_counts;
 
 typedef struct {
@@ -72,6 +89,7 @@ typedef struct {
     simulated_counts (*counts)(void);
     uint64_t (*now_ns)(void *unused); /* fits kpick_context_options.now_ns */
     void (*spend)(uint64_t host_ns);
+    int (*last_error)(void); /* as hipGetLastError, which clears it; 0 on CUDA */
 
     /* What an application does, in the same words for both archs. */
     void *(*context_of)(int device); /* the CUcontext */

@@ -17,6 +17,8 @@ typedef CUcontext cuda_context;
 typedef CUstream cuda_stream;
 typedef CUevent cuda_event;
 typedef CUdevice_attribute cuda_attribute;
+typedef CUmodule cuda_module;
+typedef CUfunction cuda_function;
 typedef CUstreamCaptureStatus cuda_capture_status;
 typedef CUstreamCaptureMode cuda_capture_mode;
 #endif
@@ -63,6 +65,8 @@ TEST(cuda_constants_match_the_header)
     assert_int_equal(CAPTURE_STATUS_NONE, CU_STREAM_CAPTURE_STATUS_NONE);
     assert_int_equal(CAPTURE_MODE_RELAXED, CU_STREAM_CAPTURE_MODE_RELAXED);
     assert_int_equal(EVENT_FLAGS_DEFAULT, CU_EVENT_DEFAULT);
+    assert_int_equal(EVENT_FLAGS_UNTIMED, CU_EVENT_DISABLE_TIMING);
+    assert_int_equal(DRIVER_NO_MEMORY, CUDA_ERROR_OUT_OF_MEMORY);
     assert_int_equal(STREAM_FLAGS_DEFAULT, CU_STREAM_DEFAULT);
     assert_int_equal(CUDA_MULTIPROCESSORS, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
     assert_int_equal(CUDA_L2_BYTES, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);

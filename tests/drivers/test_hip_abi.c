@@ -51,8 +51,9 @@ TEST(hip_constants_match_the_header)
     assert_int_equal(CAPTURE_STATUS_NONE, hipStreamCaptureStatusNone);
     assert_int_equal(CAPTURE_MODE_RELAXED, hipStreamCaptureModeRelaxed);
     assert_int_equal(EVENT_FLAGS_DEFAULT, hipEventDefault);
+    assert_int_equal(EVENT_FLAGS_UNTIMED, hipEventDisableTiming);
+    assert_int_equal(DRIVER_NO_MEMORY, hipErrorOutOfMemory);
     assert_int_equal(STREAM_FLAGS_DEFAULT, hipStreamDefault);
-    assert_int_equal(HIP_L2_BYTES, hipDeviceAttributeL2CacheSize);
     assert_int_equal(HIP_CAPABILITY_MAJOR, hipDeviceAttributeComputeCapabilityMajor);
     assert_int_equal(HIP_CAPABILITY_MINOR, hipDeviceAttributeComputeCapabilityMinor);
     assert_int_equal(HIP_MULTIPROCESSORS, hipDeviceAttributeMultiprocessorCount);

@@ -48,6 +48,49 @@ TEST(trials_left_pending_are_collected_after_the_capture)
     assert_winner(op, "fast");
 }
 
+/* Leaves trials pending on a new stream. */
+static void *start_race_on_another_stream(kpick_op *op)
+{
+    void *other = driver->create_stream(0, false);
+    queue_app_work(other, 1 * MS);
+    for (int calls = 0; calls < 2; calls++)
+        assert_ok(kpick_call_on(op, NULL, NULL, other));
+    return other;
+}
+
+TEST(collecting_a_streams_trials_leaves_its_capture_whole)
+{
+    kpick_op *op = create_slow_and_fast((kpick_policy){0}, 0);
+    void *other = start_race_on_another_stream(op);
+    driver->begin_capture(other);
+    call_until_final(op, NULL);
+    assert_int_equal(driver->end_capture(other), 0);
+    driver->destroy_stream(other);
+}
+
+TEST(trials_are_collected_after_their_stream_is_destroyed)
+{
+    kpick_op *op = create_slow_and_fast((kpick_policy){0}, 0);
+    driver->destroy_stream(start_race_on_another_stream(op));
+    call_until_final(op, NULL);
+    assert_winner(op, "fast");
+}
+
+TEST(an_adopted_device_may_be_closed_after_its_stream_is_destroyed)
+{
+    void *stream = driver->create_stream(0, false);
+    kpick_device *adopted = adopt(0, stream);
+    kpick_op *op = create_op(adopted, "op", (kpick_policy){0});
+    slow = (test_kernel){.name = "slow", .cost_ns = 200 * US};
+    add_kernel(op, &slow);
+    fast = (test_kernel){.name = "fast", .cost_ns = 20 * US};
+    add_kernel(op, &fast);
+    assert_ok(kpick_tune(op, NULL, NULL));
+    driver->destroy_stream(stream);
+    kpick_op_destroy(op);
+    kpick_device_close(adopted);
+}
+
 TEST(an_impl_unsafe_to_capture_wins_but_is_never_captured)
 {
     kpick_op *op = create_slow_and_fast((kpick_policy){0}, KPICK_IMPL_UNSAFE_TO_CAPTURE);
@@ -153,6 +196,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         DRIVER_TEST(a_capture_gets_the_default_and_later_the_winner),
         DRIVER_TEST(trials_left_pending_are_collected_after_the_capture),
+        DRIVER_TEST(collecting_a_streams_trials_leaves_its_capture_whole),
+        DRIVER_TEST(trials_are_collected_after_their_stream_is_destroyed),
+        DRIVER_TEST(an_adopted_device_may_be_closed_after_its_stream_is_destroyed),
         DRIVER_TEST(an_impl_unsafe_to_capture_wins_but_is_never_captured),
         DRIVER_TEST(tuning_and_waiting_refuse_a_capture_and_leave_it_whole),
         DRIVER_TEST(the_default_stream_is_left_alone_while_a_blocking_one_is_captured),

@@ -11,7 +11,8 @@ static kpick_op *create_on_opened_device(kpick_policy policy, test_kernel *first
 {
     kpick_device_close(device);
     assert_ok(kpick_device_open(arch_name, &device));
-    allowed_leaks = is_cuda + 1 + !!(policy.flags & KPICK_POLICY_FLUSH_CACHES);
+    /* The context, the stream, and what filling and flushing use. */
+    allowed_leaks = is_cuda + 2 + !!(policy.flags & KPICK_POLICY_FLUSH_CACHES);
     return create_pair(policy, first, second);
 }
 
@@ -64,13 +65,14 @@ TEST(the_applications_hang_is_no_impls)
 
 TEST(work_that_ends_after_a_timeout_leaks_nothing)
 {
+    long before = driver->counts().live_resources;
     kpick_device *opened;
     assert_ok(kpick_device_open(arch_name, &opened));
     queue_app_work(stream_of(opened), 50 * MS);
     assert_refused(kpick_device_wait(opened, NULL, 1), KPICK_ERROR_TIMEOUT, "not finished");
     assert_ok(kpick_device_wait(opened, NULL, 0));
     kpick_device_close(opened);
-    assert_int_equal(driver->counts().live_resources, 1);
+    assert_int_equal(driver->counts().live_resources, before);
 }
 
 static void assert_lost_and_nobody_blamed(kpick_op *op, kpick_status status)
@@ -135,25 +137,44 @@ TEST(calls_are_served_while_the_driver_refuses_events_or_memory)
     test_kernel fast = {.name = "fast", .cost_ns = 20 * US};
     kpick_op *op = create_pair((kpick_policy){.flags = KPICK_POLICY_FLUSH_CACHES}, &slow, &fast);
     for (size_t i = 0; i < COUNT_OF(refusals); i++) {
-        driver->configure(&refusals[i]);
+        configure_driver(refusals[i]);
         for (int calls = 0; calls < 3; calls++)
             assert_ok(kpick_call(op, NULL, NULL));
         assert_int_equal(slow.launches + fast.launches, 3 * (i + 1));
+        assert_int_equal(driver->last_error(), 0);
     }
-    driver->configure(NULL);
+    configure_driver((simulated_settings){0});
     call_until_final(op, NULL);
     assert_winner(op, "fast");
     driver->spend(1000 * MS);
 }
 
+TEST(the_applications_last_error_outlasts_a_race_where_the_runtime_keeps_it)
+{
+    /* CUDA's driver has no last error, and before ROCm 7 every call overwrites it. */
+    bool is_kept = driver_version >= 70000000;
+    int (*allocate)(void **, size_t) = (int (*)(void **, size_t))kpick_device_function(
+        device, is_cuda ? "cuMemAlloc_v2" : "hipMalloc");
+    configure_driver((simulated_settings){.refuses_memory = true});
+    void *memory;
+    int code = allocate(&memory, 1);
+    configure_driver((simulated_settings){0});
+    test_kernel slow = {.name = "slow", .cost_ns = 200 * US};
+    test_kernel fast = {.name = "fast", .cost_ns = 20 * US};
+    call_until_final(create_pair((kpick_policy){0}, &slow, &fast), NULL);
+    assert_int_not_equal(code, 0);
+    assert_int_equal(driver->last_error(), is_kept ? code : 0);
+    driver->spend(1 * MS);
+}
+
 TEST(a_refusal_is_reported_and_loses_nothing)
 {
     kpick_device *opened;
-    driver->configure(&(simulated_settings){.refuses_streams = true, .refuses_events = true});
+    configure_driver((simulated_settings){.refuses_streams = true, .refuses_events = true});
     assert_refused(kpick_device_open(arch_name, &opened), KPICK_ERROR_DRIVER, "creating a stream");
     assert_null(opened);
     assert_refused(kpick_device_wait(device, NULL, 0), KPICK_ERROR_DRIVER, "lack of memory (2)");
-    driver->configure(NULL);
+    configure_driver((simulated_settings){0});
     assert_ok(kpick_device_wait(device, NULL, 0));
 }
 
@@ -170,6 +191,7 @@ int main(void)
         DRIVER_TEST(the_applications_fault_blames_no_racing_impl),
         DRIVER_TEST(the_applications_fault_blames_no_winner),
         DRIVER_TEST(calls_are_served_while_the_driver_refuses_events_or_memory),
+        DRIVER_TEST(the_applications_last_error_outlasts_a_race_where_the_runtime_keeps_it),
         DRIVER_TEST(a_refusal_is_reported_and_loses_nothing),
     };
     return run_on_each_driver(tests, COUNT_OF(tests));

@@ -42,7 +42,7 @@ static void race_under_disturbance(kpick_policy policy, bool live)
         simulated_settings settings = {.launch_ns = seed % 3 ? 4 * US : 450 * US};
         settings.slice_ns = 1 * MS + random_below(&random, 2 * MS);
         settings.slice_phase_ns = random_below(&random, 6 * MS);
-        driver->configure(&settings);
+        configure_driver(settings);
         replace_context(seed);
 
         SLOW_AND_FAST;
@@ -185,16 +185,25 @@ TEST(a_flush_comes_before_each_trial_and_is_not_timed)
 {
     for (int wall = 0; wall < 2; wall++) {
         SLOW_AND_FAST;
-        long cleared_before = driver->counts().cleared_bytes;
+        long flushes_before = driver->counts().flushes;
         kpick_policy policy = {
             .clock = wall, .flags = KPICK_POLICY_FLUSH_CACHES, .active_trials = 5};
         kpick_op *op = create_pair(policy, &slow, &fast);
         assert_ok(kpick_tune(op, NULL, NULL));
         assert_ok(kpick_call(op, NULL, NULL));
-        assert_int_equal(driver->counts().cleared_bytes - cleared_before, 10 * SIMULATED_L2_BYTES);
+        assert_int_equal(driver->counts().flushes - flushes_before, 10);
         assert_in_range(evidence_of(op, "fast").estimate_ns, 20 * US, 26 * US);
         kpick_op_destroy(op);
     }
+}
+
+TEST(waits_share_one_event)
+{
+    SLOW_AND_FAST;
+    assert_ok(kpick_tune(create_pair(by_wall, &slow, &fast), NULL, NULL));
+    assert_int_equal(driver->counts().created_events, 1);
+    /* From ROCm 6 only an event with timing on can be polled safely. */
+    assert_int_equal(driver->counts().untimed_records > 0, is_cuda || driver_version < 60000000);
 }
 
 TEST(only_trials_are_marked_and_only_when_asked)
@@ -291,6 +300,7 @@ int main(void)
         DRIVER_TEST(the_stream_may_differ_per_call),
         DRIVER_TEST(a_host_impl_races_a_kernel_by_wall_clock),
         DRIVER_TEST(a_flush_comes_before_each_trial_and_is_not_timed),
+        DRIVER_TEST(waits_share_one_event),
         DRIVER_TEST(only_trials_are_marked_and_only_when_asked),
         DRIVER_TEST(two_devices_decide_apart),
         DRIVER_TEST(threads_share_an_op_and_its_events),

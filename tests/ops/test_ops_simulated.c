@@ -64,6 +64,13 @@ static void *own_stream(const kpick_device *device)
     return hip.stream;
 }
 
+/* The device keeps the events of its waits. */
+static long resources_but_events(void)
+{
+    simulated_counts counts = driver->counts();
+    return counts.live_resources - counts.live_events;
+}
+
 static void what_a_hung_kernel_may_use_is_kept(void **state)
 {
     kpick_device *device = device_or_skip(state);
@@ -75,10 +82,10 @@ static void what_a_hung_kernel_may_use_is_kept(void **state)
     driver->set_device(0);
     assert_int_equal(kpick_device_wait(device, NULL, 1000), KPICK_ERROR_TIMEOUT);
 
-    long before = driver->counts().live_resources;
+    long before = resources_but_events();
     kpick_set_error(KPICK_ERROR_INVALID, "an earlier failure");
     gpu_kernel_free(kernel);
-    assert_int_equal(driver->counts().live_resources, before);
+    assert_int_equal(resources_but_events(), before);
     assert_string_equal(kpick_last_error(), "an earlier failure");
 }
 
@@ -93,9 +100,9 @@ static void a_kernel_used_on_another_stream_stays_loaded(void **state)
     assert_true(force_impl(&on, 0));
     assert_ok(kpick_call_on(on.op, &args.n, &args, stream));
 
-    long before = driver->counts().live_resources;
+    long before = resources_but_events();
     kpick_context_destroy(on.context);
-    assert_int_equal(driver->counts().live_resources, before - unused);
+    assert_int_equal(resources_but_events(), before - unused);
     assert_ok(kpick_device_wait(on.device, stream, 0));
     assert_true(value == 6);
     driver->destroy_stream(stream);

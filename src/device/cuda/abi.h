@@ -28,6 +28,12 @@
     X(cuEventRecord, cuEventRecord, (cuda_event, cuda_stream))                                     \
     X(cuEventQuery, cuEventQuery, (cuda_event))                                                    \
     X(cuEventDestroy, cuEventDestroy_v2, (cuda_event))                                             \
+    X(cuModuleLoadData, cuModuleLoadData, (cuda_module *, const void *))                           \
+    X(cuModuleUnload, cuModuleUnload, (cuda_module))                                               \
+    X(cuModuleGetFunction, cuModuleGetFunction, (cuda_function *, cuda_module, const char *))      \
+    X(cuLaunchKernel, cuLaunchKernel,                                                              \
+      (cuda_function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,        \
+       cuda_stream, void **, void **))                                                             \
     X(cuMemAlloc, cuMemAlloc_v2, (unsigned long long *, size_t))                                   \
     X(cuMemFree, cuMemFree_v2, (unsigned long long))                                               \
     X(cuMemsetD8Async, cuMemsetD8Async, (unsigned long long, unsigned char, size_t, cuda_stream))

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "device/cuda/driver.h"
+#include "device/cuda/filler.h"
 #include "device/cuda/nvtx.h"
 #include "device/streams/streams.h"
 #include "support/error.h"
@@ -17,6 +18,7 @@ typedef struct {
     cuda_context context;
     int handle;         /* the CUdevice */
     bool holds_primary; /* kpick retained the context */
+    cuda_filler filler;
 } cuda_device;
 
 static kpick_status enter(kpick_device *base, uintptr_t *pushed)
@@ -55,6 +57,21 @@ static void range_pop(kpick_device *base, const device_pass *pass)
     nvtx_pop();
 }
 
+/* Memsets serve where the driver has no compiler, though they evict the caches. */
+static double fill(kpick_device *base, const device_pass *pass, double wanted_ns)
+{
+    const cuda_filler *filler = &((cuda_device *)base)->filler;
+    if (!filler->function)
+        return streams_fill(base, pass, wanted_ns);
+    int code = cuda_filler_launch(filler, pass->stream, (uint64_t)wanted_ns);
+    return code == DRIVER_OK ? wanted_ns : 0;
+}
+
+static void unload_filler(stream_device *device)
+{
+    cuda_filler_unload(&((cuda_device *)device)->filler);
+}
+
 static void release_primary(int handle)
 {
     int mode = driver_relax_capture(&cuda.driver);
@@ -66,14 +83,14 @@ static void destroy(kpick_device *base)
 {
     cuda_device *device = (cuda_device *)base;
     /* The last release resets the context, which waits for its work. */
-    if (streams_release(&device->streams) && device->holds_primary)
+    if (streams_release(&device->streams, unload_filler) && device->holds_primary)
         release_primary(device->handle);
     free(device);
 }
 
 static const device_table table = {
-    STREAMS_TABLE_ENTRIES,    .enter = enter,         .leave = leave,
-    .range_push = range_push, .range_pop = range_pop, .destroy = destroy,
+    STREAMS_TABLE_ENTRIES,  .enter = enter,     .leave = leave, .range_push = range_push,
+    .range_pop = range_pop, .destroy = destroy, .fill = fill,
 };
 
 static kpick_status create(uint32_t index, int handle, cuda_context context, cuda_stream stream,
@@ -106,6 +123,11 @@ static kpick_status create(uint32_t index, int handle, cuda_context context, cud
     streams_init(&device->streams, &cuda.driver, l2_bytes);
     device->context = context;
     device->handle = handle;
+    /* Now, since loading may wait for the device, which a live call must not. */
+    if (cuda.cuCtxPushCurrent(context) == DRIVER_OK) {
+        device->filler = cuda_filler_load();
+        pop_context();
+    }
     *out = device;
     return KPICK_OK;
 }

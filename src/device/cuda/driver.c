@@ -56,6 +56,7 @@ static void find_functions(stream_driver *driver)
     CUDA_FUNCTIONS_WITH_FALLBACK(REQUIRE_EITHER)
 
     driver->timer_event_flags = EVENT_FLAGS_DEFAULT;
+    driver->wait_event_flags = EVENT_FLAGS_UNTIMED;
     driver->stream_create = cuda.cuStreamCreate;
     driver->stream_destroy = cuda.cuStreamDestroy;
     driver->stream_is_capturing = cuda.cuStreamIsCapturing;

@@ -5,7 +5,7 @@
 #include "device/cuda/abi.h"
 #include "device/streams/driver.h"
 
-typedef void *cuda_context, *cuda_stream, *cuda_event;
+typedef void *cuda_context, *cuda_stream, *cuda_event, *cuda_module, *cuda_function;
 typedef int cuda_result, cuda_attribute, cuda_capture_status, cuda_capture_mode;
 
 typedef struct {

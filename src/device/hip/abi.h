@@ -8,6 +8,7 @@
 #define HIP_FUNCTIONS(X)                                                                           \
     X(hip_result, hipRuntimeGetVersion, (int *))                                                   \
     X(const char *, hipGetErrorName, (hip_result))                                                 \
+    X(hip_result, hipGetLastError, (void))                                                         \
     X(hip_result, hipGetDeviceCount, (int *))                                                      \
     X(hip_result, hipGetDevice, (int *))                                                           \
     X(hip_result, hipSetDevice, (int))                                                             \
@@ -36,7 +37,6 @@
     X(hipErrorLaunchFailure, 719)
 
 enum {
-    HIP_L2_BYTES = 19,
     HIP_CAPABILITY_MAJOR = 23,
     HIP_CAPABILITY_MINOR = 61,
     HIP_MULTIPROCESSORS = 63,

@@ -20,13 +20,13 @@ static kpick_status enter(kpick_device *base, uintptr_t *previous)
     *previous = (uintptr_t)current;
     if (code == DRIVER_OK && *previous != base->info.index)
         code = hip.hipSetDevice((int)base->info.index);
-    return streams_status(stream_device_of(base), "making the device current", code);
+    return streams_status(stream_device_of(base), "making the device current", hip_tidy(code));
 }
 
 static void leave(kpick_device *base, uintptr_t previous)
 {
     if (previous != base->info.index)
-        hip.hipSetDevice((int)previous);
+        hip_tidy(hip.hipSetDevice((int)previous));
 }
 
 static void range_push(kpick_device *base, const device_pass *pass, const char *label)
@@ -43,19 +43,19 @@ static void range_pop(kpick_device *base, const device_pass *pass)
 
 static void destroy(kpick_device *base)
 {
-    streams_release(stream_device_of(base));
+    streams_release(stream_device_of(base), NULL);
     free(base);
 }
 
 static const device_table table = {
-    STREAMS_TABLE_ENTRIES,    .enter = enter,         .leave = leave,
-    .range_push = range_push, .range_pop = range_pop, .destroy = destroy,
+    STREAMS_TABLE_ENTRIES,  .enter = enter,     .leave = leave,       .range_push = range_push,
+    .range_pop = range_pop, .destroy = destroy, .fill = streams_fill,
 };
 
 static kpick_status create(int index, hip_stream stream, kpick_device **out)
 {
     char model[160] = "";
-    int major = 0, minor = 0, compute_units = 0, l2_bytes = 0;
+    int major = 0, minor = 0, compute_units = 0;
     int code = hip.hipDeviceGetName(model, sizeof model - 1, index);
     if (code == DRIVER_OK)
         code = hip.hipDeviceGetAttribute(&major, HIP_CAPABILITY_MAJOR, index);
@@ -63,9 +63,7 @@ static kpick_status create(int index, hip_stream stream, kpick_device **out)
         code = hip.hipDeviceGetAttribute(&minor, HIP_CAPABILITY_MINOR, index);
     if (code == DRIVER_OK)
         code = hip.hipDeviceGetAttribute(&compute_units, HIP_MULTIPROCESSORS, index);
-    if (code == DRIVER_OK)
-        code = hip.hipDeviceGetAttribute(&l2_bytes, HIP_L2_BYTES, index);
-    if (code != DRIVER_OK)
+    if (hip_tidy(code) != DRIVER_OK)
         return driver_failure(&hip.driver, "describing a HIP device", code);
 
     const char *name = model[0] ? model : "AMD GPU";
@@ -81,7 +79,8 @@ static kpick_status create(int index, hip_stream stream, kpick_device **out)
     kpick_device_info info = {KPICK_ARCH_HIP, (uint32_t)index, .name = name, .identity = identity,
                               .event_resolution_ns = EVENT_RESOLUTION_NS};
     device_init(&device->base, &table, &info, stream);
-    streams_init(device, &hip.driver, l2_bytes);
+    /* The runtime reports only L2, and most AMD GPUs have a far larger cache behind it. */
+    streams_init(device, &hip.driver, 0);
     *out = &device->base;
     return KPICK_OK;
 }
@@ -118,7 +117,7 @@ kpick_status kpick_hip_adopt(const kpick_hip_handles *handles, kpick_device **ou
                          given.device, count - 1);
 
     int index = (int)given.device;
-    int code = handles ? DRIVER_OK : hip.hipGetDevice(&index);
+    int code = handles ? DRIVER_OK : hip_tidy(hip.hipGetDevice(&index));
     if (code != DRIVER_OK)
         return driver_failure(&hip.driver, "finding the current device", code);
     return create(index, given.stream, out);

@@ -7,27 +7,47 @@
 
 hip_api hip;
 
-static int allocate_memory(device_memory *memory, size_t bytes)
+static bool version_reaches(int major, int minor)
 {
-    return hip.hipMalloc(&memory->pointer, bytes);
+    return hip.driver.version >= major * HIP_MAJOR_UNIT + minor * HIP_MINOR_UNIT;
 }
 
-static int clear_memory(device_memory memory, size_t bytes, void *stream)
+int hip_tidy(int code)
 {
-    return hip.hipMemsetAsync(memory.pointer, 0, bytes, stream);
+    /* From ROCm 7 "not ready" is not kept, and what is there is the application's. */
+    if (code != DRIVER_OK && !(code == DRIVER_NOT_READY && version_reaches(7, 0)))
+        hip.hipGetLastError();
+    return code;
 }
 
-static int free_memory(device_memory memory)
-{
-    return hip.hipFree(memory.pointer);
-}
+#define TIDY(name, parameters, call)                                                               \
+    static int name parameters                                                                     \
+    {                                                                                              \
+        return hip_tidy(hip.call);                                                                 \
+    }
 
-/* Early ROCm 7 lets hipEventQuery break another thread's capture, even in relaxed mode. The time
- * from an event to itself is "not ready" just as long, and has no such check. */
+TIDY(create_stream, (void **stream, unsigned flags), hipStreamCreateWithFlags(stream, flags))
+TIDY(destroy_stream, (void *stream), hipStreamDestroy(stream))
+TIDY(is_capturing, (void *stream, int *status), hipStreamIsCapturing(stream, status))
+TIDY(exchange_capture_mode, (int *mode), hipThreadExchangeStreamCaptureMode(mode))
+TIDY(create_event, (void **event, unsigned flags), hipEventCreateWithFlags(event, flags))
+TIDY(record_event, (void *event, void *stream), hipEventRecord(event, stream))
+TIDY(query_event, (void *event), hipEventQuery(event))
+TIDY(time_between, (float *ms, void *start, void *stop), hipEventElapsedTime(ms, start, stop))
+TIDY(destroy_event, (void *event), hipEventDestroy(event))
+TIDY(allocate_memory, (device_memory * memory, size_t bytes), hipMalloc(&memory->pointer, bytes))
+TIDY(clear_memory, (device_memory memory, size_t bytes, void *stream),
+     hipMemsetAsync(memory.pointer, 0, bytes, stream))
+TIDY(free_memory, (device_memory memory), hipFree(memory.pointer))
+
+/* During ROCm 6 hipEventQuery came to read the stream where the event was recorded, which may be
+ * gone, and to break a capture that has begun there since. Early ROCm 7 lets it break any thread's,
+ * even in relaxed mode. The time from an event to itself is "not ready" just as long, and does none
+ * of this, but needs an event with timing on. */
 static int query_by_elapsed_time(void *event)
 {
     float milliseconds;
-    return hip.hipEventElapsedTime(&milliseconds, event, event);
+    return time_between(&milliseconds, event, event);
 }
 
 static bool code_is_sticky(int code)
@@ -41,24 +61,21 @@ static bool code_is_sticky(int code)
     }
 }
 
-static bool version_reaches(int major, int minor)
-{
-    return hip.driver.version >= major * HIP_MAJOR_UNIT + minor * HIP_MINOR_UNIT;
-}
-
 static void share_functions(stream_driver *driver)
 {
+    bool query_is_safe = !version_reaches(6, 0);
     /* The fence flushes caches inside the timed interval. Waits keep it, so results are visible. */
     driver->timer_event_flags = version_reaches(5, 6) ? HIP_EVENT_NO_SYSTEM_FENCE : 0;
-    driver->stream_create = hip.hipStreamCreateWithFlags;
-    driver->stream_destroy = hip.hipStreamDestroy;
-    driver->stream_is_capturing = hip.hipStreamIsCapturing;
-    driver->exchange_capture_mode = hip.hipThreadExchangeStreamCaptureMode;
-    driver->event_create = hip.hipEventCreateWithFlags;
-    driver->event_record = hip.hipEventRecord;
-    driver->event_query = version_reaches(7, 0) ? query_by_elapsed_time : hip.hipEventQuery;
-    driver->event_elapsed = hip.hipEventElapsedTime;
-    driver->event_destroy = hip.hipEventDestroy;
+    driver->wait_event_flags = query_is_safe ? EVENT_FLAGS_UNTIMED : EVENT_FLAGS_DEFAULT;
+    driver->stream_create = create_stream;
+    driver->stream_destroy = destroy_stream;
+    driver->stream_is_capturing = is_capturing;
+    driver->exchange_capture_mode = exchange_capture_mode;
+    driver->event_create = create_event;
+    driver->event_record = record_event;
+    driver->event_query = query_is_safe ? query_event : query_by_elapsed_time;
+    driver->event_elapsed = time_between;
+    driver->event_destroy = destroy_event;
     driver->memory_allocate = allocate_memory;
     driver->memory_clear = clear_memory;
     driver->memory_free = free_memory;
@@ -82,9 +99,9 @@ static void load(void)
 
     /* Not hipInit, whose code for "no device" differs between versions. */
     int count = 0;
-    int code = hip.hipGetDeviceCount(&count);
+    int code = hip_tidy(hip.hipGetDeviceCount(&count));
     if (code == DRIVER_OK)
-        code = hip.hipRuntimeGetVersion(&driver->version);
+        code = hip_tidy(hip.hipRuntimeGetVersion(&driver->version));
     share_functions(driver);
 
     if (code == DRIVER_NO_DEVICE || (code == DRIVER_OK && count < 1))

@@ -19,4 +19,8 @@ typedef struct {
 /* To be read only after hip_count has succeeded. */
 extern hip_api hip;
 
+/* Takes a call's code and gives it back. The runtime keeps a failure for the application's next
+ * hipGetLastError, so every call that can fail passes through this. */
+int hip_tidy(int code);
+
 #endif

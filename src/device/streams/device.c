@@ -1,18 +1,19 @@
-/* A device's life, its failures, and what it owns: a stream and the buffer that flushes L2. */
+/* A device's life, its failures, and what it owns. */
 #include <string.h>
 
 #include "device/streams/streams.h"
 #include "support/library.h"
 
-enum { UNKNOWN_L2_BYTES = 64 << 20 };
+/* The largest that is known: an MI300X's. */
+enum { UNKNOWN_CACHE_BYTES = 256 << 20 };
 static const uint64_t closing_timeout_ns = 2000000000;
 
-void streams_init(stream_device *device, const stream_driver *driver, int l2_bytes)
+void streams_init(stream_device *device, const stream_driver *driver, int cache_bytes)
 {
     device->driver = driver;
-    device->l2_bytes = l2_bytes > 0 ? (size_t)l2_bytes : UNKNOWN_L2_BYTES;
+    device->cache_bytes = cache_bytes > 0 ? (size_t)cache_bytes : UNKNOWN_CACHE_BYTES;
     pthread_mutex_init(&device->pool_mutex, NULL);
-    pthread_mutex_init(&device->flush_mutex, NULL);
+    pthread_mutex_init(&device->scratch_mutex, NULL);
 }
 
 kpick_status streams_create_own(stream_device *device)
@@ -51,30 +52,6 @@ stream_kind streams_kind(kpick_device *base, void *stream)
     return device->driver->code_is_sticky(code) ? STREAM_LIVE : STREAM_CAPTURING;
 }
 
-static int allocate_flush_buffer(stream_device *device)
-{
-    int code = DRIVER_OK;
-    pthread_mutex_lock(&device->flush_mutex);
-    if (!device->has_flush_buffer) {
-        int mode = driver_relax_capture(device->driver);
-        code = device->driver->memory_allocate(&device->flush_buffer, device->l2_bytes);
-        driver_restore_capture(device->driver, mode);
-        device->has_flush_buffer = code == DRIVER_OK;
-    }
-    pthread_mutex_unlock(&device->flush_mutex);
-    return code;
-}
-
-kpick_status streams_flush_l2(kpick_device *base, const device_pass *pass)
-{
-    stream_device *device = stream_device_of(base);
-    int code = allocate_flush_buffer(device);
-    if (code != DRIVER_OK)
-        return streams_status(device, "allocating the buffer that flushes L2", code);
-    code = device->driver->memory_clear(device->flush_buffer, device->l2_bytes, pass->stream);
-    return streams_status(device, "flushing L2", code);
-}
-
 kpick_function streams_function(kpick_device *base, const char *name)
 {
     return library_function(stream_device_of(base)->driver->library, name);
@@ -83,25 +60,34 @@ kpick_function streams_function(kpick_device *base, const char *name)
 /* As far as kpick has seen: the application's other streams are out of its sight. */
 static bool work_has_ended(stream_device *device)
 {
-    void *overdue = device->overdue_event;
+    void *overdue = device->overdue_event, *stream = device->base.stream;
     if (overdue && device->driver->event_query(overdue) == DRIVER_NOT_READY)
         return false;
-    void *stream = device->base.stream;
-    if (streams_kind(&device->base, stream) != STREAM_LIVE)
+    uint64_t deadline_ns = device_deadline(closing_timeout_ns);
+    /* Filler is always followed by a timer, so it needs no look at a stream that may be gone. */
+    if ((device->owns_stream || device->flushed.bytes) &&
+        (streams_kind(&device->base, stream) != STREAM_LIVE ||
+         streams_drain(device, stream, deadline_ns) == DRIVER_NOT_READY))
         return false;
-    return streams_drain(device, stream, device_deadline(closing_timeout_ns)) != DRIVER_NOT_READY &&
-           !streams_timers_pending(device);
+    return streams_timers_end(device, deadline_ns);
 }
 
-static bool release_in_driver(stream_device *device)
+static bool release_in_driver(stream_device *device, void (*release_own)(stream_device *device))
 {
     const stream_driver *driver = device->driver;
     int mode = driver_relax_capture(driver);
     /* Freeing memory waits for the whole device, and HIP waits to destroy a stream. */
-    bool ended = !(device->owns_stream || device->has_flush_buffer) || work_has_ended(device);
-    if (ended && device->has_flush_buffer)
-        driver->memory_free(device->flush_buffer);
+    bool ended = work_has_ended(device);
+    if (ended && device->flushed.bytes)
+        driver->memory_free(device->flushed.memory);
+    if (ended && device->filled.bytes)
+        driver->memory_free(device->filled.memory);
+    if (ended && release_own)
+        release_own(device);
     streams_timers_destroy(device, true);
+    for (size_t i = 0; i < SPARE_WAIT_EVENTS; i++)
+        if (device->wait_events[i])
+            driver->event_destroy(device->wait_events[i]);
     if (device->overdue_event)
         driver->event_destroy(device->overdue_event);
     if (ended && device->owns_stream)
@@ -110,18 +96,20 @@ static bool release_in_driver(stream_device *device)
     return ended;
 }
 
-bool streams_release(stream_device *device)
+bool streams_release(stream_device *device, void (*release_own)(stream_device *device))
 {
     kpick_device *base = &device->base;
+    if (device->gauge)
+        streams_timer_release(base, device->gauge);
     bool ended = true;
     uintptr_t saved = 0;
     if (base->table->enter(base, &saved) == KPICK_OK) {
-        ended = release_in_driver(device);
+        ended = release_in_driver(device, release_own);
         base->table->leave(base, saved);
     } else {
         streams_timers_destroy(device, false);
     }
     pthread_mutex_destroy(&device->pool_mutex);
-    pthread_mutex_destroy(&device->flush_mutex);
+    pthread_mutex_destroy(&device->scratch_mutex);
     return ended;
 }

@@ -5,6 +5,7 @@
 #include "support/error.h"
 #include "support/library.h"
 #include "support/lock.h"
+#include "support/monotonic.h"
 
 bool driver_open(stream_driver *driver, const char *const *names)
 {
@@ -63,4 +64,28 @@ void driver_restore_capture(const stream_driver *driver, int saved_mode)
     /* Also what a failed exchange leaves, which changed nothing. */
     if (saved_mode != CAPTURE_MODE_RELAXED)
         driver->exchange_capture_mode(&saved_mode);
+}
+
+/* Waking takes about 60 us, so naps start only once they blur a wall-clock trial by under 1.5%. */
+enum { SPIN_NS = 10000000, NAP_DIVISOR = 128, MAX_NAP_NS = 1000000 };
+
+static void nap(uint64_t waited_ns)
+{
+    uint64_t nap_ns = waited_ns / NAP_DIVISOR;
+    struct timespec length = {.tv_nsec = nap_ns < MAX_NAP_NS ? (long)nap_ns : MAX_NAP_NS};
+    nanosleep(&length, NULL);
+}
+
+int driver_poll(const stream_driver *driver, void *event, uint64_t deadline_ns)
+{
+    uint64_t began_ns = monotonic_ns();
+    for (;;) {
+        /* Read before the query, so that a thread kept off the CPU still looks once more. */
+        uint64_t now_ns = monotonic_ns();
+        int code = driver->event_query(event);
+        if (code != DRIVER_NOT_READY || now_ns >= deadline_ns)
+            return code;
+        if (now_ns - began_ns > SPIN_NS)
+            nap(now_ns - began_ns);
+    }
 }

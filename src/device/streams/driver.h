@@ -19,7 +19,7 @@ typedef struct {
     char absence[600];   /* why */
     unsigned fork_generation;
 
-    unsigned timer_event_flags;
+    unsigned timer_event_flags, wait_event_flags;
     int (*stream_create)(void **stream, unsigned flags);
     int (*stream_destroy)(void *stream);
     int (*stream_is_capturing)(void *stream, int *status);
@@ -59,5 +59,8 @@ kpick_status driver_failure(const stream_driver *driver, const char *task, int c
  */
 int driver_relax_capture(const stream_driver *driver);
 void driver_restore_capture(const stream_driver *driver, int saved_mode);
+
+/* In relaxed capture mode. Gives DRIVER_NOT_READY at the deadline, on monotonic_ns(). */
+int driver_poll(const stream_driver *driver, void *event, uint64_t deadline_ns);
 
 #endif

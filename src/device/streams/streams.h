@@ -7,21 +7,31 @@
 #include "device/device.h"
 #include "device/streams/driver.h"
 
+typedef struct {
+    device_memory memory;
+    size_t bytes; /* 0 until it is needed */
+} scratch_buffer;
+
+enum { SPARE_WAIT_EVENTS = 16 };
+
 /* Each arch's struct starts with this one. */
 typedef struct {
     kpick_device base;
     const stream_driver *driver;
     bool owns_stream;
-    size_t l2_bytes;
+    size_t cache_bytes;
     _Atomic(void *) overdue_event; /* ends the work that the latest wait to time out was for */
+    _Atomic(void *) wait_events[SPARE_WAIT_EVENTS];
 
     pthread_mutex_t pool_mutex;
     device_timer *free_timers;
     size_t timer_count;
 
-    pthread_mutex_t flush_mutex;
-    bool has_flush_buffer;
-    device_memory flush_buffer;
+    pthread_mutex_t scratch_mutex;
+    scratch_buffer flushed, filled;
+    uint64_t fills;
+    device_timer *gauge; /* around a memset, if one is out */
+    double bytes_per_ns; /* of memsets; 0 until known */
 } stream_device;
 
 static inline stream_device *stream_device_of(kpick_device *device)
@@ -31,8 +41,8 @@ static inline stream_device *stream_device_of(kpick_device *device)
 
 /* device.c */
 
-/* After device_init. An l2_bytes of 0 is unknown. */
-void streams_init(stream_device *device, const stream_driver *driver, int l2_bytes);
+/* After device_init. Takes the size of the last cache before memory, or 0 if that is unknown. */
+void streams_init(stream_device *device, const stream_driver *driver, int cache_bytes);
 
 /* Gives the device a stream of its own. */
 kpick_status streams_create_own(stream_device *device);
@@ -41,11 +51,16 @@ kpick_status streams_create_own(stream_device *device);
 kpick_status streams_status(stream_device *device, const char *task, int code);
 
 stream_kind streams_kind(kpick_device *base, void *stream);
-kpick_status streams_flush_l2(kpick_device *base, const device_pass *pass);
 kpick_function streams_function(kpick_device *base, const char *name);
 
-/* Frees all but the struct. False if work is unfinished, so that what would wait for it leaks. */
-bool streams_release(stream_device *device);
+/* Frees all but the struct. False if work is unfinished, so that what would wait for it leaks.
+ * Otherwise it calls `release_own`, which may be NULL, with the device current. */
+bool streams_release(stream_device *device, void (*release_own)(stream_device *device));
+
+/* scratch.c */
+
+kpick_status streams_flush_l2(kpick_device *base, const device_pass *pass);
+double streams_fill(kpick_device *base, const device_pass *pass, double wanted_ns);
 
 /* timers.c */
 
@@ -56,8 +71,8 @@ kpick_status streams_timer_poll(kpick_device *base, device_timer *timer, timer_s
                                 double *elapsed_ns);
 void streams_timer_release(kpick_device *base, device_timer *timer);
 
-/* In relaxed capture mode: whether work that a released timer timed is still unfinished. */
-bool streams_timers_pending(const stream_device *device);
+/* In relaxed capture mode: whether all that the released timers timed ends by the deadline. */
+bool streams_timers_end(const stream_device *device, uint64_t deadline_ns);
 
 /* Without `with_events`, for a driver that has shut down. */
 void streams_timers_destroy(stream_device *device, bool with_events);

@@ -1,5 +1,6 @@
 /* The bounded pool of event pairs. Recording an event again is safe while it is pending, so a
  * released timer is free at once. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "device/streams/streams.h"
@@ -100,16 +101,17 @@ kpick_status streams_timer_poll(kpick_device *base, device_timer *timer, timer_s
     int mode = driver_relax_capture(device->driver);
     int code = read_timer(device->driver, timer, state, &milliseconds);
     driver_restore_capture(device->driver, mode);
-    *elapsed_ns = (double)milliseconds * 1e6;
+    *elapsed_ns = round((double)milliseconds * 1e6);
     return streams_status(device, "reading an event", code);
 }
 
-bool streams_timers_pending(const stream_device *device)
+bool streams_timers_end(const stream_device *device, uint64_t deadline_ns)
 {
     for (const device_timer *timer = device->free_timers; timer; timer = timer->next_free)
-        if (timer->was_stopped && device->driver->event_query(timer->stop) == DRIVER_NOT_READY)
-            return true;
-    return false;
+        if (timer->was_stopped &&
+            driver_poll(device->driver, timer->stop, deadline_ns) == DRIVER_NOT_READY)
+            return false;
+    return true;
 }
 
 void streams_timers_destroy(stream_device *device, bool with_events)

@@ -5,44 +5,38 @@
 #include "support/monotonic.h"
 #include "support/text.h"
 
-/* Waking takes about 60 us, so naps start only once they blur a wall-clock trial by under 1.5%. */
-enum { SPIN_NS = 10000000, NAP_DIVISOR = 128, MAX_NAP_NS = 1000000 };
-
-static void nap(uint64_t waited_ns)
+/* Leaves *event NULL if it fails. */
+static int take_event(stream_device *device, void **event)
 {
-    uint64_t nap_ns = waited_ns / NAP_DIVISOR;
-    struct timespec length = {.tv_nsec = nap_ns < MAX_NAP_NS ? (long)nap_ns : MAX_NAP_NS};
-    nanosleep(&length, NULL);
+    *event = NULL;
+    for (size_t i = 0; i < SPARE_WAIT_EVENTS && !*event; i++)
+        *event = atomic_exchange(&device->wait_events[i], NULL);
+    int code =
+        *event ? DRIVER_OK : device->driver->event_create(event, device->driver->wait_event_flags);
+    *event = code == DRIVER_OK ? *event : NULL;
+    return code;
 }
 
-static int poll_until(const stream_driver *driver, void *event, uint64_t deadline_ns)
+/* Accepts NULL. */
+static void give_back_event(stream_device *device, void *event)
 {
-    uint64_t began_ns = monotonic_ns();
-    for (;;) {
-        /* Read before the query, so that a thread kept off the CPU still looks once more. */
-        uint64_t now_ns = monotonic_ns();
-        int code = driver->event_query(event);
-        if (code != DRIVER_NOT_READY || now_ns >= deadline_ns)
-            return code;
-        if (now_ns - began_ns > SPIN_NS)
-            nap(now_ns - began_ns);
-    }
+    for (size_t i = 0; i < SPARE_WAIT_EVENTS && event; i++)
+        event = atomic_exchange(&device->wait_events[i], event);
+    if (event)
+        device->driver->event_destroy(event);
 }
 
-/* You destroy *event, unless it is left NULL. */
-static int mark_and_poll(const stream_driver *driver, void *stream, uint64_t deadline_ns,
-                         void **event)
+/* You give *event back. */
+static int mark_and_poll(stream_device *device, void *stream, uint64_t deadline_ns, void **event)
 {
-    int code = driver->event_create(event, EVENT_FLAGS_DEFAULT);
-    if (code != DRIVER_OK) {
-        *event = NULL;
-        return code;
-    }
-    code = driver->event_record(*event, stream);
+    const stream_driver *driver = device->driver;
+    int code = take_event(device, event);
+    if (code == DRIVER_OK)
+        code = driver->event_record(*event, stream);
     if (code != DRIVER_OK)
         return code;
     int mode = driver_relax_capture(driver);
-    code = poll_until(driver, *event, deadline_ns);
+    code = driver_poll(driver, *event, deadline_ns);
     driver_restore_capture(driver, mode);
     return code;
 }
@@ -50,11 +44,10 @@ static int mark_and_poll(const stream_driver *driver, void *stream, uint64_t dea
 int streams_drain(stream_device *device, void *stream, uint64_t deadline_ns)
 {
     void *event;
-    int code = mark_and_poll(device->driver, stream, deadline_ns, &event);
+    int code = mark_and_poll(device, stream, deadline_ns, &event);
     if (code == DRIVER_NOT_READY)
         event = atomic_exchange(&device->overdue_event, event);
-    if (event)
-        device->driver->event_destroy(event);
+    give_back_event(device, event);
     return code;
 }
 
@@ -77,14 +70,13 @@ kpick_status streams_check(kpick_device *base, void *stream)
     void *event = NULL;
     int code;
     if (streams_kind(base, stream) == STREAM_LIVE) {
-        code = mark_and_poll(driver, stream, 0, &event);
+        code = mark_and_poll(device, stream, 0, &event);
     } else {
         /* It touches no stream, and still gives a fault that the driver has already seen. */
-        code = driver->event_create(&event, EVENT_FLAGS_DEFAULT);
+        code = driver->event_create(&event, driver->wait_event_flags);
         event = code == DRIVER_OK ? event : NULL;
     }
-    if (event)
-        driver->event_destroy(event);
+    give_back_event(device, event);
     return driver->code_is_sticky(code) ? streams_status(device, "checking the device", code)
                                         : KPICK_OK;
 }

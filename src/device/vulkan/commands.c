@@ -31,7 +31,7 @@ void vulkan_separate_runs(kpick_device *base, const device_pass *pass)
 /* Vulkan does not tell a cache's size, so this errs on the large side. */
 static VkDeviceSize flush_size(const vulkan_device *device)
 {
-    VkDeviceSize wanted = (VkDeviceSize)(device->base.info.is_software ? 32 : 256) << 20;
+    VkDeviceSize wanted = (VkDeviceSize)(device->base.info.is_software ? 32 : 512) << 20;
     VkDeviceSize affordable = vulkan_local_memory_size(device) / 16;
     return wanted < affordable ? wanted : affordable;
 }

@@ -15,7 +15,7 @@ static void reset(const simulated_settings *settings)
     engine_lock();
     timeline_clear();
     for (size_t i = 0; i < MAX_ALLOCATIONS; i++)
-        free(engine.allocations[i].bytes);
+        memory_release(&engine.allocations[i]);
     pid_t initialised_by = engine.initialised_by;
     memset(&engine, 0, sizeof engine);
     engine.initialised_by = initialised_by;
@@ -57,6 +57,13 @@ static void spend(uint64_t host_ns)
     engine_lock();
     clock_spend(host_ns);
     engine_unlock(OK);
+}
+
+static int last_error(void)
+{
+    int code = thread.last_error;
+    thread.last_error = OK;
+    return code;
 }
 
 static void *context_of(int device)
@@ -119,6 +126,7 @@ EXPORT const simulated_driver simulated_control = {
     .counts = counts,
     .now_ns = now_ns,
     .spend = spend,
+    .last_error = last_error,
     .context_of = context_of,
     .current_device = current_device,
     .set_device = set_device,

@@ -1,8 +1,28 @@
 /* The simulated libcuda.so.1. It lacks the old names of versioned functions, so that asking for one
  * fails. A CUdeviceptr is passed as the pointer that it is here. */
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include "drivers/simulated/engine.h"
 
 const bool needs_context = true;
+
+enum { COMPUTE_MODE = 20, EXCLUSIVE_PROCESS = 3 };
+
+void note_result(int code)
+{
+    (void)code;
+}
+
+/* The lock lasts until the process ends. */
+static bool is_kept_out(void)
+{
+    static int file = -1;
+    const char *path = getenv("KPICK_SIMULATED_EXCLUSIVE");
+    if (path && file < 0)
+        file = open(path, O_CREAT | O_RDWR | O_CLOEXEC, 0600);
+    return path && flock(file, LOCK_EX | LOCK_NB) != 0;
+}
 
 static int device_of_context(const void *context)
 {
@@ -33,6 +53,8 @@ static int retain_primary(void **context, int device)
 {
     if (!exists(device))
         return violation(INVALID_DEVICE, "no such device");
+    if (is_kept_out())
+        return DEVICE_UNAVAILABLE;
     engine.devices[device].holds++;
     engine.counts.live_resources++;
     return give_context(context, device);
@@ -111,7 +133,9 @@ EXPORT int cuDeviceGetName(char *name, int size, int device)
 
 EXPORT int cuDeviceGetAttribute(int *value, int attribute, int device)
 {
-    DRIVER_CALL(device_attribute(value, attribute, device, (const int[]){75, 76, 16, 38}));
+    DRIVER_CALL(attribute == COMPUTE_MODE
+                    ? give(value, getenv("KPICK_SIMULATED_EXCLUSIVE") ? EXCLUSIVE_PROCESS : 0)
+                    : device_attribute(value, attribute, device, (const int[]){75, 76, 16, 38}));
 }
 
 EXPORT int cuDevicePrimaryCtxRetain(void **context, int device)
@@ -176,8 +200,9 @@ EXPORT int cuThreadExchangeStreamCaptureMode(int *mode)
 
 EXPORT int cuEventCreate(void **handle, unsigned flags)
 {
-    DEVICE_CALL(flags ? violation(INVALID_VALUE, "event flags that are not simulated")
-                      : event_create(handle));
+    DEVICE_CALL(flags & ~(unsigned)EVENT_UNTIMED
+                    ? violation(INVALID_VALUE, "event flags that are not simulated")
+                    : event_create(handle, flags));
 }
 
 EXPORT int cuEventDestroy_v2(void *handle)

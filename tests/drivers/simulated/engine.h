@@ -14,8 +14,10 @@ enum {
     INVALID_VALUE = 1,
     OUT_OF_MEMORY = 2,
     NOT_INITIALISED = 3,
+    DEVICE_UNAVAILABLE = 46,
     INVALID_DEVICE = 101,
     INVALID_CONTEXT = 201,
+    NO_BINARY = 209,
     INVALID_HANDLE = 400,
     NOT_READY = 600,
     ILLEGAL_ADDRESS = 700,
@@ -36,11 +38,14 @@ typedef struct {
     uint64_t tail_ns; /* when its work so far ends */
     int capture;
     long captured;
+    long generation; /* tells it from earlier streams in its place */
 } stream;
 
 typedef struct {
-    bool live, recorded, captured;
+    bool live, recorded, captured, untimed;
     int device;
+    stream *on;
+    long generation; /* of that stream */
     uint64_t time_ns;
     long polls, launches_at_first_poll;
 } event;
@@ -65,6 +70,7 @@ typedef struct {
     uint64_t now_ns;
     struct {
         int fault, holds;
+        uint64_t busy_ns, busy_until_ns; /* since it was last cold */
     } devices[SIMULATED_DEVICES];
     stream streams[MAX_STREAMS]; /* the first are the devices' default streams */
     event events[MAX_EVENTS];
@@ -77,11 +83,17 @@ typedef struct {
     int stack[MAX_CONTEXT_DEPTH]; /* of current devices */
     int depth;
     int capture_mode;
+    int last_error;
 } thread_state;
 
 extern engine_state engine;
 extern _Thread_local thread_state thread;
 extern const bool needs_context; /* CUDA does; HIP starts on device 0 */
+
+/* Each driver's own. Takes the code that an exported function is about to give. */
+void note_result(int code);
+
+enum { EVENT_UNTIMED = 2 };
 
 /* engine.c */
 void engine_lock(void);
@@ -100,15 +112,21 @@ int refusal_of_device(void);
 #define DEVICE_CALL(call) ENGINE_CALL(refusal_of_device, call)
 #define ENGINE_CALL(refusal_of, call)                                                              \
     engine_lock();                                                                                 \
-    int refusal = refusal_of();                                                                    \
-    return engine_unlock(refusal ? refusal : (call))
+    int result = refusal_of();                                                                     \
+    result = result ? result : (call);                                                             \
+    note_result(result);                                                                           \
+    return engine_unlock(result)
 
 int device_name(char *name, int size, int device);
 int device_attribute(int *value, int attribute, int device, const int attributes[4]);
 
+/* control.c */
+extern EXPORT const simulated_driver simulated_control;
+
 /* timeline.c */
 void clock_tick(void);
 void clock_spend(uint64_t host_ns);
+void clock_spend_on_launch(void);
 void clock_poll(event *polled);
 int clock_wait_until(uint64_t time_ns);
 uint64_t timeline_append(stream *on, uint64_t cost_ns);
@@ -128,15 +146,17 @@ int capture_exchange_mode(int *mode);
 int capture_forbid(bool even_if_relaxed);
 
 /* events.c */
-int event_create(void **handle);
+int event_create(void **handle, unsigned flags);
 int event_destroy(void *handle);
 int event_record(void *handle, void *stream_handle);
 int event_query(void *handle, bool ignores_relaxed_mode);
+int event_look_at_stream(void *handle);
 int event_elapsed(float *milliseconds, void *start, void *stop);
 
 /* memory.c */
 int memory_allocate(void **pointer, size_t size);
 int memory_free(void *pointer);
+void memory_release(allocation *held);
 int memory_copy(void *to, const void *from, size_t size, const void *on_device, void *handle);
 int memory_set(void *pointer, int value, size_t size, void *handle);
 

@@ -1,14 +1,23 @@
-/* The simulated libamdhip64.so.6. With a version of 7 in its settings it has the fault of early
- * ROCm 7, whose hipEventQuery ignores relaxed capture mode. */
+/* The simulated libamdhip64.so.6, which follows the version in its settings. From 6.2
+ * hipEventQuery looks at the stream where the event was recorded, and in early 7 it also ignores
+ * relaxed capture mode. Before 7 each call overwrites the last error; from 7 only a failure does.
+ */
 #include "drivers/simulated/engine.h"
 
 const bool needs_context = false;
 
-enum { ROCM_5_6 = 50600000, ROCM_7 = 70000000, NO_SYSTEM_FENCE = 0x20000000, DEVICE_TO_HOST = 2 };
+enum { ROCM_5_6 = 50600000, ROCM_6_2 = 60200000, ROCM_7 = 70000000 };
+enum { NO_SYSTEM_FENCE = 0x20000000, DEVICE_TO_HOST = 2 };
 
 static int version(void)
 {
     return engine.settings.version ? engine.settings.version : 60342134;
+}
+
+void note_result(int code)
+{
+    if (version() < ROCM_7 || (code != OK && code != NOT_READY))
+        thread.last_error = code;
 }
 
 static int give(int *out, int value)
@@ -37,8 +46,24 @@ static int destroy_stream(void *handle)
 
 static int create_event(void **handle, unsigned flags)
 {
-    unsigned known_flags = version() >= ROCM_5_6 ? NO_SYSTEM_FENCE : 0;
-    return flags & ~known_flags ? INVALID_VALUE : event_create(handle);
+    unsigned known_flags = EVENT_UNTIMED | (version() >= ROCM_5_6 ? NO_SYSTEM_FENCE : 0);
+    return flags & ~known_flags ? INVALID_VALUE : event_create(handle, flags);
+}
+
+static int query_event(void *handle)
+{
+    int code = version() >= ROCM_6_2 ? event_look_at_stream(handle) : OK;
+    return code == OK ? event_query(handle, version() >= ROCM_7) : code;
+}
+
+EXPORT int hipPeekAtLastError(void)
+{
+    return thread.last_error;
+}
+
+EXPORT int hipGetLastError(void)
+{
+    return simulated_control.last_error();
 }
 
 EXPORT int hipGetDeviceCount(int *count)
@@ -46,6 +71,7 @@ EXPORT int hipGetDeviceCount(int *count)
     engine_lock();
     int code = initialise();
     *count = code == OK ? SIMULATED_DEVICES : 0;
+    note_result(code);
     return engine_unlock(code);
 }
 
@@ -127,7 +153,7 @@ EXPORT int hipEventRecord(void *handle, void *stream_handle)
 
 EXPORT int hipEventQuery(void *handle)
 {
-    DEVICE_CALL(event_query(handle, version() >= ROCM_7));
+    DEVICE_CALL(query_event(handle));
 }
 
 EXPORT int hipEventElapsedTime(float *milliseconds, void *start, void *stop)

@@ -3,7 +3,7 @@
 
 #include "drivers/simulated/engine.h"
 
-enum { DEFAULT_LAUNCH_NS = 4000, UNKNOWN_BLOCK_NS = 1000, MAX_BLOCK_THREADS = 1024 };
+enum { UNKNOWN_BLOCK_NS = 1000, MAX_BLOCK_THREADS = 1024 };
 enum { EXTRA_BUFFER = 1, EXTRA_SIZE = 2 };
 
 kernel *kernel_named(const char *name)
@@ -23,6 +23,10 @@ int module_load(void **module, const void *image)
 {
     if (!image)
         return violation(INVALID_VALUE, "a module with no image");
+    if (engine.settings.refused_modules > 0) {
+        engine.settings.refused_modules--;
+        return NO_BINARY;
+    }
     *module = engine.kernels;
     engine.counts.live_resources++;
     return OK;
@@ -47,6 +51,24 @@ int module_function(void **function, void *module, const char *name)
 static uint64_t cost_by_grid(const simulated_launch *launch)
 {
     return UNKNOWN_BLOCK_NS * (1 + (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2]);
+}
+
+static uint64_t cost_of_filler(const simulated_launch *launch)
+{
+    uint64_t asked_ns = *(const uint64_t *)launch->parameters;
+    engine.counts.filler_ns += (long)asked_ns;
+    return asked_ns;
+}
+
+static const simulated_kernel filler = {
+    .parameter_size = sizeof(uint64_t), .cost_of = cost_of_filler, .keeps_time = true};
+
+static const simulated_kernel *meaning_of(const kernel *launched)
+{
+    static const simulated_kernel unknown = {.cost_of = cost_by_grid};
+    return launched->defined                             ? &launched->meaning
+           : strcmp(launched->name, "kpick_filler") == 0 ? &filler
+                                                         : &unknown;
 }
 
 static bool fits_device(const simulated_launch *launch)
@@ -74,11 +96,9 @@ static const void *find_parameters(void **arguments, void **extra, size_t size)
 int kernel_launch(void *function, simulated_launch launch, void *handle, void **arguments,
                   void **extra)
 {
-    static const simulated_kernel unknown = {.cost_of = cost_by_grid};
     if ((uintptr_t)function - (uintptr_t)engine.kernels >= sizeof engine.kernels)
         return violation(INVALID_HANDLE, "a kernel that does not exist");
-    const kernel *launched = function;
-    const simulated_kernel *meaning = launched->defined ? &launched->meaning : &unknown;
+    const simulated_kernel *meaning = meaning_of(function);
     size_t size = meaning->parameter_size;
     launch.parameters = find_parameters(arguments, extra, size);
     if ((arguments && extra) || (size > 0 && !launch.parameters) || size > SIMULATED_MAX_PARAMETERS)
@@ -94,7 +114,7 @@ int kernel_launch(void *function, simulated_launch launch, void *handle, void **
         on->captured++;
         return OK;
     }
-    engine.counts.launches++;
-    clock_spend(engine.settings.launch_ns ? engine.settings.launch_ns : DEFAULT_LAUNCH_NS);
+    engine.counts.launches += meaning != &filler;
+    clock_spend_on_launch();
     return timeline_queue(on, meaning, launch, size);
 }

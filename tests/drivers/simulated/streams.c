@@ -25,7 +25,10 @@ int stream_create(void **handle, int device, bool blocking)
 {
     for (size_t i = SIMULATED_DEVICES; i < MAX_STREAMS && !engine.settings.refuses_streams; i++)
         if (!engine.streams[i].live && engine.streams[i].tail_ns <= engine.now_ns) {
-            engine.streams[i] = (stream){.live = true, .blocking = blocking, .device = device};
+            engine.streams[i] = (stream){.live = true,
+                                         .blocking = blocking,
+                                         .device = device,
+                                         .generation = engine.streams[i].generation};
             engine.counts.live_resources++;
             *handle = &engine.streams[i];
             return OK;
@@ -39,6 +42,7 @@ int stream_destroy(void *handle)
     if (!found || !found->live)
         return violation(INVALID_HANDLE, "destroying a stream that was not created");
     found->live = false;
+    found->generation++;
     engine.counts.live_resources--;
     return OK;
 }

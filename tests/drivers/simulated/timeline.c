@@ -4,7 +4,8 @@
 #include "drivers/simulated/engine.h"
 #include "support/monotonic.h"
 
-enum { CALL_NS = 50, POLLS_BEFORE_JUMP = 32 };
+enum { CALL_NS = 50, DEFAULT_LAUNCH_NS = 4000, POLLS_BEFORE_JUMP = 32 };
+enum { COLD_SLOWDOWN = 3, COOLING_NS = 200000000 };
 
 struct work {
     work *next;
@@ -53,6 +54,11 @@ void clock_tick(void)
 void clock_spend(uint64_t host_ns)
 {
     move_clock(engine.now_ns + host_ns);
+}
+
+void clock_spend_on_launch(void)
+{
+    clock_spend(engine.settings.launch_ns ? engine.settings.launch_ns : DEFAULT_LAUNCH_NS);
 }
 
 /* Polls with no launch between them are a wait. */
@@ -107,6 +113,21 @@ uint64_t timeline_append(stream *on, uint64_t cost_ns)
     return on->tail_ns;
 }
 
+static uint64_t append_work(stream *on, uint64_t cost_ns, bool follows_clock_speed)
+{
+    uint64_t ramp_ns = engine.settings.ramp_ns;
+    if (ramp_ns == 0 || cost_ns == SIMULATED_NEVER)
+        return timeline_append(on, cost_ns);
+    uint64_t *busy_ns = &engine.devices[on->device].busy_ns;
+    uint64_t *until_ns = &engine.devices[on->device].busy_until_ns;
+    if (engine.now_ns > COOLING_NS && engine.now_ns - COOLING_NS > *until_ns)
+        *busy_ns = 0;
+    if (follows_clock_speed && *busy_ns < ramp_ns)
+        cost_ns += cost_ns * (COLD_SLOWDOWN - 1) * (ramp_ns - *busy_ns) / ramp_ns;
+    *busy_ns += cost_ns;
+    return *until_ns = timeline_append(on, cost_ns);
+}
+
 int timeline_queue(stream *on, const simulated_kernel *meaning, simulated_launch launch,
                    size_t parameter_size)
 {
@@ -120,8 +141,8 @@ int timeline_queue(stream *on, const simulated_kernel *meaning, simulated_launch
     added->launch = launch;
     added->launch.parameters = added->parameters;
     added->launch.user = meaning->user;
-    added->end_ns =
-        timeline_append(on, meaning->cost_of ? meaning->cost_of(&added->launch) : meaning->cost_ns);
+    uint64_t cost_ns = meaning->cost_of ? meaning->cost_of(&added->launch) : meaning->cost_ns;
+    added->end_ns = append_work(on, cost_ns, !meaning->keeps_time);
     if (!meaning->run && !meaning->fault) {
         free(added);
         return OK;
