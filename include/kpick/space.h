@@ -52,6 +52,11 @@ KPICK_API kpick_status kpick_op_add_space(kpick_op *op, const kpick_space_desc *
  * They live as long as the op. */
 KPICK_API const int64_t *kpick_winning_point(kpick_op *op, const int64_t *shape);
 
+/* kpick_exclude, for a program that restarts the process that searches: the point ended the last
+ * one after this long, which counts against the search's budget. */
+KPICK_API kpick_status kpick_exclude_lost(kpick_op *op, const int64_t *shape, const char *name,
+                                          const char *reason, uint64_t lost_ns);
+
 #ifdef __cplusplus
 }
 #endif

@@ -82,9 +82,9 @@ json_t *search_log_json(const search_log *log, const kpick_parameter *parameters
     }
     char grid[17];
     snprintf(grid, sizeof grid, "%016" PRIx64, log->grid);
-    return json_pack("{so ss so sb so so}", "parameters", names, "grid", grid, "spent_us",
-                     whole_json(log->spent_ns / 1e3), "exhausted", log->is_exhausted, "finalists",
-                     finalists, "points", rows);
+    return json_pack("{so ss so sb sb so so}", "parameters", names, "grid", grid, "spent_us",
+                     whole_json(log->spent_ns / 1e3), "exhausted", log->is_exhausted, "resuming",
+                     log->is_resuming, "finalists", finalists, "points", rows);
 }
 
 static bool read_row(const json_t *row, size_t rank, int64_t *point, point_result *out)
@@ -104,7 +104,8 @@ static bool read_row(const json_t *row, size_t rank, int64_t *point, point_resul
     *out = (point_result){(point_outcome)outcome,
                           (double)json_integer_value(json_array_get(row, ROW_PS)) / 1e3,
                           (double)json_integer_value(json_array_get(row, ROW_BUILD_US)) * 1e3};
-    return is_sound && outcome < POINT_OUTCOMES && (outcome == POINT_TIMED) == (out->cost_ns > 0);
+    return is_sound && outcome < POINT_OUTCOMES &&
+           (outcome == POINT_CRASHED || (outcome == POINT_TIMED) == (out->cost_ns > 0));
 }
 
 const char *search_log_parameter(const json_t *fields, size_t index)
@@ -151,6 +152,7 @@ kpick_status search_log_read(const json_t *fields, search_log *out, const char *
     out->grid = grid ? strtoull(grid, NULL, 16) : 0;
     out->spent_ns = (double)json_integer_value(json_object_get(fields, "spent_us")) * 1e3;
     out->is_exhausted = json_is_true(json_object_get(fields, "exhausted"));
+    out->is_resuming = json_is_true(json_object_get(fields, "resuming"));
     *fault = read_lists(fields, out);
     return *fault ? KPICK_ERROR_INVALID : KPICK_OK;
 }

@@ -16,7 +16,7 @@ typedef enum {
 
 typedef struct {
     point_outcome outcome;
-    double cost_ns; /* 0 unless it was timed */
+    double cost_ns; /* 0 unless it was timed, as a finalist that then crashed had been */
     double build_ns;
 } point_result;
 
@@ -27,7 +27,8 @@ typedef struct {
     size_t rank;
     uint64_t grid; /* a digest of the parameters' names and values, in no order */
     double spent_ns;
-    bool is_exhausted;                  /* no point was left to try */
+    bool is_exhausted; /* no point was left to try */
+    bool is_resuming;  /* a process has gone on from here, and not yet finished a point */
     uint32_t finalists[MOST_FINALISTS]; /* rows, best first */
     size_t finalist_count;
     size_t count;

@@ -30,6 +30,18 @@ kpick_status kpick_force(kpick_op *op, const char *impl_name)
     return KPICK_OK;
 }
 
+/* Needs the lock, and lets go of it meanwhile. */
+static void reopen(shape_record *record)
+{
+    const kpick_op *op = record->op;
+    for (const impl *each = first_space(op->impls); each; each = first_space(each->next)) {
+        pthread_mutex_unlock(op->lock);
+        op->spaces->readmit(record, each);
+        pthread_mutex_lock(op->lock);
+    }
+    shape_apply(record, (shape_event){.kind = EVENT_REOPENED});
+}
+
 kpick_status kpick_rerace(kpick_op *op, const int64_t *shape)
 {
     shape_record *record;
@@ -45,7 +57,7 @@ kpick_status kpick_rerace(kpick_op *op, const int64_t *shape)
         status = lookup_record(op, shape, LOOKUP_TO_KEEP, &record);
     }
     if (status == KPICK_OK) {
-        shape_apply(record, (shape_event){.kind = EVENT_REOPENED});
+        reopen(record);
         lookup_end(record);
     }
     return status;
@@ -73,16 +85,16 @@ kpick_status kpick_rerace_all(kpick_op *op)
         kpick_status status = record_lock(each);
         if (status != KPICK_OK)
             return status;
-        shape_apply(each, (shape_event){.kind = EVENT_REOPENED});
+        reopen(each);
         pthread_mutex_unlock(op->lock);
     }
     return KPICK_OK;
 }
 
-kpick_status kpick_exclude(kpick_op *op, const int64_t *shape, const char *impl_name,
-                           const char *reason)
+static kpick_status exclude(const char *function, kpick_op *op, const int64_t *shape,
+                            const char *impl_name, const char *reason, uint64_t lost_ns)
 {
-    kpick_status status = op_check_shape(__func__, op, shape);
+    kpick_status status = op_check_shape(function, op, shape);
     if (status != KPICK_OK)
         return status;
     pthread_mutex_lock(op->lock);
@@ -103,6 +115,7 @@ kpick_status kpick_exclude(kpick_op *op, const int64_t *shape, const char *impl_
         record_mark_stale(record);
     if (excluded) {
         excluded->is_out_for_good = true;
+        excluded->prepare_ns = lost_ns ? (double)lost_ns : excluded->prepare_ns;
         shape_apply(record, (shape_event){EVENT_FAILED, excluded,
                                           .why = reason ? reason : "it was excluded"});
         shape_apply(record, (shape_event){.kind = EVENT_UNAGREED});
@@ -112,4 +125,16 @@ kpick_status kpick_exclude(kpick_op *op, const int64_t *shape, const char *impl_
     if (has_serve_only && lookup_ready(op, shape, &record) == KPICK_OK)
         lookup_end(record);
     return is_of_space && !excluded ? error_no_memory("excluding a point") : KPICK_OK;
+}
+
+kpick_status kpick_exclude(kpick_op *op, const int64_t *shape, const char *impl_name,
+                           const char *reason)
+{
+    return exclude(__func__, op, shape, impl_name, reason, 0);
+}
+
+kpick_status kpick_exclude_lost(kpick_op *op, const int64_t *shape, const char *name,
+                                const char *reason, uint64_t lost_ns)
+{
+    return exclude(__func__, op, shape, name, reason, lost_ns);
 }

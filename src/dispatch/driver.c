@@ -59,6 +59,9 @@ static assignment next_in_race(call *work, shape_record *record, double budget_n
         if (each->state == KPICK_STATE_UNCHECKED && !each->sits_out && !each->is_retired)
             return trial_assign(work, may_time && now->all_live ? each : shape_server(record));
     if (may_time && !record->live) {
+        if (op->spaces && record->measured.winner && !record->challenger &&
+            !op->policy.active_trials)
+            guide_spare_builds(record);
         double resolution_ns = calibrated_resolution_ns(op, record->method, now->resolution_ns);
         lineup *made = lineup_create(record, shape_fallback(record), budget_ns, resolution_ns);
         shape_apply(record, (shape_event){EVENT_RACE_BEGUN, .field = made});

@@ -134,7 +134,8 @@ void guide_spare_builds(shape_record *record)
 {
     const outlook *shape = &record->prospects;
     for (candidate *each = record->candidates; each; each = each->next) {
-        if (!candidate_is_open(each) || each->sits_out || points_can_afford(each))
+        if (!candidate_is_open(each) || each->sits_out || each == record->measured.winner ||
+            points_can_afford(each))
             continue;
         double cost_ns = each->position < shape->count ? outlook_cost_ns(shape, each->position) : 0;
         shape_apply(record,

@@ -106,20 +106,27 @@ bool points_follow_shortlists(shape_record *record)
     return !is_allowed || points_hold_place(record, forced);
 }
 
-/* Hold no lock. */
-static bool has_gap(const shape_record *record, const int64_t *shape)
+/* What a new point must be known to beat: 0 if none is wanted, and infinity if any will do. Hold no
+ * lock. */
+static double time_to_beat_ns(const shape_record *record, const int64_t *shape)
 {
     /* So that arguments which make every point fail do not have them all built. */
     enum { MOST_POINTS = 48 };
     const impl *forced = record->op->forced;
     size_t points = 0;
+    double least_ns = HUGE_VAL;
     for (const candidate *each = record->candidates; each; each = each->next) {
         points += each->impl->family != NULL;
-        if (!each->failure_code && (!forced || each->impl->family == forced) &&
-            impl_supports(record->op, each->impl, shape))
-            return false;
+        if (each->failure_code || (forced && each->impl->family != forced) ||
+            !impl_supports(record->op, each->impl, shape))
+            continue;
+        if (each->impl->family)
+            return 0;
+        pthread_mutex_lock(record->op->lock);
+        least_ns = fmin(least_ns, each->report.estimate_ns);
+        pthread_mutex_unlock(record->op->lock);
     }
-    return points < MOST_POINTS;
+    return points < MOST_POINTS ? least_ns : 0;
 }
 
 bool points_fill_gap(shape_record *record, const int64_t *shape, candidate **out)
@@ -132,8 +139,9 @@ bool points_fill_gap(shape_record *record, const int64_t *shape, candidate **out
         if ((op->forced && each != op->forced) || points_are_excluded(record, each))
             continue;
         pthread_mutex_unlock(op->lock);
+        double under_ns = time_to_beat_ns(record, shape);
         has_memory =
-            !has_gap(record, shape) || op->spaces->find_another(record, each, shape, &point);
+            under_ns == 0 || op->spaces->find_another(record, each, shape, under_ns, &point);
         pthread_mutex_lock(op->lock);
     }
     *out = point ? points_hold_place(record, point) : NULL;

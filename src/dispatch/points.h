@@ -21,10 +21,10 @@ struct tuning;
 typedef struct space_hooks {
     /* False for lack of memory. */
     bool (*list)(const shape_record *record, const impl *space, shortlist *out);
-    /* Any point that allows the shape and is no candidate yet, or NULL. False for lack of memory.
-     */
+    /* The likeliest point that allows the shape and is no candidate yet, or NULL. If `under_ns` is
+     * finite, only one that the record's own search found faster. False for lack of memory. */
     bool (*find_another)(const shape_record *record, const impl *space, const int64_t *shape,
-                         const impl **out);
+                         double under_ns, const impl **out);
     /* The point that the name spells, if there is one. Needs the op's lock. */
     impl *(*find_named)(kpick_op *op, const impl *space, const char *name);
     bool (*is_due)(const shape_record *record, const impl *space);
@@ -34,6 +34,8 @@ typedef struct space_hooks {
     void (*note_winner)(const shape_record *record, const impl *space);
     /* For a cache that was not there when they were made. */
     void (*store_searches)(kpick_op *op, const impl *space);
+    /* Lets back the finalists that were put out. */
+    void (*readmit)(const shape_record *record, const impl *space);
 } space_hooks;
 
 /* For a walk over the op's spaces, from op->impls. NULL after the last. */
@@ -58,8 +60,8 @@ bool points_are_excluded(const shape_record *record, const impl *space);
 /* Brings the candidates into line with the shortlists, letting go. False for lack of memory. */
 bool points_follow_shortlists(shape_record *record);
 
-/* If no candidate can serve this exact shape, admits a point that may, letting go. *out is that
- * one, or NULL. False for lack of memory. */
+/* If no point can serve this exact shape, admits one that may, letting go; beside a plain impl,
+ * only one that is known to be faster. *out is that one, or NULL. False for lack of memory. */
 bool points_fill_gap(shape_record *record, const int64_t *shape, candidate **out);
 
 /* Whether a live call may build it, where it would otherwise serve or race. */

@@ -13,7 +13,11 @@ static const impl *winner_for(const char *function, kpick_op *op, const int64_t 
         const impl *winner = record->in_force.winner ? record->in_force.winner->impl : NULL;
         *verdict = record->in_force.verdict;
         lookup_end(record);
-        return winner;
+        /* A bucket's point need not allow all of its shapes. */
+        if (!winner || !winner->family || !op->buckets || impl_supports(op, winner, shape))
+            return winner;
+        *verdict = KPICK_UNDECIDED;
+        return NULL;
     }
     const impl *forced = op->is_collective ? NULL : op->forced;
     if (!forced || !impl_supports(op, forced, shape))

@@ -221,8 +221,12 @@ kpick_status serve_recover(call *work, candidate *runner, run_result result)
     impl_set tried = {0};
     while (is_decline(result)) {
         impl_set_add(&tried, runner->impl);
+        /* A bucket's finalists may all refuse one of its shapes. */
+        bool was_point = runner->impl->family;
         runner = next_best(record, &tried);
-        runner = runner ? runner : another_point(work, record);
+        candidate *admitted =
+            !runner || (was_point && !runner->impl->family) ? another_point(work, record) : NULL;
+        runner = admitted ? admitted : runner;
         if (!runner)
             return serve_all_declined(work);
         result = run_untimed(work, runner, false);

@@ -84,9 +84,12 @@ bool grid_tour_next(const grid *space, grid_tour *tour, uint64_t most_steps, spo
         bits++;
     bool is_whole = size <= (double)(UINT64_C(1) << bits);
 
-    for (; most_steps > 0 && tour->steps >> bits == 0; most_steps--) {
-        uint64_t number = scramble(tour->steps++, bits, tour->seed);
-        if ((double)number >= size)
+    /* A larger grid is drawn from at random, for as long as that goes on finding points. */
+    uint64_t end = (is_whole ? 0 : tour->last_find) + (UINT64_C(1) << (is_whole ? bits : bits + 1));
+    for (; most_steps > 0 && tour->steps < end; most_steps--) {
+        uint64_t number = is_whole ? scramble(tour->steps, bits, tour->seed) : tour->steps;
+        tour->steps++;
+        if (is_whole && (double)number >= size)
             continue;
         uint64_t random = tour->seed ^ random_next(&(uint64_t){number});
         for (size_t i = 0; i < space->rank; i++) {

@@ -27,10 +27,12 @@ bool grid_allows(const grid *space, const spot *where);
 uint64_t grid_hash(const grid *space, const spot *where);
 
 /* Goes through a grid in a seeded, scattered order. It comes to every point of one that has up to a
- * few million, and to that many of a larger one. Starts zeroed, but for the seed. */
+ * few million, and to that many of a larger one after each find. Starts zeroed, but for the seed.
+ */
 typedef struct {
     uint64_t seed;
     uint64_t steps;
+    uint64_t last_find; /* its user sets this to `steps` when a point is of use */
 } grid_tour;
 
 /* The next point that is allowed. False if the tour is over, or none is within `most_steps`. */

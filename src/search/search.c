@@ -114,8 +114,10 @@ bool search_next(search *self, int64_t *point)
     bool is_found = self->count >= RANDOM_POINTS &&
                     self->places[0].key < self->places[self->count - 1].key &&
                     offers_choose(self, score_points(self), &chosen);
-    while (!is_found && grid_tour_next(&self->space, &self->tour, UINT64_MAX, &chosen))
+    while (!is_found && grid_tour_next(&self->space, &self->tour, UINT64_MAX, &chosen)) {
         is_found = !search_has_tried(self, &chosen);
+        self->tour.last_find = is_found ? self->tour.steps : self->tour.last_find;
+    }
     /* Where hardly any point is allowed, a tour misses most, and they tend to lie together. */
     if (!is_found && self->count > 0)
         is_found = offers_choose(self, score_points(self), &chosen);

@@ -12,7 +12,7 @@
 
 static const space_hooks hooks = {
     shortlist_for, shortlist_find_another, point_get_named, hunt_is_due,
-    hunt_run,      finalists_note_winner,  logbook_store,
+    hunt_run,      finalists_note_winner,  logbook_store,   finalists_readmit,
 };
 
 /* A space with its copies of what the caller gave. */

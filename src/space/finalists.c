@@ -1,5 +1,7 @@
 #include "space/finalists.h"
 
+#include <math.h>
+
 #include "dispatch/lookup.h"
 #include "dispatch/plan.h"
 #include "dispatch/shape.h"
@@ -75,7 +77,8 @@ void finalists_choose(search_log *log)
     log->finalist_count = count;
 }
 
-bool finalists_note_losses(const shape_record *record, const impl *listed, search_log *log)
+bool finalists_note_losses(const shape_record *record, const impl *listed, double most_charge_ns,
+                           search_log *log)
 {
     bool has_memory = true;
     pthread_mutex_lock(record->op->lock);
@@ -85,10 +88,14 @@ bool finalists_note_losses(const shape_record *record, const impl *listed, searc
         point_result lost = {each->state == KPICK_STATE_REJECTED ? POINT_WRONG : POINT_CRASHED,
                              .build_ns = each->prepare_ns};
         size_t row = search_log_find(log, each->impl->point);
-        if (row == log->count)
+        if (row == log->count) {
             has_memory = search_log_add(log, each->impl->point, lost);
-        else if (log->results[row].outcome == POINT_TIMED)
+            log->spent_ns += fmin(lost.build_ns, most_charge_ns);
+            log->is_resuming = false;
+        } else if (log->results[row].outcome == POINT_TIMED) {
+            lost.cost_ns = lost.outcome == POINT_CRASHED ? log->results[row].cost_ns : 0;
             log->results[row] = lost;
+        }
     }
     pthread_mutex_unlock(record->op->lock);
     return has_memory;
@@ -127,6 +134,27 @@ kpick_status finalists_promote(shape_record *record, const impl *listed, built_p
             hand_over(record, listed, built->places[i].who);
     pthread_mutex_unlock(op->lock);
     return KPICK_OK;
+}
+
+/* Points that crashed in the search itself stay out: there may be dozens, and no isolation now. */
+void finalists_readmit(const shape_record *record, const impl *listed)
+{
+    kpick_op *op = record->op;
+    search_log copy = {0};
+    logbook_lock(op, listed);
+    const search_log *log = logbook_find(op, listed, record->shape);
+    bool has_copy = log && search_log_copy(&copy, log), has_changed = false;
+    pthread_mutex_unlock(op->lock);
+    for (size_t row = 0; has_copy && row < copy.count; row++)
+        if (copy.results[row].outcome == POINT_CRASHED && copy.results[row].cost_ns > 0) {
+            copy.results[row].outcome = POINT_TIMED;
+            has_changed = true;
+        }
+    if (has_changed) {
+        finalists_choose(&copy);
+        logbook_put(op, listed, record->shape, &copy);
+    }
+    search_log_clear(&copy);
 }
 
 /* So that neighbours start from the one that won. */

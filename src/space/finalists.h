@@ -23,7 +23,8 @@ void built_release(built_points *built, const search_log *log);
 void finalists_choose(search_log *log);
 
 /* Notes in the log the points that the record has put out for good. False for lack of memory. */
-bool finalists_note_losses(const shape_record *record, const impl *listed, search_log *log);
+bool finalists_note_losses(const shape_record *record, const impl *listed, double most_charge_ns,
+                           search_log *log);
 
 /* Makes the finalists that the logbook has the record's candidates, with the states that are built.
  */
@@ -31,5 +32,8 @@ kpick_status finalists_promote(shape_record *record, const impl *listed, built_p
 
 /* A hook; see points.h. */
 void finalists_note_winner(const shape_record *record, const impl *listed);
+
+/* A hook; see points.h. */
+void finalists_readmit(const shape_record *record, const impl *listed);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "dispatch/agreement.h"
 #include "dispatch/lookup.h"
@@ -44,17 +45,18 @@ static budget budget_for(const kpick_op *op, const impl *listed)
     return (budget){usual.points, (set_ns > 0 ? set_ns : usual.ns) / count_spaces(op->impls)};
 }
 
-/* By time, once a point as dear as the others would pass it, and there is one to show. */
+/* By time, once a point as dear as the others would pass it. */
 static bool is_spent(const search_log *log, budget allowed)
 {
     return log->is_exhausted || log->count >= allowed.points ||
-           (log->finalist_count > 0 && log->spent_ns * (1 + 1 / (double)log->count) > allowed.ns);
+           (log->count > 0 && log->spent_ns * (1 + 1 / (double)log->count) > allowed.ns);
 }
 
-/* Where nothing worked, the cause may have been a missing compiler. */
-static bool is_void(const search_log *log, const impl *listed)
+/* Where nothing worked, the cause may have been a missing compiler. Needs the lock. */
+static bool is_void(const kpick_op *op, const search_log *log, const impl *listed)
 {
-    return !log || log->grid != space_of(listed)->grid || (log->count && !log->finalist_count);
+    return !log || log->grid != space_of(listed)->grid ||
+           (log->count && !log->finalist_count && is_spent(log, budget_for(op, listed)));
 }
 
 bool hunt_is_due(const shape_record *record, const impl *listed)
@@ -67,7 +69,7 @@ bool hunt_is_due(const shape_record *record, const impl *listed)
         standing += each->impl->family == listed && each->is_searched && !each->is_retired &&
                     !candidate_is_out_for_good(each);
     bool is_due = !points_are_excluded(record, listed) &&
-                  (is_void(log, listed) || !is_spent(log, budget_for(op, listed)) ||
+                  (is_void(op, log, listed) || !is_spent(log, budget_for(op, listed)) ||
                    standing < log->finalist_count);
     pthread_mutex_unlock(op->lock);
     return is_due;
@@ -85,7 +87,8 @@ typedef struct {
     search_log log;
     size_t rows_saved;
     found_points *seeds;
-    size_t seeds_tried;
+    size_t seeds_tried, failures_in_a_row;
+    bool has_tried; /* a point */
     prober probes;
     built_points built;
     unsigned fork_generation;
@@ -125,11 +128,14 @@ static kpick_status begin(hunt *self)
     kpick_op *op = record->op;
     search_log *log = &self->log;
     uint64_t seed = mix(op->context->seed, record->shape, op->rank) + self->view.family->grid;
-    self->model = search_create(grid_of(&self->view), seed);
     self->seeds = shortlist_gather(record, self->listed, true);
     logbook_lock(op, self->listed);
     const search_log *known = logbook_find(op, self->listed, record->shape);
-    bool is_kept = known && (self->only_reviews || !is_void(known, self->listed));
+    bool is_kept = known && (self->only_reviews || !is_void(op, known, self->listed));
+    /* A search that found nothing is not repeated point for point. */
+    if (known && !is_kept && !known->finalist_count)
+        seed = mix(seed, known->values, known->count * known->rank);
+    self->model = search_create(grid_of(&self->view), seed);
     bool has_memory = self->model && self->seeds && (!is_kept || search_log_copy(log, known));
     self->allowed = budget_for(op, self->listed);
     double *race_ns = &self->job->control->most_for_close_impls_ns;
@@ -139,14 +145,20 @@ static kpick_status begin(hunt *self)
     pthread_mutex_unlock(op->lock);
 
     log->grid = self->view.family->grid;
-    has_memory = has_memory && finalists_note_losses(record, self->listed, log);
+    /* One hang at its full deadline would leave nothing for the rest. */
+    double most_charge_ns = self->allowed.ns / 4;
+    has_memory = has_memory && finalists_note_losses(record, self->listed, most_charge_ns, log);
     kpick_status status = op->is_collective ? agree_on_log(self, has_memory) : KPICK_OK;
     for (size_t i = 0; status == KPICK_OK && has_memory && i < log->count; i++) {
         const int64_t *point = search_log_point(log, i);
         if (log->results[i].outcome == POINT_TIMED && !op->buckets && !op->is_collective &&
             !search_is_new(self->model, point))
             log->results[i] = (point_result){.outcome = POINT_FAILED};
-        has_memory = search_add(self->model, point, log->results[i].cost_ns);
+        if (log->results[i].outcome == POINT_TIMED)
+            probe_note_build(&self->probes, log->results[i].build_ns);
+        has_memory =
+            search_add(self->model, point,
+                       log->results[i].outcome == POINT_TIMED ? log->results[i].cost_ns : 0);
     }
     finalists_choose(log);
     self->probes.best_ns = log->finalist_count ? log->results[*log->finalists].cost_ns : 0;
@@ -203,21 +215,68 @@ static void tell(const hunt *self, const candidate *who, point_result result)
                 result.cost_ns > 0 ? duration_text(result.build_ns).text : "");
 }
 
+/* If a process went on from this same log and never came back, it was this point that ended it. */
+static bool ended_last_try(hunt *self)
+{
+    const shape_record *record = self->job->record;
+    bool is_first = !self->has_tried, was_resuming = self->log.is_resuming;
+    self->has_tried = true;
+    self->log.is_resuming = is_first && !was_resuming && !record->op->is_collective;
+    if (self->log.is_resuming)
+        logbook_put(record->op, self->listed, record->shape, &self->log);
+    self->log.is_resuming = false;
+    return is_first && was_resuming && !record->op->is_collective;
+}
+
 static void try_point(hunt *self, const int64_t *point)
 {
     search_log *log = &self->log;
     candidate *who = built_add(&self->built, self->job->record, self->listed, point);
     point_result result = {0};
     self->probes.number = log->count + 1;
-    self->status = who ? probe_point(&self->probes, who, &result) : error_no_memory("searching");
+    if (!who) {
+        self->status = error_no_memory("searching");
+    } else if (ended_last_try(self)) {
+        result.outcome = POINT_CRASHED;
+        snprintf(self->probes.fault, sizeof self->probes.fault, "an earlier process ended in it");
+    } else {
+        self->status = probe_point(&self->probes, who, &result);
+    }
     if (result.outcome == POINT_CRASHED ||
         (self->status == KPICK_OK && !self->job->control->stopped)) {
         tell(self, who, result);
         if (!search_add(self->model, point, result.cost_ns) || !search_log_add(log, point, result))
             self->status = error_no_memory("searching");
+        self->failures_in_a_row = result.outcome == POINT_FAILED ? self->failures_in_a_row + 1 : 0;
         finalists_choose(log);
     }
     built_release(&self->built, log);
+}
+
+/* After many failures in a row the best point is built again. If it fails too, the fault is not the
+ * points': they are forgotten, and a later search goes on from there. */
+static bool meets_outage(hunt *self)
+{
+    enum { FAILURES_TO_DOUBT = 8 };
+    search_log *log = &self->log;
+    if (self->failures_in_a_row < FAILURES_TO_DOUBT || !log->finalist_count ||
+        self->status != KPICK_OK)
+        return false;
+    self->failures_in_a_row = 0;
+    built_points again = {0};
+    candidate *best =
+        built_add(&again, self->job->record, self->listed, search_log_point(log, *log->finalists));
+    point_result result = {0};
+    self->status = best ? probe_point(&self->probes, best, &result) : error_no_memory("searching");
+    built_release(&again, NULL);
+    if (result.outcome != POINT_FAILED)
+        return false;
+    log->count -= FAILURES_TO_DOUBT;
+    log_message(
+        &self->job->work.op->context->log, KPICK_LOG_WARNING,
+        "%s %s: the search of \"%s\" is put off, since a point that worked no longer does: %s",
+        RECORD_LABEL(self->job->record), self->listed->desc.name, self->probes.fault);
+    return true;
 }
 
 static void try_points(hunt *self)
@@ -239,6 +298,8 @@ static void try_points(hunt *self)
             return;
         }
         try_point(self, point);
+        if (meets_outage(self))
+            return;
         /* A clock of the application's own need not see what a child took. */
         uint64_t now_ns = host_clock_now(clock);
         self->log.spent_ns += fmax((double)(int64_t)(now_ns - then_ns), self->probes.taken_ns);
@@ -274,8 +335,7 @@ static void run(void *user)
         return;
     if (!self->only_reviews)
         try_points(self);
-    /* An empty log would stand in the way of the neighbours' points. */
-    if (self->log.count == 0 && !self->log.is_exhausted)
+    if (self->log.count == 0 && !self->log.is_exhausted && !self->has_tried)
         return;
     if (!logbook_put(record->op, self->listed, record->shape, &self->log) &&
         self->status == KPICK_OK)

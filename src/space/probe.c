@@ -18,12 +18,16 @@ typedef struct {
     bool has_evidence;
 } probe;
 
-/* A child can be ended, so on the CPU a run need not be waited for once it is hopeless. */
+/* A child can be ended, so a build, or a run on the CPU, need not be waited for once it is
+ * hopeless.
+ */
 static uint64_t patience_ns(const probe *self, bench_task task)
 {
-    const double least_ns = 2e9;
+    const double least_ns = 2e9, least_build_ns = 15e9;
     const prober *all = self->all;
-    if (task == BENCH_PREPARE || all->best_ns == 0 || all->job->work.op->device)
+    if (task == BENCH_PREPARE)
+        return all->builds < 3 ? 0 : (uint64_t)fmax(least_build_ns, 30 * all->longest_build_ns);
+    if (all->best_ns == 0 || all->job->work.op->device)
         return 0;
     return (uint64_t)fmin(fmax(least_ns, 20 * fmax(all->best_ns, all->best_first_run_ns)), 1e18);
 }
@@ -189,6 +193,12 @@ static void try_once(probe *self)
     }
 }
 
+void probe_note_build(prober *self, double build_ns)
+{
+    self->builds++;
+    self->longest_build_ns = fmin(fmax(self->longest_build_ns, build_ns), 1e16);
+}
+
 kpick_status probe_point(prober *self, candidate *who, point_result *out)
 {
     probe made = {.may_pass = true};
@@ -199,6 +209,8 @@ kpick_status probe_point(prober *self, candidate *who, point_result *out)
     }
     *out = made.result;
     out->cost_ns = out->outcome == POINT_TIMED ? out->cost_ns : 0;
+    if (out->cost_ns > 0)
+        probe_note_build(self, out->build_ns);
     if (out->cost_ns > 0 && (self->best_ns == 0 || out->cost_ns < self->best_ns)) {
         self->best_ns = out->cost_ns;
         self->best_first_run_ns = made.first_run_ns;

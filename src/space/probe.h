@@ -15,10 +15,15 @@ typedef struct {
     noise_gauge noise;
     bool has_expected; /* outputs, from the reference */
     char fault[400];   /* of the latest point that failed */
+    uint64_t builds;   /* of points that worked */
+    double longest_build_ns;
 } prober;
 
 /* `who` is a candidate that its record does not list. The result counts if this gives KPICK_OK and
  * the job has not stopped, or if it is a crash. */
 kpick_status probe_point(prober *self, candidate *who, point_result *out);
+
+/* Of a point that worked. */
+void probe_note_build(prober *self, double build_ns);
 
 #endif

@@ -77,6 +77,7 @@ found_points *shortlist_gather(const shape_record *record, const impl *listed, b
         return NULL;
     logbook_lock(op, listed);
     const search_log *own = wants_all ? NULL : logbook_find(op, listed, record->shape);
+    own = own && (own->count > 0 || own->is_exhausted) ? own : NULL;
     const shape_search *nearest[MOST_NEIGHBOURS + 1];
     found->count = 0;
     found->is_own = own != NULL;
@@ -139,17 +140,51 @@ static bool is_untried(const int64_t *point, const void *user)
     return is_new;
 }
 
+/* The log's fastest point under that time which allows the shape and is untried. */
+static bool pick_logged(const wish *asked, const search_log *log, const int64_t *shape,
+                        double under_ns, int64_t *point)
+{
+    shape_grid view = {space_of(asked->listed), shape};
+    grid points = grid_of(&view);
+    bool is_found = false;
+    for (size_t row = 0; row < log->count; row++) {
+        const int64_t *each = search_log_point(log, row);
+        spot where;
+        if (log->results[row].outcome != POINT_TIMED || log->results[row].cost_ns >= under_ns ||
+            !grid_locate(&points, each, &where) || !grid_allows(&points, &where) ||
+            !is_untried(each, asked))
+            continue;
+        under_ns = log->results[row].cost_ns;
+        memcpy(point, each, log->rank * sizeof *point);
+        is_found = true;
+    }
+    return is_found;
+}
+
 bool shortlist_find_another(const shape_record *record, const impl *listed, const int64_t *shape,
-                            const impl **out)
+                            double under_ns, const impl **out)
 {
     kpick_op *op = record->op;
+    const shape_search *nearest[MOST_NEIGHBOURS + 1];
     logbook_lock(op, listed);
     const search_log *own = logbook_find(op, listed, record->shape);
-    bool is_hopeless = own && own->count > 0 && own->finalist_count == 0;
+    own = own && own->count > 0 ? own : NULL;
+    bool takes_any = isinf(under_ns), is_hopeless = own && own->finalist_count == 0;
+    const search_log *source = own || !takes_any || !find_nearest(record, space_of(listed), nearest)
+                                   ? own
+                                   : &nearest[0]->log;
+    search_log log = {0};
+    bool has_memory = !source || search_log_copy(&log, source);
     pthread_mutex_unlock(op->lock);
+
+    const wish asked = {record, listed};
     int64_t point[KPICK_MAX_PARAMETERS];
-    if (is_hopeless || !point_pick(listed, shape, 0, is_untried, &(wish){record, listed}, point))
-        return true;
+    bool is_found = has_memory && !is_hopeless &&
+                    (pick_logged(&asked, &log, shape, under_ns, point) ||
+                     (takes_any && point_pick(listed, shape, 0, is_untried, &asked, point)));
+    search_log_clear(&log);
+    if (!is_found)
+        return has_memory;
     pthread_mutex_lock(op->lock);
     *out = point_get(op, listed, point);
     pthread_mutex_unlock(op->lock);

@@ -24,6 +24,6 @@ found_points *shortlist_gather(const shape_record *record, const impl *listed, b
 /* These two are hooks; see points.h. */
 bool shortlist_for(const shape_record *record, const impl *listed, shortlist *out);
 bool shortlist_find_another(const shape_record *record, const impl *listed, const int64_t *shape,
-                            const impl **out);
+                            double under_ns, const impl **out);
 
 #endif

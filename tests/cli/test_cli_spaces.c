@@ -73,6 +73,9 @@ TEST(ranks_share_the_cases_out_and_pool_them_in_the_cache)
         assert_int_equal(json_array_size(json_object_get(printed_json(), "cases")), rank ? 1 : 2);
     }
     assert_true(access("run.json.2", R_OK) == 0 && access("run.json", F_OK) != 0);
+    /* A rank with no case must not make the launcher end the others. */
+    assert_int_equal(run_kpick(TUNE " --shape 1 --evidence run.json"), 0);
+    assert_contains(printed, "rank:   2 of 3");
     unsetenv("PMI_RANK");
     take_builds();
     assert_int_equal(run_kpick(TUNE), 0);

@@ -1,5 +1,6 @@
 /* Searches that outlive their process. */
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <kpick/suite.h>
@@ -154,12 +155,76 @@ TEST(finalists_that_a_later_check_rejects_make_way_and_never_run_again)
     }
 }
 
+static int fail_after_three(kernel *self, const int64_t *point)
+{
+    (void)point;
+    return self->prepares > 3;
+}
+
+TEST(a_search_is_put_off_when_its_compiler_goes)
+{
+    rig *world = start(60, 0);
+    k.on_prepare = fail_after_three;
+    kernel_tune(&k, 5);
+    assert_contains(world->log, "is put off");
+    assert_in_range(k.prepares, 4, 15);
+    rig_close(world);
+    world = start(60, 0);
+    kernel_tune(&k, 5);
+    assert_true(kernel_regret(&k, 5) == 1);
+    rig_close(world);
+}
+
+static int end_process(kernel *self, const int64_t *point)
+{
+    (void)self;
+    if (point[1] == 4)
+        _exit(1);
+    return 0;
+}
+
+TEST(a_point_that_ends_its_process_is_passed_over_in_the_end)
+{
+    int status = 1, deaths = -1;
+    for (; status != 0 && deaths < 30; deaths++) {
+        pid_t child = fork();
+        if (child == 0) {
+            start(40, 0);
+            k.on_prepare = end_process;
+            _exit(kpick_tune(k.world->op, (int64_t[]){5}, NULL) != KPICK_OK);
+        }
+        assert_int_equal(waitpid(child, &status, 0), child);
+    }
+    assert_int_equal(status, 0);
+    assert_true(deaths > 0);
+    assert_contains(read_text(CACHE), "\"crashed\"");
+}
+
+TEST(an_excluded_finalist_is_back_after_a_rerace)
+{
+    const int64_t shape[] = {5};
+    rig *world = start(60, 0);
+    kernel_tune(&k, 5);
+    for (int i = 0; i < 2 && kernel_regret(&k, 5) == 1; i++) {
+        assert_ok(kpick_exclude(world->op, shape, kpick_winner(world->op, shape), NULL));
+        kernel_tune(&k, 5);
+    }
+    assert_true(kernel_regret(&k, 5) > 1);
+    rig_close(world);
+    world = start(60, 0);
+    assert_ok(kpick_rerace(world->op, shape));
+    kernel_tune(&k, 5);
+    assert_true(kernel_regret(&k, 5) == 1);
+    rig_close(world);
+}
+
 TEST(a_stored_search_opens_and_a_damaged_one_is_named)
 {
     rig *world = start(2, 0);
     kernel_tune(&k, 5);
     rig_close(world);
-    char *line = strdup(read_text(CACHE));
+    /* The first line is from before any point. */
+    char *line = strdup(strchr(read_text(CACHE), '\n') + 1);
     static const char *const damages[][2] = {{"\"timed\"", "\"tuned\""},
                                              {"\"finalists\":[", "\"finalists\":9"},
                                              {"\"parameters\"", "\"parimeters\""},
@@ -185,6 +250,9 @@ int main(void)
         scratch_test(a_cancelled_search_resumes_with_no_cache),
         scratch_test(an_export_carries_the_search_to_a_running_program),
         scratch_test(finalists_that_a_later_check_rejects_make_way_and_never_run_again),
+        scratch_test(a_search_is_put_off_when_its_compiler_goes),
+        scratch_test(a_point_that_ends_its_process_is_passed_over_in_the_end),
+        scratch_test(an_excluded_finalist_is_back_after_a_rerace),
         scratch_test(a_stored_search_opens_and_a_damaged_one_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -148,6 +148,42 @@ TEST(in_a_bucket_a_point_runs_only_on_the_shapes_that_it_allows)
     rig_close(world);
 }
 
+static bool has_low_b_on_odd_sizes(const int64_t *point, const int64_t *shape)
+{
+    return shape[0] % 2 == 0 || point[1] < 8;
+}
+
+TEST(a_shape_that_refuses_every_finalist_gets_the_best_point_tried_that_allows_it)
+{
+    for (int in_bucket = 0; in_bucket < 2; in_bucket++) {
+        rig *world = kernel_open(&k, (rig_options){0}, 100);
+        k.allows = has_low_b_on_odd_sizes;
+        if (in_bucket) {
+            rig_add(world, "plain", 1e7);
+            assert_ok(kpick_op_set_buckets(
+                world->op, &(kpick_buckets){sizeof(kpick_buckets), .steps = (int64_t[]){64}}));
+        }
+        kernel_tune(&k, 36);
+        assert_true(!in_bucket || !kpick_winner(world->op, (int64_t[]){37}));
+        long runs = k.runs;
+        kernel_call(&k, 37, 1);
+        assert_int_equal(k.runs, runs + 1);
+        assert_true(kernel_cost_ns(k.last_run, (int64_t[]){37}) < 2.5 * KERNEL_BEST_NS);
+        rig_close(world);
+    }
+}
+
+TEST(a_trigger_builds_no_finalist_again)
+{
+    rig *world = kernel_open(&k, (rig_options){0}, 60);
+    rig_set_policy(world, (kpick_policy){.rerace_after_calls = 200});
+    kernel_tune(&k, 5);
+    kernel_forget_builds(&k);
+    kernel_call(&k, 5, 3000);
+    assert_int_equal(k.prepares, 0);
+    rig_close(world);
+}
+
 static int build_shared(const int64_t *point, const int64_t *shape, void *user, void **state)
 {
     (void)shape, (void)user;
@@ -210,6 +246,9 @@ int main(void)
         cmocka_unit_test(a_search_starts_from_what_its_neighbours_found),
         cmocka_unit_test(a_neighbours_point_is_checked_before_it_serves),
         cmocka_unit_test(in_a_bucket_a_point_runs_only_on_the_shapes_that_it_allows),
+        cmocka_unit_test(
+            a_shape_that_refuses_every_finalist_gets_the_best_point_tried_that_allows_it),
+        cmocka_unit_test(a_trigger_builds_no_finalist_again),
         cmocka_unit_test(threads_may_call_while_others_search),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -153,6 +153,28 @@ TEST(a_space_in_which_nothing_works_says_why_and_is_searched_again)
     }
 }
 
+TEST(the_budget_holds_where_nothing_builds_and_covers_points_that_were_lost)
+{
+    const int64_t shape[] = {5};
+    rig *world = kernel_open(&k, (rig_options){0}, 0);
+    rig_add(world, "plain", 1e7);
+    rig_set_policy(world, (kpick_policy){.tune_budget_ns = 20e9});
+    k.on_prepare = no_compiler;
+    kernel_tune(&k, 5);
+    assert_in_range(k.prepares, 15, 18);
+    /* The next search tries others. */
+    kernel_tune(&k, 5);
+    assert_true(k.distinct > 30);
+
+    k.on_prepare = NULL;
+    kernel_forget_builds(&k);
+    assert_ok(kpick_exclude_lost(world->op, shape, "k/a=0/b=0/c=0/d=0", "it hung", 4e9));
+    assert_ok(kpick_exclude_lost(world->op, shape, "k/a=1/b=0/c=0/d=0", "it hung", 4e9));
+    kernel_tune(&k, 5);
+    assert_in_range(k.prepares, 8, 10);
+    rig_close(world);
+}
+
 static int fail_once(kernel *self, const int64_t *point)
 {
     (void)point;
@@ -329,6 +351,7 @@ int main(void)
         cmocka_unit_test(points_that_fail_or_are_wrong_count_and_never_win),
         cmocka_unit_test(under_isolation_points_may_crash_or_hang),
         cmocka_unit_test(a_space_in_which_nothing_works_says_why_and_is_searched_again),
+        cmocka_unit_test(the_budget_holds_where_nothing_builds_and_covers_points_that_were_lost),
         cmocka_unit_test(a_transient_failure_is_retried_and_bad_arguments_end_the_search),
         cmocka_unit_test(the_constraint_may_depend_on_the_shape),
         cmocka_unit_test(spaces_and_impls_share_an_op),

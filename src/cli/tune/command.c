@@ -127,7 +127,9 @@ static exit_status tune(tune_request *request, tune_outcome *outcome)
     }
 
     exit_status status = supervise_tuning(request, outcome);
-    bool has_report = status != EXIT_USAGE && json_object_size(outcome->cases) > 0;
+    /* There may be more ranks than cases. */
+    bool has_report = status != EXIT_USAGE && (json_object_size(outcome->cases) > 0 ||
+                                               (request->rank > 0 && status == EXIT_HOLDS));
     bool lost_evidence = has_report && request->evidence && !request->dry_run &&
                          insights_save(request, outcome) != KPICK_OK;
     if (lost_evidence)

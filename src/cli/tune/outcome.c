@@ -53,7 +53,7 @@ void entry_take_decision(json_t *entry, const kpick_decision *decision)
         if ((seen->state == KPICK_STATE_REJECTED || seen->state == KPICK_STATE_FAILED) &&
             !entry_blames(entry, seen->name))
             entry_add_fault(entry, seen->name, kpick_impl_state_name(seen->state), seen->reason,
-                            false);
+                            false, 0);
     json_object_del(entry, "prediction");
     if (decision->prediction)
         json_object_set_new(entry, "prediction", json_string(decision->prediction));
@@ -94,11 +94,12 @@ void entry_fail(json_t *entry, const char *cause)
 }
 
 void entry_add_fault(json_t *entry, const char *impl_name, const char *fault, const char *cause,
-                     bool is_point)
+                     bool is_point, uint64_t lost_ns)
 {
     json_array_append_new(json_object_get(entry, is_point ? "lost_points" : "faults"),
-                          json_pack("{s:o, s:s, s:o}", "impl", json_from_text(impl_name), "fault",
-                                    fault, "cause", json_from_text(cause)));
+                          json_pack("{s:o, s:s, s:o, s:f}", "impl", json_from_text(impl_name),
+                                    "fault", fault, "cause", json_from_text(cause), "lost_ns",
+                                    (double)lost_ns));
     const char *winner = text_in(entry, "winner");
     if (winner && strcmp(winner, impl_name) == 0)
         forget_decision(entry);

@@ -31,7 +31,7 @@ void entry_fail(json_t *entry, const char *cause);
 /* `fault` is a word or two, such as "crashed". A winner does not survive its fault. */
 /* A point that a search loses is no fault of the plugin's, and is listed apart. */
 void entry_add_fault(json_t *entry, const char *impl_name, const char *fault, const char *cause,
-                     bool is_point);
+                     bool is_point, uint64_t lost_ns);
 
 /* Of either list; NULL past the last. */
 const json_t *entry_fault(const json_t *entry, size_t index);

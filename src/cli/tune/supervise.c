@@ -87,7 +87,8 @@ static void assign_blame(const worker_job *job, const child *process, uint64_t p
                       WTERMSIG(process->status) == SIGKILL;
     if (entry && *state->impl && !was_killed && !entry_blames(entry, state->impl)) {
         snprintf(cause, sizeof cause, "%s %s", passed_ns ? "it" : "its process", ending);
-        entry_add_fault(entry, state->impl, passed_ns ? "hung" : "crashed", cause, state->is_point);
+        entry_add_fault(entry, state->impl, passed_ns ? "hung" : "crashed", cause, state->is_point,
+                        passed_ns);
         state->needs_successor = true;
         return;
     }

@@ -1,5 +1,6 @@
 #include <kpick/evidence.h>
 #include <kpick/ops.h>
+#include <kpick/space.h>
 
 #include "cli/tune/worker.h"
 
@@ -80,7 +81,7 @@ static void end_turn(worker *self, const kpick_progress *news)
     bool blames_impl = self->device_is_spoilt && *self->last_impl;
     if (blames_impl)
         entry_add_fault(entry, self->last_impl, hung ? "hung" : "lost the device", cause,
-                        job->state->is_point);
+                        job->state->is_point, hung ? job->request->timeout_ns : 0);
     kpick_decision *decision = NULL;
     if (!self->device_is_spoilt && !job->state->needs_successor &&
         kpick_suite_decision_get(self->suite, news->case_index, &decision) == KPICK_OK)
@@ -133,8 +134,8 @@ static kpick_status add_case(worker *self, const json_t *entry, const kpick_case
     kpick_status status = kpick_suite_add_case(self->suite, &desc);
     const json_t *fault;
     for (size_t i = 0; status == KPICK_OK && (fault = entry_fault(entry, i)); i++)
-        status =
-            kpick_exclude(desc.op, desc.shape, text_in(fault, "impl"), text_in(fault, "cause"));
+        status = kpick_exclude_lost(desc.op, desc.shape, text_in(fault, "impl"),
+                                    text_in(fault, "cause"), (uint64_t)number_in(fault, "lost_ns"));
     return status;
 }
 
