@@ -119,6 +119,7 @@ help:
 	@echo 'make test      the test suite; TESTS="name ..." picks programs, and TEST_JOBS run at once'
 	@echo 'make test-neon cross-compile the NEON impls, and check them under qemu-user'
 	@echo 'make test-page check the page of kpick report in headless Chromium'
+	@echo 'make test-hiprtc compile the HIP kernels with hiprtc'
 	@echo 'make test-nvrtc search the NVRTC example on the simulated CUDA driver'
 	@echo 'make fuzz      fuzz the readers of caches and KPICK_FORCE; FUZZ_RUNS and FUZZ_SEED vary it'
 	@echo 'make bench     speed and selection figures beside their targets; BENCHES="name ..." picks; DATA=folder'

@@ -21,7 +21,7 @@ $(TEST_PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(CORE_OBJECTS) $(SIMULATE_OBJECT
 # What this build has, for tests/support/needs.h.
 $(TEST_PROGRAMS): | $(BUILD)/tests/features
 $(BUILD)/tests/features: $(KERNELS)/probe FORCE
-	@mkdir -p $(@D); { sed -n 's/^\([a-z]*\) *$$/\1 kernels/p' $<; \
+	@mkdir -p $(@D); { sed -n 's/^\([a-z]*\)|[^|]*|$$/\1 kernels/p' $<; \
 	$(if $(OPENMP_LIBS),echo openmp;) $(if $(filter yes,$(HAVE_VULKAN)),echo vulkan;) \
 	$(if $(SANITIZE),echo sanitizer;) } >$@
 

@@ -5,11 +5,13 @@ GPU_CLANG ?= clang
 # The driver compiles PTX for any later GPU. A code object runs on its own target alone.
 CUDA_TARGET ?= sm_50
 HIP_TARGETS ?= gfx90a gfx1030
+# Added if the compiler knows them.
+HIP_NEWER_TARGETS ?= gfx942 gfx1100
 
 KERNEL_STEMS := $(basename $(wildcard impls/*/*.cu))
 KERNEL_HEADERS := $(wildcard impls/*/*.cuh impls/*/*.glsl impls/*/*parameters.h)
 KERNEL_TOOLS := GLSLANG='$(GLSLANG)' GPU_CLANG='$(GPU_CLANG)' CUDA_TARGET='$(CUDA_TARGET)' \
-	HIP_TARGETS='$(HIP_TARGETS)'
+	HIP_TARGETS='$(HIP_TARGETS)' HIP_NEWER_TARGETS='$(HIP_NEWER_TARGETS)'
 KERNELS := $(BUILD)/obj/kernels
 
 GPU_SOURCES := $(wildcard impls/gpu/*.c)

@@ -1,12 +1,14 @@
 /* Kernels and buffers through the HIP runtime. */
 #include <stdio.h>
+#include <string.h>
 
 #include <kpick/hip.h>
 
 #include "gpu/arch.h"
+#include "gpu/hiprtc.h"
 #include "gpu/streams.h"
 
-enum { HIP_OUT_OF_MEMORY = 2 };
+enum { HIP_OUT_OF_MEMORY = 2, HIP_CAPABILITY_MAJOR = 23, HIP_CAPABILITY_MINOR = 61 };
 
 /* Keys in a launch's `extra`. */
 #define HIP_BUFFER_POINTER ((void *)1)
@@ -15,6 +17,8 @@ enum { HIP_OUT_OF_MEMORY = 2 };
 
 typedef struct {
     kpick_hip_handles handles;
+    int (*take_last_error)(void);
+    int (*get_attribute)(int *value, int attribute, int device);
     int (*get_device)(int *device);
     int (*set_device)(int device);
     int (*load_module)(void **module, const void *image);
@@ -44,6 +48,8 @@ typedef struct {
 static kpick_status find_runtime(kpick_device *device, hip_runtime *runtime)
 {
     gpu_finder finder = {device, NULL};
+    GPU_FIND(&finder, runtime->take_last_error, "hipGetLastError");
+    GPU_FIND(&finder, runtime->get_attribute, "hipDeviceGetAttribute");
     GPU_FIND(&finder, runtime->get_device, "hipGetDevice");
     GPU_FIND(&finder, runtime->set_device, "hipSetDevice");
     GPU_FIND(&finder, runtime->load_module, "hipModuleLoadData");
@@ -59,9 +65,17 @@ static kpick_status find_runtime(kpick_device *device, hip_runtime *runtime)
     return status == KPICK_OK ? kpick_hip_handles_of(device, &runtime->handles) : status;
 }
 
-static kpick_status check(int code, const char *task)
+/* The runtime would keep a failure for the application's next hipGetLastError. */
+static int tidy(const hip_runtime *runtime, int code)
 {
-    if (code == 0)
+    if (code != 0)
+        runtime->take_last_error();
+    return code;
+}
+
+static kpick_status check(const hip_runtime *runtime, int code, const char *task)
+{
+    if (tidy(runtime, code) == 0)
         return KPICK_OK;
     kpick_status status = code == HIP_OUT_OF_MEMORY ? KPICK_ERROR_NO_MEMORY : KPICK_ERROR_DRIVER;
     return gpu_error(status, "HIP error %d while %s", code, task);
@@ -70,27 +84,47 @@ static kpick_status check(int code, const char *task)
 static kpick_status enter(const hip_runtime *runtime, int *previous)
 {
     int code = runtime->get_device(previous);
-    return check(code ? code : runtime->set_device((int)runtime->handles.device),
+    return check(runtime, code ? code : runtime->set_device((int)runtime->handles.device),
                  "making the device current");
 }
 
-/* Tries each code object, because only the runtime's loader can say which fits: the struct that
- * names a device's target has no stable layout, and ROCm 5 aborts on a bundle that lacks it. */
+/* The runtime tells all of a device's target but its last character, as in gfx90a or gfx1100. */
+static bool may_fit(const hip_runtime *runtime, const char *target)
+{
+    int major = 0, minor = 0, device = (int)runtime->handles.device;
+    if (tidy(runtime, runtime->get_attribute(&major, HIP_CAPABILITY_MAJOR, device)) ||
+        tidy(runtime, runtime->get_attribute(&minor, HIP_CAPABILITY_MINOR, device)))
+        return true;
+    char family[32];
+    size_t length = (size_t)snprintf(family, sizeof family, "gfx%d%x", major, (unsigned)minor);
+    return strncmp(target, family, length) == 0 || strstr(target, "generic");
+}
+
+/* Only the runtime's loader can say which code object fits: the struct that names a device's target
+ * has no stable layout, and ROCm 5 aborts on a bundle that lacks it. */
 static kpick_status load_module(hip_kernel *kernel, const gpu_image *images)
 {
-    char tried[200] = "";
-    size_t length = 0;
+    const hip_runtime *runtime = &kernel->runtime;
     for (; images->target; images++) {
-        int code = kernel->runtime.load_module(&kernel->module, images->bytes);
+        if (!may_fit(runtime, images->target))
+            continue;
+        int code = tidy(runtime, runtime->load_module(&kernel->module, images->bytes));
         if (code == 0 || code == HIP_OUT_OF_MEMORY)
-            return check(code, "loading a kernel");
-        if (length < sizeof tried)
-            length += (size_t)snprintf(tried + length, sizeof tried - length, "%s%s: HIP error %d",
-                                       length ? ", " : "", images->target, code);
+            return check(runtime, code, "loading a kernel");
     }
-    return gpu_error(KPICK_ERROR_ABSENT,
-                     "no code object of this build runs on %s (%s); add its target to HIP_TARGETS",
-                     kpick_device_describe(kernel->base.device)->name, tried);
+    const kpick_device_info *info = kpick_device_describe(kernel->base.device);
+    gpu_image made;
+    kpick_status status =
+        hiprtc_compile(kernel->base.source->program->hip.source, info->identity, NULL, &made);
+    if (status == KPICK_OK)
+        return check(runtime, runtime->load_module(&kernel->module, made.bytes),
+                     "loading a kernel that hiprtc compiled");
+    runtime->take_last_error();
+    char cause[400];
+    snprintf(cause, sizeof cause, "%s", kpick_last_error());
+    return gpu_error(
+        status, "no code object of this build runs on %s, so add its target to HIP_TARGETS; %s",
+        info->identity, cause);
 }
 
 static kpick_status load(gpu_kernel *base, const gpu_image *images)
@@ -106,9 +140,9 @@ static kpick_status load(gpu_kernel *base, const gpu_image *images)
     gpu_streams_init(&kernel->streams, runtime->handles.stream);
     status = load_module(kernel, images);
     if (status == KPICK_OK) {
-        status =
-            check(runtime->get_function(&kernel->function, kernel->module, base->source->entry),
-                  "finding a kernel");
+        status = check(
+            runtime, runtime->get_function(&kernel->function, kernel->module, base->source->entry),
+            "finding a kernel");
         if (status != KPICK_OK)
             runtime->unload_module(kernel->module);
     }
@@ -123,7 +157,7 @@ static void unload(gpu_kernel *base)
     if (!gpu_streams_drained(&kernel->streams, base->device) ||
         enter(&kernel->runtime, &previous) != KPICK_OK)
         return;
-    kernel->runtime.unload_module(kernel->module);
+    tidy(&kernel->runtime, kernel->runtime.unload_module(kernel->module));
     kernel->runtime.set_device(previous);
 }
 
@@ -134,8 +168,9 @@ static int launch(const gpu_kernel *base, void *stream, const uint32_t groups[3]
     const hip_kernel *kernel = (const hip_kernel *)base;
     const void *extra[] = {HIP_BUFFER_POINTER, parameters, HIP_BUFFER_SIZE, &size, HIP_END};
     gpu_streams_note(&kernel->streams, stream);
-    return kernel->runtime.launch(kernel->function, groups[0], groups[1], groups[2],
-                                  base->source->threads, 1, 1, 0, stream, NULL, extra);
+    return tidy(&kernel->runtime,
+                kernel->runtime.launch(kernel->function, groups[0], groups[1], groups[2],
+                                       base->source->threads, 1, 1, 0, stream, NULL, extra));
 }
 
 static kpick_status allocate(gpu_buffer *base)
@@ -147,7 +182,7 @@ static kpick_status allocate(gpu_buffer *base)
         status = enter(runtime, &previous);
     if (status != KPICK_OK)
         return status;
-    status = check(runtime->allocate(&base->address, base->bytes), "allocating a buffer");
+    status = check(runtime, runtime->allocate(&base->address, base->bytes), "allocating a buffer");
     runtime->set_device(previous);
     return status;
 }
@@ -158,7 +193,7 @@ static void release(gpu_buffer *base)
     int previous;
     if (enter(runtime, &previous) != KPICK_OK)
         return;
-    runtime->release(base->address);
+    tidy(runtime, runtime->release(base->address));
     runtime->set_device(previous);
 }
 
@@ -170,7 +205,8 @@ static kpick_status copy(const gpu_buffer *base, const void *from, void *to, siz
     kpick_status status = enter(runtime, &previous);
     if (status != KPICK_OK)
         return status;
-    status = check(from ? runtime->copy_in(base->address, from, bytes, runtime->handles.stream)
+    status = check(runtime,
+                   from ? runtime->copy_in(base->address, from, bytes, runtime->handles.stream)
                         : runtime->copy_out(to, base->address, bytes, runtime->handles.stream),
                    "copying");
     runtime->set_device(previous);

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     const gpu_image *images;
     const char *missing; /* why the list is empty, or "" */
+    const char *source;  /* HIP's, preprocessed; else NULL */
 } gpu_code;
 
 /* impls/FOLDER/NAME.comp and NAME.cu become FOLDER_NAME_program; see `embed`. */

@@ -38,6 +38,9 @@ static uint64_t cost_of_spin(const simulated_launch *launch)
         raise(SIGSTOP);
     if (has_fault("hang"))
         return SIMULATED_NEVER;
+    if (has_fault("short kernels inverted"))
+        return SPIN_START_NS +
+               SPIN_ITERATION_NS * (iterations < 1000 ? 1000 - iterations : iterations);
     if (has_fault("inverted times"))
         return 1 + 100000000 / iterations;
     return SPIN_START_NS + SPIN_ITERATION_NS * iterations;
@@ -48,6 +51,21 @@ static void run_saxpy(const simulated_launch *launch)
     const saxpy_parameters *parameters = launch->parameters;
     for (uint32_t i = 0; i < parameters->n + has_fault("overrun"); i++)
         parameters->y[i] += parameters->alpha * parameters->x[i];
+}
+
+/* For the fault "hidden cache", which only the application's own memset empties. */
+static bool is_evicted;
+static int (*real_clear)(void *address, int value, size_t bytes, void *stream);
+
+static int note_clear(void *address, int value, size_t bytes, void *stream)
+{
+    is_evicted = has_fault("hidden cache");
+    return real_clear(address, value, bytes, stream);
+}
+
+static uint64_t cost_of_saxpy(const simulated_launch *launch)
+{
+    return *(const uint64_t *)launch->user * (is_evicted ? 2 : 1);
 }
 
 static void crash(const simulated_launch *launch)
@@ -61,6 +79,7 @@ static const simulated_driver *load(const char *arch)
 {
     static const char *const saxpy_names[] = {"saxpy_reference", "saxpy_scalar_256",
                                               "saxpy_vector_128"};
+    static uint64_t saxpy_costs_ns[] = {10000, 20000, 30000};
     const simulated_driver *driver = simulated_load(arch);
     if (!driver)
         abort();
@@ -70,7 +89,8 @@ static const simulated_driver *load(const char *arch)
     for (size_t i = 0; i < sizeof saxpy_names / sizeof *saxpy_names; i++)
         driver->define_kernel(&(simulated_kernel){
             saxpy_names[i], sizeof(saxpy_parameters), crashes ? crash : run_saxpy,
-            .cost_ns = 10000 * (i + 1), .fault = has_fault("sticky error") ? ILLEGAL_ADDRESS : 0});
+            .cost_of = cost_of_saxpy, .user = &saxpy_costs_ns[i],
+            .fault = has_fault("sticky error") ? ILLEGAL_ADDRESS : 0});
     return driver;
 }
 
@@ -100,7 +120,7 @@ static int end_capture(void *stream, void **out)
     graph.launches = graph.driver->end_capture(stream);
     graph.capturing = false;
     *out = &graph;
-    return graph.launches < 0 ? CAPTURE_BROKE : 0;
+    return graph.launches < 0 || has_fault("broken capture") ? CAPTURE_BROKE : 0;
 }
 
 static int instantiate(void **executable, void *captured, unsigned long long flags)
@@ -171,6 +191,10 @@ kpick_function __wrap_kpick_device_function(kpick_device *device, const char *na
             return added[i].function;
 
     kpick_function real = __real_kpick_device_function(device, name);
+    if (strcmp(name, "hipMemsetAsync") == 0) {
+        real_clear = (int (*)(void *, int, size_t, void *))real;
+        return (kpick_function)note_clear;
+    }
     if (strcmp(name, is_cuda ? "cuLaunchKernel" : "hipModuleLaunchKernel") != 0)
         return real;
     latest.real = (launch_function *)real;

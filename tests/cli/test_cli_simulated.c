@@ -143,6 +143,60 @@ TEST(graphs_are_replayed_and_checked)
                    "replay 1: saxpy should have run 8 times, but y[0] counts 7");
 }
 
+static void assert_passes(const char *check, const char *arch, size_t findings)
+{
+    char arguments[64];
+    snprintf(arguments, sizeof arguments, "gpu-check --only %s", check);
+    assert_int_equal(run_with_fault("", arguments, arch), 0);
+    json_t *report = json_array_get(json_object_get(arch_report(arch), "checks"), 0);
+    assert_int_equal(json_array_size(json_object_get(report, "findings")), findings);
+}
+
+TEST(two_streams_the_flush_and_a_space_are_checked)
+{
+    for (size_t i = 0; i < COUNT_OF(ARCHS); i++) {
+        assert_passes("streams", ARCHS[i], 2 + i);
+        assert_passes("flush", ARCHS[i], 1);
+        assert_passes("space", ARCHS[i], 1);
+    }
+    assert_int_equal(run_with_fault("broken capture", "gpu-check --only streams", "hip"), 1);
+    assert_finding(finding_of("hip", "streams", "cut short"), "failed", "the capture gave 901");
+    assert_int_equal(run_with_fault("hidden cache", "gpu-check --only flush", "hip"), 1);
+    assert_finding(finding_of("hip", "flush", "saxpy of 16 MiB"), "failed", "after a flush");
+    assert_int_equal(run_with_fault("short kernels inverted", "gpu-check --only space", "cuda"), 1);
+}
+
+TEST(short_kernels_are_raced)
+{
+    assert_passes("short", "hip", 7);
+    assert_int_equal(run_with_fault("short kernels inverted", "gpu-check --only short", "cuda"), 1);
+    assert_finding(finding_of("cuda", "short", "host work, live"), "failed", "20 wrong");
+}
+
+TEST(a_whole_run_is_timed_beside_an_oracle)
+{
+    int status = run_with_fault("", "gpu-check --only program", "cuda");
+    /* It takes real time, so it may fail. */
+    json_t *run = finding_of("cuda", "program", "from cold");
+    double cold_ns = 0, bare_ns = 0, oracle_ns = 0;
+    assert_unpacks(run, "{s:f, s:f, s:f}", "cold_ns", &cold_ns, "bare_ns", &bare_ns, "oracle_ns",
+                   &oracle_ns);
+    assert_int_equal(status, cold_ns > 1.25 * bare_ns);
+}
+
+TEST(a_device_in_exclusive_process_mode_gets_one_worker)
+{
+    setenv("KPICK_SIMULATED_EXCLUSIVE", "lock", 1);
+    int status = run_with_fault("", "gpu-check --only stress --runs 4", "cuda");
+    unsetenv("KPICK_SIMULATED_EXCLUSIVE");
+    assert_in_range(status, 0, 1);
+    assert_finding(finding_of("cuda", "stress", "true 10x, events"), "passed", "0 wrong in 4 runs");
+    int workers = 0;
+    assert_unpacks(arch_report("cuda"), "{s:[{s:[{s:{s:i}}]}]}", "checks", "stress", "settings",
+                   "workers", &workers);
+    assert_int_equal(workers, 1);
+}
+
 TEST(a_crash_costs_only_its_arch)
 {
     assert_int_equal(run_with_fault("cuda crash", "gpu-check --only capture", "all"), 1);
@@ -194,6 +248,10 @@ int main(void)
         cli_test(a_faulty_device_fails_the_stress_test),
         cli_test(wrong_kernels_fail_and_say_how),
         cli_test(graphs_are_replayed_and_checked),
+        cli_test(two_streams_the_flush_and_a_space_are_checked),
+        cli_test(short_kernels_are_raced),
+        cli_test(a_whole_run_is_timed_beside_an_oracle),
+        cli_test(a_device_in_exclusive_process_mode_gets_one_worker),
         cli_test(a_crash_costs_only_its_arch),
         cli_test(events_that_do_not_follow_the_wall_clock_fail),
         cli_test(launches_are_timed_only_once_the_fast_impl_is_locked_in),

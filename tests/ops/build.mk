@@ -52,3 +52,8 @@ $(BUILD)/obj/emulated/%.cu.o: %.cu $(FLAGS_STAMP)
 
 $(SIMULATED_OPS_TEST): $(KERNEL_STEMS:%=$(BUILD)/obj/emulated/%.cu.o) \
 	$(call objects,tests/ops/gpu/host_grid.c) $(SIMULATED_DRIVERS)
+
+# The real hiprtc, from `make deps-ci`, which needs no GPU.
+.PHONY: test-hiprtc
+test-hiprtc: $(BUILD)/tests/ops/test_ops_embedded
+	@KPICK_TEST_BUILD=$(BUILD) $< hiprtc

@@ -1,4 +1,5 @@
 /* The code that the library holds for each kernel, read without a driver. */
+#include <dlfcn.h>
 #include <elf.h>
 #include <stdio.h>
 
@@ -6,6 +7,7 @@
 
 #include "attention/parameters.h"
 #include "common/gpu_op.h"
+#include "gpu/hiprtc.h"
 #include "rmsnorm/parameters.h"
 #include "saxpy/parameters.h"
 #include "sgemm/parameters.h"
@@ -106,12 +108,27 @@ static void check_code_objects(const gpu_source *source, size_t parameter_bytes)
         size_t length = strlen(targets);
         snprintf(targets + length, sizeof targets - length, " %s", image->target);
     }
-    assert_string_equal(targets + 1, HIP_TARGETS);
+    /* The newer targets follow, if the compiler knows them. */
+    assert_memory_equal(targets + 1, HIP_TARGETS, strlen(HIP_TARGETS));
 }
 
 TEST(code_objects_hold_each_entry_point_for_each_target)
 {
     check_each_source(check_code_objects);
+}
+
+static void check_compiled_source(const gpu_source *source, size_t parameter_bytes)
+{
+    gpu_image image;
+    assert_ok(hiprtc_compile(source->program->hip.source, "a model", "gfx908", &image));
+    image.target = "gfx908";
+    check_code_object(&image, source, parameter_bytes);
+}
+
+TEST(hiprtc_compiles_each_entry_point_for_a_target_that_the_build_lacks)
+{
+    assert_non_null(dlopen("libamdhip64.so", RTLD_LAZY));
+    check_each_source(check_compiled_source);
 }
 
 TEST(each_op_has_one_default_that_any_device_runs)
@@ -144,8 +161,14 @@ TEST(a_cpu_device_gives_the_cpu_op)
     kpick_context_destroy(context);
 }
 
-int main(void)
+/* `make test-hiprtc` gives an argument. */
+int main(int count, char **arguments)
 {
+    (void)arguments;
+    const struct CMUnitTest with_hiprtc[] = {
+        cmocka_unit_test(hiprtc_compiles_each_entry_point_for_a_target_that_the_build_lacks)};
+    if (count > 1)
+        return cmocka_run_group_tests(with_hiprtc, NULL, NULL);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spirv_needs_only_buffer_addresses),
         cmocka_unit_test(ptx_holds_each_entry_point),

@@ -114,6 +114,16 @@ static void a_full_device_gives_no_memory(void **state)
     gpu_buffer *buffer;
     assert_refused(gpu_buffer_create(*state, 4, &buffer), KPICK_ERROR_NO_MEMORY, "error 2");
     assert_null(buffer);
+    assert_int_equal(driver->last_error(), 0);
+}
+
+static void code_that_does_not_load_is_absent_and_leaves_no_error(void **state)
+{
+    driver->configure(&(simulated_settings){.version = 70051831, .refused_modules = 100});
+    gpu_kernel *kernel;
+    kpick_status status = gpu_kernel_load(device_or_skip(state), &gpu_spin_source, &kernel);
+    assert_int_equal(status, KPICK_ERROR_ABSENT);
+    assert_int_equal(driver->last_error(), 0);
 }
 
 static void missing_code_is_absent(void **state)
@@ -142,6 +152,7 @@ static int run_tests_on(const char *name)
         SUITE_CHECKS(""),
         cmocka_unit_test(the_callers_gpu_memory_is_refused),
         cmocka_unit_test(a_full_device_gives_no_memory),
+        cmocka_unit_test(code_that_does_not_load_is_absent_and_leaves_no_error),
         cmocka_unit_test(missing_code_is_absent),
         cmocka_unit_test_teardown(what_a_hung_kernel_may_use_is_kept, close_device),
         cmocka_unit_test_teardown(a_kernel_used_on_another_stream_stays_loaded, close_device),

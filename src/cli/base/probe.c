@@ -38,6 +38,21 @@ kpick_status read_arch(const option_spec *option, const char *text, void *field)
                      known.text);
 }
 
+static bool is_exclusive(kpick_device *device)
+{
+    enum { COMPUTE_MODE = 20, EXCLUSIVE_PROCESS = 3 };
+    const kpick_device_info *info = kpick_device_describe(device);
+    if (info->arch != KPICK_ARCH_CUDA)
+        return false;
+    int (*get_device)(int *, int) =
+        (int (*)(int *, int))kpick_device_function(device, "cuDeviceGet");
+    int (*get_attribute)(int *, int, int) =
+        (int (*)(int *, int, int))kpick_device_function(device, "cuDeviceGetAttribute");
+    int handle = 0, mode = 0;
+    return get_device(&handle, (int)info->index) == 0 &&
+           get_attribute(&mode, COMPUTE_MODE, handle) == 0 && mode == EXCLUSIVE_PROCESS;
+}
+
 static kpick_status open_and_describe(void *data)
 {
     probed_device *self = data;
@@ -54,6 +69,7 @@ static kpick_status open_and_describe(void *data)
     self->index = info->index;
     self->event_resolution_ns = info->event_resolution_ns;
     self->is_software = info->is_software;
+    self->is_exclusive = is_exclusive(device);
     snprintf(self->address, sizeof self->address, "%s:%" PRIu32, self->arch, info->index);
     snprintf(self->name, sizeof self->name, "%s", info->name);
     snprintf(self->identity, sizeof self->identity, "%s", info->identity);

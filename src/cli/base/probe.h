@@ -20,6 +20,7 @@ typedef struct {
     char identity[KPICK_MAX_NAME + 1];
     double event_resolution_ns;
     bool is_software;
+    bool is_exclusive; /* to one process at a time */
 } probed_device;
 
 /* Into a const char *: an arch from the option's `least` on, a GPU arch with an index, "auto" or

@@ -14,6 +14,13 @@ device_check check_kernels;
 device_check check_capture;
 device_check check_clocks;
 device_check check_overhead;
+device_check check_short;
+device_check check_space;
+device_check check_program;
+
+/* For CUDA and HIP. */
+device_check check_streams;
+device_check check_flush;
 
 /* Runs in the command, since it starts workers. Each setting gets `runs`, or as many as fit before
  * the deadline, on monotonic_ns(). Adds the settings' reports to a JSON array. */

@@ -20,8 +20,8 @@ static const uint64_t TIME_LIMIT_NS = 280 * SECOND_NS;
 static const option_spec options[] = {
     {"--arch", "ARCH", "all present (default), vulkan, cuda, hip, cuda:1 or auto", FIELD(arch),
      read_arch, KPICK_ARCH_VULKAN, .choices = "vulkan cuda hip all auto"},
-    {"--only", "CHECK", "kernels, capture, clocks, overhead or stress", FIELD(only),
-     read_check_name, .choices = "kernels capture clocks overhead stress"},
+    {"--only", "CHECK", "one check, such as kernels, short or stress", FIELD(only), read_check_name,
+     .choices = "kernels capture streams clocks short flush space overhead program stress"},
     {"--runs", "N", "of each stress setting, as far as time allows (default 1000)", FIELD(runs),
      read_count, 1, 1000000},
     {"--output", "FILE", "the result file (default gpu-check.json)", FIELD(output), read_text},
@@ -33,7 +33,10 @@ static void print_heading(const probed_device *device)
 {
     if (device->status == KPICK_OK)
         print_line(COLOUR_BOLD, "%s: %s%s", device->address, device->identity,
-                   device->is_software ? " (software, so its times are not a GPU's)" : "");
+                   device->is_software ? " (software, so its times are not a GPU's)"
+                   : device->is_exclusive
+                       ? " (in exclusive-process mode, so the stress test has one worker)"
+                       : "");
     else if (device->status == KPICK_ERROR_ABSENT)
         print_line(COLOUR_NONE, "%s: skipped: %s", device->address, device->reason);
     else
@@ -140,7 +143,8 @@ const command gpu_check_command = {
     .summary = "check kpick on this machine's GPUs, in under 5 minutes",
     .description =
         "For each GPU arch that is present, checks the bundled kernels, graph capture,\n"
-        "events against wall time, the cost of a locked-in launch, and the stress test.\n"
+        "two streams, events against wall time, races of short kernels, the flush, a search,\n"
+        "the cost of a locked-in launch, a whole run from cold, and the stress test.\n"
         "Exits 0 if all passed, 1 if any failed, and 77 if no GPU arch is present.\n",
     .examples = "  kpick gpu-check\n"
                 "  kpick gpu-check --arch cuda:1 --only clocks --output clocks.json\n",

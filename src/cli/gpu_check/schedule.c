@@ -12,16 +12,22 @@
 typedef struct {
     const char *name;
     const char *title;
-    device_check *run; /* NULL: the stress test */
+    device_check *run;  /* NULL: the stress test */
+    bool needs_streams; /* CUDA's or HIP's */
 } check_spec;
 
 /* The stress test comes last, since it fits itself to the time that is left. */
 static const check_spec checks[] = {
-    {"kernels", "each bundled kernel against the CPU's reference", check_kernels},
-    {"capture", "calls in a graph, or in a reused command buffer", check_capture},
-    {"clocks", "work against event time and wall time", check_clocks},
-    {"overhead", "the host's time for a locked-in launch and a bare one", check_overhead},
-    {"stress", "wrong picks, with 4 workers sharing the device", NULL},
+    {"kernels", "each bundled kernel against the CPU's reference", check_kernels, false},
+    {"capture", "calls in a graph, or in a reused command buffer", check_capture, false},
+    {"streams", "trials left on a stream that is then captured or destroyed", check_streams, true},
+    {"clocks", "work against event time and wall time", check_clocks, false},
+    {"short", "races of kernels that take microseconds", check_short, false},
+    {"flush", "a flush against a memset larger than any cache", check_flush, true},
+    {"space", "a search whose points each load a kernel", check_space, false},
+    {"overhead", "the host's time for a locked-in launch and a bare one", check_overhead, false},
+    {"program", "a whole run with varying shapes, against an oracle", check_program, false},
+    {"stress", "wrong picks, with workers sharing the device", NULL, false},
 };
 enum { CHECK_COUNT = sizeof checks / sizeof *checks };
 
@@ -69,7 +75,9 @@ static check_result run_check(const gpu_check_settings *settings, const check_sp
     uint64_t start_ns = monotonic_ns();
     check_job job = {.check = check, .address = device->address};
     json_t *stress_reports = NULL;
-    if (check->run) {
+    if (check->needs_streams && strcmp(device->arch, "vulkan") == 0) {
+        finding_add(&job.findings, RESULT_SKIPPED, check->name, "it is for CUDA and HIP");
+    } else if (check->run) {
         /* A hang leaves two thirds of the time to the later checks. */
         kpick_status status =
             run_isolated(open_and_check, &job, sizeof job, share_of_time(deadline_ns, 3));

@@ -82,6 +82,7 @@ void check_stress(const probed_device *device, uint64_t runs, uint64_t deadline_
         stress_settings settings =
             settings_for(&cases[i], runs, share_of_time(deadline_ns, CASE_COUNT - i));
         settings.arch = device->address;
+        settings.workers = device->is_exclusive ? 1 : settings.workers;
         stress_outcome outcome;
         stress_device(&settings, device, &outcome);
         judge(cases[i].subject, &settings, &outcome, findings);
