@@ -577,7 +577,7 @@ static inline kpick_status kpick_plan_call_inline(kpick_plan *plan, void *args)
 typedef enum {
     KPICK_UNDECIDED = 0,
     KPICK_CLEAR = 1,      /* final: the winner beat every other impl that raced */
-    KPICK_TIE = 2,        /* final: no other impl is more than about 2% faster */
+    KPICK_TIE = 2,        /* final: no other is faster by more than about 2% and the clock's step */
     KPICK_PROVISIONAL = 3 /* the best estimate: too noisy, out of budget, or never measured */
 } kpick_verdict;
 

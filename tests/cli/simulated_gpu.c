@@ -49,7 +49,8 @@ static uint64_t cost_of_spin(const simulated_launch *launch)
 static void run_saxpy(const simulated_launch *launch)
 {
     const saxpy_parameters *parameters = launch->parameters;
-    for (uint32_t i = 0; i < parameters->n + has_fault("overrun"); i++)
+    uint32_t count = parameters->alpha == 0 ? 0 : parameters->n + has_fault("overrun");
+    for (uint32_t i = 0; i < count; i++)
         parameters->y[i] += parameters->alpha * parameters->x[i];
 }
 

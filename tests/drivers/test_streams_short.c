@@ -222,6 +222,60 @@ TEST(the_watch_sees_no_drift_on_a_dry_stream)
     driver->spend(1 * MS);
 }
 
+static uint64_t cost_of(size_t impl, int64_t size)
+{
+    static const uint64_t costs_ns[][2] = {{2000, 40}, {4000, 15}, {8000, 6}};
+    return costs_ns[impl][0] + costs_ns[impl][1] * (uint64_t)size;
+}
+
+static int launch_sized(size_t impl, int64_t size, void *stream)
+{
+    driver->define_kernel(&(simulated_kernel){.name = "sized", .cost_ns = cost_of(impl, size)});
+    return driver->launch("sized", stream);
+}
+
+static int run_sized(void *args, const kpick_launch *launch)
+{
+    (void)args;
+    return launch_sized(*(const size_t *)launch->user, launch->shape[0], launch->stream);
+}
+
+/* 12 calls and a wait for each of 1,000 sizes. With no op, each size's best kernel is launched. */
+static uint64_t time_program(kpick_op *op, uint64_t largest)
+{
+    uint64_t random = 1, start_ns = driver->now_ns(NULL);
+    driver->set_device(0);
+    for (int shape = 0; shape < 1000; shape++) {
+        int64_t size = (int64_t)between(&random, 1, largest);
+        size_t best = size < 80 ? 0 : size < 445 ? 1 : 2;
+        for (int calls = 0; calls < 12; calls++)
+            assert_ok(op ? (int)kpick_call(op, &size, NULL) : launch_sized(best, size, app_stream));
+        assert_ok(kpick_device_wait(device, NULL, 0));
+    }
+    driver->set_device(1);
+    return driver->now_ns(NULL) - start_ns;
+}
+
+TEST(a_whole_run_of_short_kernels_costs_little_more_than_an_oracle)
+{
+    configure_driver(
+        (simulated_settings){.launch_ns = 4 * US, .record_ns = 1 * US, .timer_step_ns = 512});
+    for (uint64_t largest = 100; largest <= 10000; largest *= 10) {
+        static size_t indexes[] = {0, 1, 2};
+        kpick_op *op;
+        assert_ok(kpick_op_create(
+            context, &(kpick_op_desc){sizeof(kpick_op_desc), "op", .rank = 1, .device = device},
+            &op));
+        for (size_t i = 0; i < 3; i++)
+            assert_ok(kpick_op_add(op, &(kpick_impl_desc){sizeof(kpick_impl_desc), &"abc"[i],
+                                                          .run = run_sized, .user = &indexes[i]}));
+        double ratio = (double)time_program(op, largest) / (double)time_program(NULL, largest);
+        print_message("sizes to %" PRIu64 ": %.3f times an oracle\n", largest, ratio);
+        assert_true(ratio < 1.25);
+        kpick_op_destroy(op);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -235,6 +289,7 @@ int main(void)
         DRIVER_TEST(a_busy_stream_soon_gets_no_filler),
         DRIVER_TEST(filling_does_without_its_kernel_and_with_little_memory),
         DRIVER_TEST(the_watch_sees_no_drift_on_a_dry_stream),
+        DRIVER_TEST(a_whole_run_of_short_kernels_costs_little_more_than_an_oracle),
     };
     return run_on_each_driver(tests, COUNT_OF(tests));
 }
