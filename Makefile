@@ -102,7 +102,7 @@ LIBRARIES += $(1)
 all: $(BUILD)/lib/lib$(1).a $(BUILD)/lib/lib$(1).so
 endef
 
-include $(wildcard $(addsuffix /build.mk,src impls src/cli examples src/package tests bench))
+include $(wildcard $(addsuffix /build.mk,src impls src/cli python examples src/package tests bench))
 include .ci/lint.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
 

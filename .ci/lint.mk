@@ -2,7 +2,7 @@
 # alone. Each C file is checked with the flags that it is built with: its stamp sits beside its
 # object.
 
-C_FILES := $(sort $(shell find include src impls examples tests bench -name '*.[ch]' \
+C_FILES := $(sort $(shell find include src impls python examples tests bench -name '*.[ch]' \
 	-o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh'))
 FORMATTED := $(C_FILES) $(wildcard src/cli/report/page/*.js)
 LINTED := $(filter-out $(NOT_BUILT_HERE),$(filter %.c,$(C_FILES)))

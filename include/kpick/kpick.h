@@ -291,6 +291,14 @@ typedef enum {
  * no lock and allocates nothing. reason may be NULL. */
 KPICK_API int kpick_fail(kpick_fault fault, int code, const char *reason);
 
+/* For impls in a language that has a runtime. Whether this thread is inside a run that the host's
+ * clock is timing; most are not. */
+KPICK_API bool kpick_run_is_timed(void);
+
+/* Takes time that was not the impl's doing, such as a garbage collection, off this thread's current
+ * run. With may_be_more, the sample is no longer evidence that nothing else disturbed it. */
+KPICK_API void kpick_excuse(uint64_t ns, bool may_be_more);
+
 /* ---- How an op races ----------------------------------------------------------------------- */
 
 /* A period for kpick_policy.watch_every at which the watch costs about 1 ns a call. */

@@ -53,15 +53,6 @@ device_run trial_on_device(const call *work, const assignment *task, const kpick
 
 run_result trial_on_host(const call *work, const assignment *task, const kpick_target *target);
 
-/* Times a run by two readings of the clock alone. */
-static inline sample glance_at(const host_clock *clock, const kpick_target *target, void *args,
-                               int *code)
-{
-    uint64_t start_ns = host_clock_now(clock);
-    *code = target->run(args, &target->launch);
-    return (sample){.elapsed_ns = (double)(int64_t)(host_clock_now(clock) - start_ns), .runs = 1};
-}
-
 /* The caller holds the runner's state. With a timer, the sample is the timer's to give. */
 trial_outcome trial_run(call *work, const assignment *task, device_timer *timer);
 

@@ -47,9 +47,7 @@ static int run_apart(batcher *trials, const batch_size *size, const kpick_target
         /* A second reset, at random, keeps the runs out of step with the ticks. */
         if (trials->is_coarse && random_below(&trials->random, 2))
             trials->reset(trials->args, target->launch.shape, trials->reset_user);
-        uint64_t start_ns = host_clock_now(trials->clock);
-        code = target->run(trials->args, &target->launch);
-        sum_ns += (double)(int64_t)(host_clock_now(trials->clock) - start_ns);
+        sum_ns += glance_at(trials->clock, target, trials->args, &code).elapsed_ns;
     }
     *whole = stopwatch_stop(&timer);
     /* A stall may have hit a run or a reset, so nothing can be taken off. */

@@ -163,11 +163,12 @@ run_result device_run_by_wall(const device_run *run)
         return (run_result){.status = before.status};
 
     /* The device works on while this thread is stalled, so no stall can be taken off. */
+    excuses excused = excuses_begin();
     uint64_t start_ns = host_clock_now(run->clock);
     run_result result = device_run_untimed(run);
     wait_for_own_work(run, &result);
     double elapsed_ns = (double)(int64_t)(host_clock_now(run->clock) - start_ns);
-    result.taken = (sample){.elapsed_ns = elapsed_ns, .runs = 1, .quality = SAMPLE_UNCHECKED};
+    result.taken = excuses_end(excused, (sample){.elapsed_ns = elapsed_ns, .runs = 1});
     result.measured &= before.measured;
     return result;
 }

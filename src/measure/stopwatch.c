@@ -76,6 +76,7 @@ void stopwatch_start(stopwatch *timer, const host_clock *clock, bool check_threa
     bool system_counter = uses_system_counter(clock);
     *timer = (stopwatch){
         .clock = clock,
+        .excused = excuses_begin(),
         .checks_threads = check_threads && system_counter && stall_may_be_own_threads(),
     };
     if (timer->checks_threads)
@@ -88,7 +89,7 @@ void stopwatch_start(stopwatch *timer, const host_clock *clock, bool check_threa
     timer->start_ns = host_clock_now(clock);
 }
 
-sample stopwatch_stop(stopwatch *timer)
+static sample read_interval(stopwatch *timer)
 {
     uint64_t end_ns = host_clock_now(timer->clock);
     int64_t inner = (int64_t)(end_ns - timer->start_ns);
@@ -121,4 +122,9 @@ sample stopwatch_stop(stopwatch *timer)
     if (outer - stalled < inner)
         taken.stalled_ns = (double)(inner - (outer - stalled));
     return taken;
+}
+
+sample stopwatch_stop(stopwatch *timer)
+{
+    return excuses_end(timer->excused, read_interval(timer));
 }

@@ -4,7 +4,9 @@
 
 #include <stdatomic.h>
 
-#include "race/sample.h"
+#include <kpick/kpick.h>
+
+#include "measure/excuse.h"
 
 /* NULL functions stand for the system's. */
 typedef struct {
@@ -30,6 +32,7 @@ typedef struct {
     uint64_t outer_start_ns;
     uint64_t stalled_start_ns;
     uint64_t start_ns;
+    excuses excused;
 } stopwatch;
 
 /* A thread that hands work to others is often kept off the CPU by them, which is no outside
@@ -38,5 +41,16 @@ void stopwatch_start(stopwatch *timer, const host_clock *clock, bool check_threa
 
 /* The sample of one run that fills the whole interval. */
 sample stopwatch_stop(stopwatch *timer);
+
+/* Times a run by two readings of the clock alone. */
+static inline sample glance_at(const host_clock *clock, const kpick_target *target, void *args,
+                               int *code)
+{
+    excuses before = excuses_begin();
+    uint64_t start_ns = host_clock_now(clock);
+    *code = target->run(args, &target->launch);
+    double elapsed_ns = (double)(int64_t)(host_clock_now(clock) - start_ns);
+    return excuses_end(before, (sample){.elapsed_ns = elapsed_ns, .runs = 1});
+}
 
 #endif
