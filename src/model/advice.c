@@ -82,7 +82,7 @@ advice advise(learner *self, outlook *shape, bool may_time)
         outlook_predict(shape, self);
     advice given = may_time ? advise_timed(self, shape, serve(shape)) : serve(shape);
     count_call(self, shape, given.expected_ns);
-    ledger_pay(&self->account, given.paid_ns);
+    given.paid_ns = ledger_pay(&self->account, given.paid_ns);
     if (given.timing != RUN_UNTIMED)
         shape->prospects[given.runner].out++;
     return given;

@@ -20,10 +20,13 @@ static inline void ledger_earn(ledger *account, double cost_ns, double saved_ns)
 }
 
 /* A negative amount is a refund. Debt past a fifth of the work is forgiven, so that one dear trial
- * does not keep the best impl untried for good. */
-static inline void ledger_pay(ledger *account, double amount_ns)
+ * does not keep the best impl untried for good. Gives what was taken, which is all that may later
+ * be refunded. */
+static inline double ledger_pay(ledger *account, double amount_ns)
 {
-    account->balance_ns = fmax(account->balance_ns - amount_ns, -account->work_ns / 5);
+    double before_ns = account->balance_ns;
+    account->balance_ns = fmax(before_ns - amount_ns, -account->work_ns / 5);
+    return before_ns - account->balance_ns;
 }
 
 /* It allows an overdraft, or cheap shapes would spend all before a dear one could be tried. */

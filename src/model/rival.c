@@ -67,15 +67,29 @@ static bool is_new_kind(const learner *self, const prospect *rival)
     return !rival->runs && (seen == 0 || noise_chance_slowed(&self->noise, seen) > 0.1);
 }
 
+/* While an op is young, one call may outweigh all before it, and the only impl that has run may be
+ * the worst there. So each impl has a first run on a call of about the usual size, and on such a
+ * great call a rival with a fair chance runs. */
+static bool is_owed_early(const learner *self, const outlook *shape, const prospect *rival,
+                          odds chances)
+{
+    double cost_ns = outlook_cost_ns(shape, outlook_server(shape));
+    const ledger *account = &self->account;
+    return !rival->runs &&
+           (rival->guess.is_blind ? cost_ns * account->calls < 3 * account->work_ns
+                                  : chances.hope > 0.1 && cost_ns > 0.3 * account->work_ns);
+}
+
 /* Whatever the ledger says, a shape that matters has the trials that might change its race, and a
  * young model has those of a new kind that cost next to nothing. */
 static bool is_owed(const learner *self, const outlook *shape, uint32_t index, odds chances)
 {
     const prospect *rival = &shape->prospects[index];
     if (!outlook_matters(shape, self))
-        return is_new_kind(self, rival) && self->lessons < MODEL_MAX_POINTS &&
-               (1 + chances.loss) * outlook_cost_ns(shape, outlook_server(shape)) <
-                   0.002 * self->account.work_ns;
+        return is_owed_early(self, shape, rival, chances) ||
+               (is_new_kind(self, rival) && self->lessons < MODEL_MAX_POINTS &&
+                (1 + chances.loss) * outlook_cost_ns(shape, outlook_server(shape)) <
+                    0.002 * self->account.work_ns);
     return rival->runs ? chances.hope > 0.02 && !outlook_may_win(shape, self, index)
                        : chances.hope > 0.05 || rival->guess.is_blind || shape->doubts_all;
 }

@@ -50,7 +50,8 @@ TEST(wrong_usage_names_the_argument_and_the_choices)
         {"stress --arch hip --work 1000000000", "on a GPU the limit is 1000000000"},
         {"devices cuda", "unexpected argument \"cuda\""},
         {"gpu-check --arch cpu", "choose from vulkan, cuda, hip, all"},
-        {"gpu-check --only speed", "choose from kernels, capture, streams, clocks, short, flush, space, overhead, program, stress"},
+        {"gpu-check --only speed", "choose from kernels, capture, streams, clocks, short, flush, "
+                                   "space, overhead, program, stress"},
         {"gpu-check --output missing/result.json", "No such file"},
         {"stress --runs", "--runs needs a value"},
         {"stress --runs= 5", "--runs needs a value"},
