@@ -13,8 +13,9 @@ PACKAGES_CI := $(PACKAGES) clang-format clang-tidy libclang-rt-14-dev llvm-14 li
 	libamdhip64-dev $(PACKAGES_PEERS) gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user \
 	groff-base libc6-dbg chromium cmake abigail-tools zlib1g-dev
 # From PyPI, into virtual environments under $(BUILD).
-PYTHON_PEERS := quadrants==1.3.3 kernel_tuner==1.5.0
-PYTHON_LINTERS := ruff==0.17.8 mypy==2.5.0
+PYTHON_PEERS := quadrants==1.3.3 kernel_tuner==1.5.0 scipy==1.17.1
+PYTHON_LINTERS := ruff==0.17.8 mypy==2.5.0 types-setuptools
+PYTHON_TESTS := pytest==9.2.0 numpy==2.4.6
 PYTHON_NVRTC := nvidia-cuda-nvrtc-cu12==12.9.86
 DEPS_GOALS := deps deps-ci deps-bench
 BUILD ?= build
@@ -28,11 +29,12 @@ LATER_GOALS := $(filter-out $(DEPS_GOALS),$(MAKECMDGOALS))
 deps:
 	@sh .ci/install-packages $(PACKAGES)
 deps-ci:
-	@sh .ci/install-packages $(PACKAGES_CI) python3-venv
+	@sh .ci/install-packages $(PACKAGES_CI) python3-venv python3-dev
+	@sh .ci/install-python-packages $(BUILD)/test-venv $(PYTHON_TESTS)
 	@sh .ci/install-python-packages $(BUILD)/lint-venv $(PYTHON_LINTERS)
 	@sh .ci/install-python-packages $(BUILD)/nvrtc-venv $(PYTHON_NVRTC)
 deps-bench:
-	@sh .ci/install-packages $(PACKAGES) $(PACKAGES_PEERS) python3-venv
+	@sh .ci/install-packages $(PACKAGES) $(PACKAGES_PEERS) python3-venv python3-dev
 	@sh .ci/install-python-packages $(BUILD)/peers-venv $(PYTHON_PEERS)
 $(LATER_GOALS): after-deps
 	@:
@@ -117,6 +119,7 @@ help:
 	@echo 'make deps      install missing packages; combines with other goals (deps-ci: linters too)'
 	@echo 'make run       tune the bundled ops on the layers of GPT-2 small'
 	@echo 'make test      the test suite; TESTS="name ..." picks programs, and TEST_JOBS run at once'
+	@echo 'make wheel     the Python package, as a wheel; make test-python installs and tests it'
 	@echo 'make test-neon cross-compile the NEON impls, and check them under qemu-user'
 	@echo 'make test-page check the page of kpick report in headless Chromium'
 	@echo 'make test-hiprtc compile the HIP kernels with hiprtc'

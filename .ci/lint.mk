@@ -3,7 +3,7 @@
 # object.
 
 C_FILES := $(sort $(shell find include src impls python examples tests bench -name '*.[ch]' \
-	-o -name '*.cpp' -o -name '*.cu' -o -name '*.cuh'))
+	-o -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh'))
 FORMATTED := $(C_FILES) $(wildcard src/cli/report/page/*.js)
 LINTED := $(filter-out $(NOT_BUILT_HERE),$(filter %.c,$(C_FILES)))
 HEADERS := $(filter %.h,$(C_FILES))
@@ -48,7 +48,7 @@ lint-links:
 lint: format-check include-check lint-python lint-links \
 	$(patsubst %.c,$(BUILD)/obj/%.tidy,$(LINTED))
 
-analyze: $(patsubst %.c,$(BUILD)/obj/%.analyzed,$(filter src/% impls/%,$(LINTED)))
+analyze: $(patsubst %.c,$(BUILD)/obj/%.analyzed,$(filter src/% impls/% python/%,$(LINTED)))
 
 $(BUILD)/obj/%.tidy: %.c .clang-tidy $(HEADERS)
 	$(call say,TIDY) $(call TIDY)

@@ -25,7 +25,15 @@ $(BUILD)/bench/shards: $(call objects,src/cli/check_log/log.c src/cli/check_log/
 	src/cli/base/records.c) | $(BUILD)/bin/kpick
 $(BUILD)/bench/selection: $(SELECTION_TABLE)
 
-CHOSEN_BENCHES := $(if $(BENCHES),$(addprefix $(BUILD)/bench/,$(BENCHES)),$(BENCH_PROGRAMS))
+# The Python package, beside the peers of `make deps-bench`.
+$(BUILD)/bench/python: python
+	@mkdir -p $(@D); printf '%s\n' '#!/bin/sh' '[ -x $(BUILD)/peers-venv/bin/python ] ||' \
+	'{ echo "SKIPPED python: run make deps-bench"; exit 0; }' \
+	'PYTHONPATH=$(BUILD)/python exec $(BUILD)/peers-venv/bin/python bench/python/convolve.py' >$@
+	@chmod +x $@
+
+CHOSEN_BENCHES := $(if $(BENCHES),$(addprefix $(BUILD)/bench/,$(BENCHES)),$(BENCH_PROGRAMS) \
+	$(BUILD)/bench/python)
 
 # Where they are preset, the last two can halve OpenBLAS's speed.
 BENCH_UNSET := KPICK_FORCE KPICK_CACHE KPICK_SHIPPED_CACHE KPICK_LOG OPENBLAS_CORETYPE OPENBLAS_L2_SIZE

@@ -23,7 +23,7 @@ $(BUILD)/obj/python/commands.a: $(REPORT_TEMPLATE).o $(CORE_OBJECTS) \
 $(PYTHON_PACKAGE)/_tool: $(BUILD)/obj/python/tool.o $(BUILD)/obj/python/commands.a
 	$(call say,LINK) $(LINK) $^ $(CORE_LIBS) -Wl,--strip-debug,-rpath,'$$ORIGIN' -o $@
 
-PYTHON_SOURCES := $(wildcard $(addprefix python/kpick/,*.py *.pyi *.typed *.txt))
+PYTHON_SOURCES := $(wildcard $(addprefix python/kpick/,*.py *.pyi *.typed))
 $(PYTHON_SOURCES:%=$(BUILD)/%): $(BUILD)/%: %
 	@mkdir -p $(@D) && cp $< $@
 

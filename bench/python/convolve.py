@@ -1,10 +1,7 @@
 """1-D convolutions of random sizes from cold, and what a locked-in call adds. Exits 1 on a miss."""
 
-import contextlib
 import importlib
-import io
 import math
-import os
 import random
 import statistics
 import sys
@@ -20,7 +17,7 @@ signal = importlib.import_module("scipy.signal")
 Convolve = Callable[[Any, Any], Any]
 
 SIZES = 1500
-ROUNDS = 5
+ROUNDS = 7
 misses = 0
 
 
@@ -90,7 +87,7 @@ def run_from_cold(quadrants: Any, seed: int) -> dict[str, float]:
         cases.append((a, v, IMPLS[times.index(min(times))]))
 
     kpick.configure(cache="")
-    rivals = {"kpick": by_kpick(IMPLS), "SciPy's auto": by_scipy, "np.convolve alone": direct}
+    rivals = {"kpick": by_kpick(IMPLS), "SciPy's auto": by_scipy}
     rivals["Quadrants"] = by_quadrants(quadrants, IMPLS)
     totals = dict.fromkeys(["oracle", *rivals], 0)
     for a, v, best in cases:
@@ -121,10 +118,8 @@ def added_ns(function: Convolve) -> float:
 
 
 def main() -> int:
-    os.environ["QD_SKIP_VERSION_CHECK"] = "ON"
-    with contextlib.redirect_stdout(io.StringIO()):
-        quadrants = importlib.import_module("quadrants")
-        quadrants.init(arch=quadrants.cpu, offline_cache=False, src_ll_cache=False)
+    quadrants = importlib.import_module("quadrants")
+    quadrants.init(arch=quadrants.cpu, offline_cache=False, src_ll_cache=False)
 
     print(f"{SIZES} convolutions from cold, over an oracle's time; the median of {ROUNDS} rounds")
     rounds = [run_from_cold(quadrants, seed) for seed in range(ROUNDS)]

@@ -64,8 +64,9 @@ class Rehearsal:
         self.mismatch = ""
 
     def start_again(self) -> Arguments:
-        self._current = duplicate(self._original)
-        return self._current
+        fresh: Arguments = duplicate(self._original)
+        self._current = fresh
+        return fresh
 
     def reset(self, last_runner: int) -> Arguments:
         """Copies again only once some impl has been seen to change them."""

@@ -62,7 +62,9 @@ kpick_status kpick_op_create(kpick_context *context, const kpick_op_desc *desc, 
     op->enter_serve_only = live_enter_serve_only;
     op->watch_random = context->seed;
     /* An application's clock need not count the time that the model takes. */
-    op->model = (learner){.rank = op->rank, .ns_per_effort = !context_has_own_clock(context)};
+    /* Twice what it is in a loop, since real calls leave the model's memory cold. */
+    double ns_per_effort = context_has_own_clock(context) ? 0 : 2;
+    op->model = (learner){.rank = op->rank, .ns_per_effort = ns_per_effort};
     kpick_op_set_policy(op, NULL);
 
     status = table_init(&op->plans) && table_init(&op->records.met)

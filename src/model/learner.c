@@ -8,7 +8,7 @@ void learner_reset(learner *self)
 
 bool learner_can_afford(const learner *self, double effort)
 {
-    const double grace_ns = 2e6, share = 0.015;
+    const double grace_ns = 4e6, share = 0.015;
     double spent = self->costs ? model_effort(self->costs) - self->effort_paid : 0;
     return (spent + effort) * self->ns_per_effort < grace_ns + share * self->account.work_ns;
 }

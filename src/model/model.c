@@ -203,7 +203,9 @@ static void settle(model *costs, point added, expectation before, double suspici
     if (before.variance >= 2 && unbelieved > 1.5)
         *overrun = fmaxf(*overrun, (float)exp(unbelieved) / 2);
     append(costs, added, before);
-    if (costs->count > MODEL_MAX_POINTS)
+    /* A few impls on a plane need half the points, and each study is then a quarter of the work. */
+    bool is_small = costs->rank <= 2 && costs->quick.impl_count <= 4;
+    if (costs->count > (is_small ? MODEL_MAX_POINTS / 2 : MODEL_MAX_POINTS))
         drop(costs, least_missed(costs));
     forecast_update(costs);
 }
