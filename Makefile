@@ -14,7 +14,7 @@ PACKAGES_CI := $(PACKAGES) clang-format clang-tidy libclang-rt-14-dev llvm-14 li
 	groff-base libc6-dbg chromium cmake abigail-tools zlib1g-dev
 # From PyPI, into virtual environments under $(BUILD).
 PYTHON_PEERS := quadrants==1.3.3 kernel_tuner==1.5.0 scipy==1.17.1
-PYTHON_LINTERS := ruff==0.17.8 mypy==2.5.0 types-setuptools
+PYTHON_LINTERS := ruff==0.17.8 mypy==2.5.0 types-setuptools==84.2.0.20261204
 PYTHON_TESTS := pytest==9.2.0 numpy==2.4.6
 PYTHON_NVRTC := nvidia-cuda-nvrtc-cu12==12.9.86
 DEPS_GOALS := deps deps-ci deps-bench
@@ -85,6 +85,12 @@ $(FLAGS_STAMP): FORCE
 
 $(BUILD)/obj/%.o: %.c $(FLAGS_STAMP)
 	$(call say,CC) $(COMPILE) -c $< -o $@
+
+# Only tests, examples and benchmarks are in C++. $(CC) compiles them, so that sanitizers match.
+CXX_LIBS := -lstdc++
+as_cxx = $(filter-out -W%-prototypes,$(subst -std=c11,-std=c++17,$(1)))
+$(BUILD)/obj/%.o: %.cpp $(FLAGS_STAMP)
+	$(call say,CXX) $(call as_cxx,$(COMPILE)) -c $< -o $@
 
 VERSION_SCRIPT := src/package/exports.map
 

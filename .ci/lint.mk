@@ -6,8 +6,9 @@ C_FILES := $(sort $(shell find include src impls python examples tests bench -na
 	-o -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cuh'))
 FORMATTED := $(C_FILES) $(wildcard src/cli/report/page/*.js)
 LINTED := $(filter-out $(NOT_BUILT_HERE),$(filter %.c,$(C_FILES)))
-HEADERS := $(filter %.h,$(C_FILES))
-TIDY = clang-tidy --quiet $(1) $< -- $(BASE_CPPFLAGS) $(CPPFLAGS) $(LOCAL_FLAGS) >$@.log 2>&1 || \
+HEADERS := $(filter %.h %.hpp,$(C_FILES))
+TIDY_FLAGS = $(BASE_CPPFLAGS) $(CPPFLAGS) $(LOCAL_FLAGS)
+TIDY = clang-tidy --quiet $(1) $< -- $(or $(2),$(TIDY_FLAGS)) >$@.log 2>&1 || \
 	{ cat $@.log; exit 1; }; mv $@.log $@
 # This checker asks for C11's Annex K functions, which glibc lacks.
 ANNEX_K := clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling
@@ -46,12 +47,17 @@ lint-links:
 	@python3 .ci/check_links.py README.md $(wildcard docs/*.md tests/*/README.md)
 
 lint: format-check include-check lint-python lint-links \
-	$(patsubst %.c,$(BUILD)/obj/%.tidy,$(LINTED))
+	$(patsubst %,$(BUILD)/obj/%.tidy,$(basename $(LINTED) $(filter %.cpp,$(C_FILES))))
 
 analyze: $(patsubst %.c,$(BUILD)/obj/%.analyzed,$(filter src/% impls/% python/%,$(LINTED)))
 
 $(BUILD)/obj/%.tidy: %.c .clang-tidy $(HEADERS)
 	$(call say,TIDY) $(call TIDY)
+
+# In C++ this one objects to every struct that has a function.
+CXX_CHECKS := -misc-non-private-member-variables-in-classes
+$(BUILD)/obj/%.tidy: %.cpp .clang-tidy $(HEADERS)
+	$(call say,TIDY) $(call TIDY,--checks=$(CXX_CHECKS),$(call as_cxx,$(TIDY_FLAGS)))
 
 $(BUILD)/obj/%.analyzed: %.c $(HEADERS)
 	$(call say,SCAN) $(call TIDY,--checks='$(ANALYZER_CHECKS)')

@@ -2,7 +2,7 @@
 # if it missed one. BENCHES="name ..." picks programs, and DATA=folder gives the public
 # measurements that docs/performance.md describes.
 
-BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard bench/*.c)))
+BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard bench/*.c))) $(BUILD)/bench/cpp
 BENCH_SUPPORT := $(call objects,$(wildcard bench/support/*.c) src/support/quantile.c)
 # Dispatch is timed through the shared library, as programs use it. The rest reach private code.
 SHARED_BENCHES := $(BUILD)/bench/dispatch

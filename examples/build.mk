@@ -1,7 +1,6 @@
 # Each examples/NAME.c is one program, built as a user would: public headers, shared libraries.
 
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(filter-out %/plugin.c,$(sort $(wildcard examples/*.c))))
-EXAMPLES += $(BUILD)/examples/first
 EXAMPLE_PLUGIN := $(BUILD)/examples/libplugin.so
 include examples/vulkan.mk examples/mpi.mk examples/speed_test.mk examples/crc32.mk
 include examples/spaces.mk
@@ -10,12 +9,6 @@ $(BUILD)/obj/examples/%: LOCAL_FLAGS += $(STRICT_WARNINGS)
 
 # They are installed two folders below the libraries.
 WHEN_INSTALLED = -Wl,-rpath,'$$ORIGIN/../..'
-
-# The README's program, from the README itself.
-$(BUILD)/examples/first.c: README.md
-	@mkdir -p $(@D); awk '/^```$$/ && inside { exit } inside; /^```c$$/ { inside = 1 }' $< >$@
-$(BUILD)/obj/examples/first.o: $(BUILD)/examples/first.c $(FLAGS_STAMP)
-	$(call say,CC) $(COMPILE) -c $< -o $@
 
 $(EXAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/lib/libkpick-ops.so $(BUILD)/lib/libkpick.so
 	$(call say,LINK) $(LINK) $< $(USE_SHARED) $(WHEN_INSTALLED) -lkpick-ops -lkpick \

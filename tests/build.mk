@@ -1,4 +1,4 @@
-# Each tests/AREA/test_NAME.c is one cmocka program, $(BUILD)/tests/AREA/test_NAME. It links the
+# Each tests/AREA/test_NAME.c (or .cpp) is one cmocka program, $(BUILD)/tests/AREA/test_NAME. It links the
 # core's objects, so private functions are in reach, and whatever it uses of tests/support/.
 # A tests/AREA/build.mk can add objects (as prerequisites) and TEST_LIBS to its programs.
 
@@ -6,6 +6,9 @@ CMOCKA_CFLAGS = $(shell $(PKG_CONFIG) --cflags cmocka 2>/dev/null)
 CMOCKA_LIBS = $(shell $(PKG_CONFIG) --libs cmocka 2>/dev/null || echo -lcmocka)
 
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/*/test_*.c)))
+CXX_TEST_PROGRAMS := $(patsubst %.cpp,$(BUILD)/%,$(sort $(wildcard tests/*/test_*.cpp)))
+TEST_PROGRAMS += $(CXX_TEST_PROGRAMS)
+$(CXX_TEST_PROGRAMS): private TEST_LIBS += $(CXX_LIBS)
 TEST_SUPPORT := $(BUILD)/obj/tests/support.a
 WRAP_ALLOCATIONS := $(foreach name,malloc calloc realloc aligned_alloc strdup,-Wl,--wrap=$(name))
 

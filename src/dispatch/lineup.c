@@ -61,7 +61,8 @@ static void fill(lineup *field, const shape_record *record, candidate *fallback)
 
     /* The reference has had its one run. */
     const op_check *check = record->op->check;
-    rules->times_a_lone_entrant = !check || field->entrants[0]->impl != check->reference;
+    const candidate *first = field->entrants[0];
+    rules->times_a_lone_entrant = !check || !first || first->impl != check->reference;
 }
 
 lineup *lineup_create(const shape_record *record, candidate *fallback, double budget_ns,

@@ -176,15 +176,16 @@ static void decide(shape_record *record, shape_decision made, race_story *story,
     if (made.verdict != KPICK_PROVISIONAL)
         record->retries = 0;
     record->audited = (audit){0};
+    double winner_ns = made.winner ? made.winner->report.estimate_ns : 0;
     for (candidate *each = record->candidates; each; each = each->next) {
         each->is_spare =
             each != made.winner && (record_is_final(record) || each->sits_out || each->lost_heat ||
                                     each->state == KPICK_STATE_SLOWER);
         each->lost_heat = false;
         each->audited = (audit_standing){
-            .known_ns = (each->predicted_ns > 0 ? audit_believed_ns((double)each->predicted_ns,
-                                                                    made.winner->report.estimate_ns)
-                                                : each->report.estimate_ns)};
+            .known_ns =
+                (each->predicted_ns > 0 ? audit_believed_ns((double)each->predicted_ns, winner_ns)
+                                        : each->report.estimate_ns)};
     }
     arm_triggers(record, now_ns);
 }
@@ -636,7 +637,7 @@ static uint32_t *countdowns_for(const shape_record *record)
     /* Below this a call is lost in the reading of the clock, and counting it would show. */
     const double shortest_watched_ns = 40;
     kpick_op *op = record->op;
-    if (record->state != SHAPE_DECIDED)
+    if (record->state != SHAPE_DECIDED || !record->measured.winner)
         return NULL;
     double cost_ns = record->measured.winner->report.estimate_ns;
     if (!op->policy.watch_every && (!shape_is_audited(record) || will_retry(record) ||

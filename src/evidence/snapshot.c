@@ -240,8 +240,9 @@ snapshot *snapshot_take(const shape_record *record, const int64_t *shape,
     copy->is_example = !op->rank || !memcmp(shape, record->example, op->rank * sizeof *shape);
     if (now.winner)
         copy_winner(copy, now.winner);
-    if (copy->decision.source == KPICK_SOURCE_PREDICTED)
-        copy_predictions(copy, predicted ? predicted : now.winner);
+    const candidate *server = predicted ? predicted : now.winner;
+    if (server && copy->decision.source == KPICK_SOURCE_PREDICTED)
+        copy_predictions(copy, server);
     if (copy_race(copy, record))
         return copy;
     free(copy);

@@ -209,11 +209,11 @@ static void choose_poison(checked_output *each)
 /* The first element that still holds the very bits of the poison; past the last if none does. */
 static size_t first_unwritten(const checked_output *each)
 {
-    size_t size = dtypes[each->output.dtype].size, at = 0;
-    while (at < each->bytes && (each->expected[at] != 0xFF ||
-                                memcmp(each->expected + at, each->before + at, size) != 0))
-        at += size;
-    return at / size;
+    size_t size = dtypes[each->output.dtype].size, index = 0;
+    for (size_t at = 0; at < each->bytes; at += size, index++)
+        if (each->expected[at] == 0xFF && !memcmp(each->expected + at, each->before + at, size))
+            break;
+    return index;
 }
 
 kpick_status verifier_keep_expected(verifier *checks)

@@ -187,7 +187,7 @@ static bool agree_on_point(hunt *self, bool goes_on, int64_t *point)
     uint64_t own = goes_on ? mix(0, point, self->log.rank) : 0, bids[] = {!goes_on, own};
     self->status = agree_on_greatest(op, bids, 2);
     for (size_t i = 0; i < self->log.rank && self->status == KPICK_OK && !bids[0]; i++) {
-        uint64_t value = bids[1] == own ? (uint64_t)point[i] : 0;
+        uint64_t value = goes_on && bids[1] == own ? (uint64_t)point[i] : 0;
         self->status = agree_on_greatest(op, &value, 1);
         point[i] = (int64_t)value;
     }

@@ -3,6 +3,7 @@
 import gc
 import os
 import re
+import sys
 import threading
 import time
 from pathlib import Path
@@ -56,10 +57,13 @@ def busy_thread():
         while not stop.is_set() and time.monotonic() < deadline:
             pass
 
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(0.04)
     thread = threading.Thread(target=spin)
     thread.start()
     yield
     stop.set()
+    sys.setswitchinterval(interval)
     thread.join()
 
 
@@ -70,13 +74,14 @@ def work_for(seconds):
 
 
 def test_waiting_for_the_gil_is_not_charged_but_sleeping_is(busy_thread):
-    """The GIL has no fake clock, so the impls are ten times apart."""
+    """The GIL has no fake clock, so its turns are made far longer than any machine's noise."""
     kpick.configure(cache="")
-    op = kpick.op(lambda: work_for(0.002), name="holds")
+    op = kpick.op(lambda: work_for(0.03), name="holds")
     op.register(lambda: time.sleep(0.0001), name="lets go")
-    op.register(lambda: time.sleep(0.02), name="sleeps")
+    op.register(lambda: time.sleep(0.035), name="sleeps")
     op.tune()
     assert op.winner() == "lets go"
+    assert min(each.estimate_ns for each in op.decision().impls[1:]) > 20e6
 
 
 def test_threads_share_an_op_while_it_changes():
@@ -165,9 +170,9 @@ launch = driver.cuLaunchKernel if arch == "cuda" else driver.hipModuleLaunchKern
 def kernel(blocks):
     def run(stream):
         module, function = c.c_void_p(), c.c_void_p()
-        getattr(driver, ("cu" if arch == "cuda" else "hip") + "ModuleLoadData")(c.byref(module), b"x")
-        getattr(driver, ("cu" if arch == "cuda" else "hip") + "ModuleGetFunction")(
-            c.byref(function), module, b"k")
+        prefix = "cu" if arch == "cuda" else "hip"
+        getattr(driver, prefix + "ModuleLoadData")(c.byref(module), b"x")
+        getattr(driver, prefix + "ModuleGetFunction")(c.byref(function), module, b"k")
         assert launch(function, blocks, 1, 1, 1, 1, 1, 0, c.c_void_p(stream), None, None) == 0
     return run
 for options in ({}, {"stream": lambda stream: stream}):

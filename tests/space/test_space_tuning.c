@@ -158,7 +158,7 @@ TEST(the_budget_holds_where_nothing_builds_and_covers_points_that_were_lost)
     const int64_t shape[] = {5};
     rig *world = kernel_open(&k, (rig_options){0}, 0);
     rig_add(world, "plain", 1e7);
-    rig_set_policy(world, (kpick_policy){.tune_budget_ns = 20e9});
+    rig_set_policy(world, (kpick_policy){.tune_budget_ns = 20000000000});
     k.on_prepare = no_compiler;
     kernel_tune(&k, 5);
     assert_in_range(k.prepares, 15, 18);
