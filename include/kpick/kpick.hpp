@@ -43,7 +43,7 @@ class shape
 
     const int64_t *data() const noexcept
     {
-        return values_;
+        return size_ ? values_ : nullptr;
     }
     size_t size() const noexcept
     {

@@ -1,5 +1,7 @@
 /* Startup mode's race. It is private to the calling thread until it is over, so its batched samples
  * never mix with those of live calls. */
+#include <math.h>
+
 #include "dispatch/calibration_list.h"
 #include "dispatch/driver.h"
 #include "dispatch/lookup.h"
@@ -147,14 +149,16 @@ static lineup *create_lineup(const tuning *job)
     const kpick_op *op = record->op;
     double budget_ns = op_tune_budget_ns(op);
     double most_ns = job->control->most_for_close_impls_ns;
-    /* Batches make up for a clock's steps, where there can be batches. */
-    bool by_single_events =
-        record->method.clock == TIMED_BY_EVENTS && (op->reset || record->method.flushes);
-    return lineup_create(
-        record, shape_fallback(record), most_ns > 0 && most_ns < budget_ns ? most_ns : budget_ns,
-        by_single_events
+    double step_ns =
+        record->method.clock == TIMED_BY_EVENTS
             ? calibrated_resolution_ns(op, record->method, op->device->info.event_resolution_ns)
-            : 0);
+            : 0;
+    /* A batch divides the clock's step, and so does a mean of intervals, but by less. */
+    step_ns /= !op->reset && !record->method.flushes ? DEVICE_MAX_BATCH
+               : op->policy.active_trials            ? 1
+                                                     : sqrt(WORKBENCH_MOST_INTERVALS);
+    return lineup_create(record, shape_fallback(record),
+                         most_ns > 0 && most_ns < budget_ns ? most_ns : budget_ns, step_ns);
 }
 
 void tuning_end_race(tuning *job)

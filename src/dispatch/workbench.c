@@ -58,8 +58,26 @@ static run_result measure_on_device(workbench *bench, const assignment *how,
                                     const kpick_target *target, batch_size *size)
 {
     reset(bench);
-    return run_on_device(bench, how, target,
-                         bench->work->op->reset || how->method.flushes ? NULL : size);
+    const kpick_op *op = bench->work->op;
+    if (!op->reset && !how->method.flushes)
+        return run_on_device(bench, how, target, size);
+
+    /* No batch is possible, but the steps of intervals timed apart average out. */
+    enum { STEPS_IN_SAMPLE = 100 };
+    run_result result = run_on_device(bench, how, target, NULL);
+    if (how->method.clock != TIMED_BY_EVENTS || how->is_counted || how->purpose != FOR_RACE)
+        return result;
+    double total_ns = result.taken.elapsed_ns;
+    uint32_t runs = 1;
+    for (; result.measured && runs < WORKBENCH_MOST_INTERVALS &&
+           total_ns < STEPS_IN_SAMPLE * op->device->info.event_resolution_ns;
+         runs++) {
+        reset(bench);
+        result = run_on_device(bench, how, target, NULL);
+        total_ns += result.taken.elapsed_ns;
+    }
+    result.taken = device_sample(total_ns, runs);
+    return result;
 }
 
 /* Keeps the impl running until the device's clocks have risen, and then runs the trial. */

@@ -6,6 +6,8 @@
 #include "dispatch/trial.h"
 #include "measure/batch.h"
 
+enum { WORKBENCH_MOST_INTERVALS = 16 }; /* in a sample of runs that cannot be batched */
+
 typedef enum {
     BENCH_MEASURE,
     BENCH_PREPARE,       /* and no more */

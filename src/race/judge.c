@@ -159,6 +159,11 @@ bool judge_prefers(const summary *challenger, const summary *leader)
     return rank_score(challenger, leader, 0) > 0;
 }
 
+bool judge_is_behind(const summary *leader, const summary *rival)
+{
+    return rank_score(leader, rival, 2 * TIE_MARGIN * leader->floor) >= LIKELY;
+}
+
 /* So much slower, on evidence so clean, that more runs would only waste the caller's time. */
 static bool is_hopeless(const summary *leader, const summary *rival, judge_terms terms)
 {

@@ -28,4 +28,7 @@ bool judge_prefers(const summary *challenger, const summary *leader);
 
 rival_standing judge_rival(const summary *leader, const summary *rival, judge_terms terms);
 
+/* Of a rival that is tied only within the clock's steps: whether it is likely to be slower. */
+bool judge_is_behind(const summary *leader, const summary *rival);
+
 #endif

@@ -139,7 +139,10 @@ void race_conclude(race *contest)
     }
 
     uint32_t incumbent = contest->rules.incumbent;
-    if (incumbent != RACE_NOBODY && contest->entrants[incumbent].report.state == ENTRANT_TIED) {
+    if (incumbent != RACE_NOBODY && contest->entrants[incumbent].report.state == ENTRANT_TIED &&
+        !(contest->rules.ties_within_resolution &&
+          judge_is_behind(&contest->entrants[contest->leader].summary,
+                          &contest->entrants[incumbent].summary))) {
         contest->entrants[contest->leader].report.state = ENTRANT_TIED;
         contest->entrants[incumbent].report.state = ENTRANT_WINNER;
         contest->leader = incumbent;

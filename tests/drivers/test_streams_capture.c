@@ -91,6 +91,25 @@ TEST(an_adopted_device_may_be_closed_after_its_stream_is_destroyed)
     kpick_device_close(adopted);
 }
 
+TEST(closing_does_not_wait_for_ever_behind_the_applications_own_kernel)
+{
+    void *stream = driver->create_stream(0, true);
+    kpick_device *adopted = adopt(0, stream);
+    kpick_op *op = create_op(adopted, "op", (kpick_policy){0});
+    slow = (test_kernel){.name = "slow", .cost_ns = 200 * US};
+    add_kernel(op, &slow);
+    fast = (test_kernel){.name = "fast", .cost_ns = 20 * US};
+    add_kernel(op, &fast);
+    assert_ok(kpick_tune(op, NULL, NULL));
+    driver->define_kernel(&(simulated_kernel){.name = "hangs", .cost_ns = SIMULATED_NEVER});
+    driver->set_device(0);
+    assert_int_equal(driver->launch("hangs", stream), 0);
+    driver->set_device(1);
+    kpick_op_destroy(op);
+    kpick_device_close(adopted);
+    allowed_leaks = 3; /* the stream, the filler's buffer, and the event behind the kernel */
+}
+
 TEST(an_impl_unsafe_to_capture_wins_but_is_never_captured)
 {
     kpick_op *op = create_slow_and_fast((kpick_policy){0}, KPICK_IMPL_UNSAFE_TO_CAPTURE);
@@ -199,6 +218,7 @@ int main(void)
         DRIVER_TEST(collecting_a_streams_trials_leaves_its_capture_whole),
         DRIVER_TEST(trials_are_collected_after_their_stream_is_destroyed),
         DRIVER_TEST(an_adopted_device_may_be_closed_after_its_stream_is_destroyed),
+        DRIVER_TEST(closing_does_not_wait_for_ever_behind_the_applications_own_kernel),
         DRIVER_TEST(an_impl_unsafe_to_capture_wins_but_is_never_captured),
         DRIVER_TEST(tuning_and_waiting_refuse_a_capture_and_leave_it_whole),
         DRIVER_TEST(the_default_stream_is_left_alone_while_a_blocking_one_is_captured),

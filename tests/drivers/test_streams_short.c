@@ -84,6 +84,44 @@ TEST(tuning_tells_3_us_from_4)
     assert_in_range(losses, 0, seed_count() / 100);
 }
 
+static void reset_nothing(void *args, const int64_t *shape, void *user)
+{
+    (void)args, (void)shape, (void)user;
+}
+
+TEST(the_default_loses_by_a_microsecond_live_and_with_a_reset_hook)
+{
+    uint64_t live_losses = 0;
+    for (uint64_t seed = 1; seed <= seed_count(); seed++) {
+        start_cold_machine(seed);
+        kpick_op *op;
+        kpick_op_desc desc = {sizeof desc, "op", .reset = reset_nothing, .device = device};
+        assert_ok(kpick_op_create(context, &desc, &op));
+        test_kernel four = {.name = "four", .cost_ns = 4 * US, .flags = KPICK_IMPL_DEFAULT};
+        test_kernel three = {.name = "three", .cost_ns = 3 * US};
+        add_kernel(op, &four);
+        add_kernel(op, &three);
+        if (seed % 2) {
+            call_until_decided(op, seed);
+            live_losses += strcmp(kpick_winner(op, NULL), "three") != 0;
+        } else {
+            assert_ok(kpick_tune(op, NULL, NULL));
+            assert_winner(op, "three");
+            assert_true(is_final(op));
+        }
+        kpick_op_destroy(op);
+    }
+    /* Live, the two are a step apart, and tie. */
+    assert_in_range(live_losses, 0, seed_count() / 20);
+}
+
+TEST(much_host_work_is_hidden_once_the_clocks_have_risen)
+{
+    assert_int_equal(count_losses(false, (test_kernel){.cost_ns = 3 * US, .host_ns = 150 * US},
+                                  (test_kernel){.cost_ns = 30 * US}),
+                     0);
+}
+
 TEST(host_work_is_not_ranked)
 {
     for (int live = 0; live < 2; live++)
@@ -280,6 +318,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         DRIVER_TEST(tuning_tells_3_us_from_4),
+        DRIVER_TEST(the_default_loses_by_a_microsecond_live_and_with_a_reset_hook),
+        DRIVER_TEST(much_host_work_is_hidden_once_the_clocks_have_risen),
         DRIVER_TEST(host_work_is_not_ranked),
         DRIVER_TEST(ten_times_slower_never_wins),
         DRIVER_TEST(close_kernels_end_final),

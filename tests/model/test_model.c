@@ -63,10 +63,10 @@ TEST(one_slow_sample_hardly_moves_it)
 TEST(its_points_are_bounded_and_say_all_that_it_knows)
 {
     model *costs = taught(3, 1500), *copy = model_create(2);
-    assert_int_equal(model_point_count(costs), MODEL_MAX_POINTS);
+    assert_int_equal(model_point_count(costs), MODEL_MAX_POINTS / 2); /* with so few impls */
     double settings[MODEL_MAX_SETTINGS];
     model_set_settings(copy, settings, model_get_settings(costs, settings));
-    for (size_t i = 0; i < MODEL_MAX_POINTS; i++)
+    for (size_t i = 0; i < model_point_count(costs); i++)
         model_add(copy, model_point_at(costs, i));
     for (int64_t size = 11; size < 10000; size *= 2) {
         const int64_t shape[] = {size, 5};

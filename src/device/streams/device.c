@@ -60,12 +60,14 @@ kpick_function streams_function(kpick_device *base, const char *name)
 /* As far as kpick has seen: the application's other streams are out of its sight. */
 static bool work_has_ended(stream_device *device)
 {
-    void *overdue = device->overdue_event, *stream = device->base.stream;
+    void *overdue = device->overdue_event;
     if (overdue && device->driver->event_query(overdue) == DRIVER_NOT_READY)
         return false;
     uint64_t deadline_ns = device_deadline(closing_timeout_ns);
-    /* Filler is always followed by a timer, so it needs no look at a stream that may be gone. */
-    if ((device->owns_stream || device->flushed.bytes) &&
+    /* An adopted stream may be gone by now. The null stream waits for every blocking one. */
+    bool knows_stream = device->owns_stream || device->flushed.bytes;
+    void *stream = knows_stream ? device->base.stream : NULL;
+    if ((knows_stream || device->filled.bytes) &&
         (streams_kind(&device->base, stream) != STREAM_LIVE ||
          streams_drain(device, stream, deadline_ns) == DRIVER_NOT_READY))
         return false;

@@ -5,7 +5,8 @@
 
 /* Clearing this much takes the fastest device several times as long as it takes to ask. */
 enum { FILLER_BYTES = 128 << 20, LEAST_BYTES = 8 << 20 };
-enum { FIRST_GAUGES = 3, FILLS_TO_A_GAUGE = 1024 };
+/* Filler that is gauged cold falls short once the clocks rise, so much of it earns a new gauge. */
+enum { FIRST_GAUGES = 3, FILLS_TO_A_GAUGE = 1024, BUFFERS_TO_A_GAUGE = 24 };
 static const double FASTEST_BYTES_PER_NS = 8000;
 
 /* Needs the mutex. A device that is nearly full gives a smaller buffer. */
@@ -42,6 +43,7 @@ static double queue_memset(stream_device *device, const device_pass *pass, doubl
     const size_t unit = 1 << 12; /* an odd length takes a slower path */
     size_t bytes = (size_t)fmin(wanted_ns * rate + (double)unit, (double)device->filled.bytes);
     bytes -= bytes % unit;
+    device->bytes_since_gauge += bytes;
     int code = device->driver->memory_clear(device->filled.memory, bytes, pass->stream);
     return code == DRIVER_OK ? (double)bytes / rate : 0;
 }
@@ -50,6 +52,7 @@ static double queue_memset(stream_device *device, const device_pass *pass, doubl
 static double start_gauge(stream_device *device, const device_pass *pass)
 {
     device_timer *gauge = streams_timer_acquire(&device->base);
+    device->bytes_since_gauge = 0;
     double queued_ns = queue_memset(device, pass, HUGE_VAL);
     if (!gauge)
         return queued_ns;
@@ -82,7 +85,8 @@ double streams_fill(kpick_device *base, const device_pass *pass, double wanted_n
     stream_device *device = stream_device_of(base);
     double queued_ns = 0;
     pthread_mutex_lock(&device->scratch_mutex);
-    bool is_due = device->fills < FIRST_GAUGES || device->fills % FILLS_TO_A_GAUGE == 0;
+    bool is_due = device->fills < FIRST_GAUGES || device->fills % FILLS_TO_A_GAUGE == 0 ||
+                  device->bytes_since_gauge > (uint64_t)BUFFERS_TO_A_GAUGE * device->filled.bytes;
     if (is_due)
         allocate(device->driver, &device->filled, FILLER_BYTES);
     if (device->gauge)

@@ -29,7 +29,7 @@ typedef struct {
 
     pthread_mutex_t scratch_mutex;
     scratch_buffer flushed, filled;
-    uint64_t fills;
+    uint64_t fills, bytes_since_gauge;
     device_timer *gauge; /* around a memset, if one is out */
     double bytes_per_ns; /* of memsets; 0 until known */
 } stream_device;
