@@ -7,7 +7,7 @@ MAKEFLAGS += --no-print-directory
 
 PACKAGES := gcc libc6-dev binutils pkg-config uthash-dev libjansson-dev \
 	libvulkan-dev libvulkan-volk-dev mesa-vulkan-drivers glslang-tools clang lld \
-	libcmocka-dev libsimde-dev vulkan-validationlayers g++ libopenmpi-dev openmpi-bin
+	libcmocka-dev libsimde-dev vulkan-validationlayers g++ libopenmpi-dev openmpi-bin curl
 PACKAGES_PEERS := libopenblas0-serial libblis4-serial libfftw3-dev libstarpu-dev xz-utils
 PACKAGES_CI := $(PACKAGES) clang-format clang-tidy libclang-rt-14-dev llvm-14 libomp-14-dev \
 	libamdhip64-dev $(PACKAGES_PEERS) gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user \
@@ -16,6 +16,8 @@ PACKAGES_CI := $(PACKAGES) clang-format clang-tidy libclang-rt-14-dev llvm-14 li
 PYTHON_PEERS := quadrants==1.3.3 kernel_tuner==1.5.0 scipy==1.17.1
 PYTHON_LINTERS := ruff==0.17.8 mypy==2.5.0 types-setuptools==84.2.0.20261204
 PYTHON_TESTS := pytest==9.2.0 numpy==2.4.6
+# From conda-forge, if micromamba is there.
+CONDA_PACKAGES := llama.cpp=9222=cpu* libopenblas=0.3.34=*pthreads*
 PYTHON_NVRTC := nvidia-cuda-nvrtc-cu12==12.9.86
 DEPS_GOALS := deps deps-ci deps-bench
 BUILD ?= build
@@ -36,6 +38,9 @@ deps-ci:
 deps-bench:
 	@sh .ci/install-packages $(PACKAGES) $(PACKAGES_PEERS) python3-venv python3-dev
 	@sh .ci/install-python-packages $(BUILD)/peers-venv $(PYTHON_PEERS)
+	@if ! command -v micromamba >/dev/null; then echo 'Without micromamba, llama.cpp is left out.'; \
+	elif [ ! -e $(BUILD)/conda-peers/include/llama.h ]; then set -f; \
+	micromamba create -y -q -p $(abspath $(BUILD))/conda-peers -c conda-forge $(CONDA_PACKAGES); fi
 $(LATER_GOALS): after-deps
 	@:
 after-deps: $(filter $(DEPS_GOALS),$(MAKECMDGOALS))
@@ -126,6 +131,7 @@ help:
 	@echo 'make run       tune the bundled ops on the layers of GPT-2 small'
 	@echo 'make test      the test suite; TESTS="name ..." picks programs, and TEST_JOBS run at once'
 	@echo 'make wheel     the Python package, as a wheel; make test-python installs and tests it'
+	@echo 'make model     fetch distilgpt2, for $(BUILD)/examples/engine'
 	@echo 'make test-neon cross-compile the NEON impls, and check them under qemu-user'
 	@echo 'make test-page check the page of kpick report in headless Chromium'
 	@echo 'make test-hiprtc compile the HIP kernels with hiprtc'

@@ -3,7 +3,7 @@
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(filter-out %/plugin.c,$(sort $(wildcard examples/*.c))))
 EXAMPLE_PLUGIN := $(BUILD)/examples/libplugin.so
 include examples/vulkan.mk examples/mpi.mk examples/speed_test.mk examples/crc32.mk
-include examples/spaces.mk
+include examples/spaces.mk examples/engine.mk
 
 $(BUILD)/obj/examples/%: LOCAL_FLAGS += $(STRICT_WARNINGS)
 
@@ -22,7 +22,7 @@ $(EXAMPLE_PLUGIN): $(BUILD)/obj/examples/plugin.o $(BUILD)/lib/libkpick.so
 
 .PHONY: examples run
 all: examples
-EXAMPLE_PROGRAMS = $(EXAMPLES) $(EXAMPLE_PLUGIN) $(SPACE_PLUGINS) $(BUILD)/examples/compiled_gemm
+EXAMPLE_PROGRAMS = $(EXAMPLES) $(ENGINE) $(EXAMPLE_PLUGIN) $(SPACE_PLUGINS) $(BUILD)/examples/compiled_gemm
 examples: $(EXAMPLE_PROGRAMS)
 
 run: $(BUILD)/examples/startup

@@ -19,7 +19,7 @@ made_from = $(foreach kind,o tidy analyzed,$(patsubst %.c,$(BUILD)/obj/%.$(kind)
 ifeq ($(shell echo __x86_64__ | $(CC) $(CPPFLAGS) $(CFLAGS) -E -P -x c - 2>/dev/null),1)
 OPS_SOURCES += $(AVX2_SOURCES) $(AVX512_SOURCES)
 $(BUILD)/obj/impls/%: LOCAL_FLAGS += -DWITH_AVX2 -DWITH_AVX512
-$(call made_from,$(AVX2_SOURCES)): LOCAL_FLAGS += -mavx2 -mfma
+$(call made_from,$(AVX2_SOURCES)): LOCAL_FLAGS += -mavx2 -mfma -mf16c
 $(call made_from,$(AVX512_SOURCES)): LOCAL_FLAGS += -mavx512f -mfma
 else
 NOT_BUILT_HERE += $(AVX2_SOURCES) $(AVX512_SOURCES)

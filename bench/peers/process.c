@@ -17,7 +17,7 @@ static void read_line(const peer_process *peer, char line[LINE_BYTES])
     line[strcspn(line, "\n")] = '\0';
 }
 
-static peer_process start(const char *name, const path_string *sign_of_it, char *const *command)
+peer_process peer_start(const char *name, const path_string *sign_of_it, char *const *command)
 {
     peer_process peer = {.name = name};
     if (access(sign_of_it->text, F_OK) != 0) {
@@ -44,7 +44,7 @@ peer_process peer_start_quadrants(void)
     path_string script = beside_this_program("peers/quadrants_peer.py");
     path_string work = beside_this_program("peers/libwork.so");
     path_string installed = beside_this_program("../peers-venv/packages");
-    return start("Quadrants", &installed, (char *[]){python.text, script.text, work.text, NULL});
+    return peer_start("Quadrants", &installed, (char *[]){python.text, script.text, work.text, NULL});
 }
 
 peer_process peer_start_kernel_tuner(char *const *files, size_t count)
@@ -56,7 +56,7 @@ peer_process peer_start_kernel_tuner(char *const *files, size_t count)
     command[0] = python.text;
     command[1] = script.text;
     memcpy(command + 2, files, count * sizeof *files);
-    peer_process peer = start("Kernel Tuner", &installed, command);
+    peer_process peer = peer_start("Kernel Tuner", &installed, command);
     free(command);
     return peer;
 }
@@ -64,7 +64,7 @@ peer_process peer_start_kernel_tuner(char *const *files, size_t count)
 peer_process peer_start_starpu(void)
 {
     path_string program = beside_this_program("peers/starpu");
-    return start("StarPU", &program, (char *[]){program.text, NULL});
+    return peer_start("StarPU", &program, (char *[]){program.text, NULL});
 }
 
 void peer_ask(const peer_process *peer, double *numbers, size_t count, const char *request, ...)

@@ -13,6 +13,8 @@
 #include <stdio.h>
 #include <sys/types.h>
 
+#include "support/programs.h"
+
 typedef struct {
     const char *name;
     pid_t pid; /* 0: it is not installed */
@@ -20,6 +22,7 @@ typedef struct {
 } peer_process;
 
 /* An absent peer is shown as skipped. One that is there but fails ends the benchmark with 2. */
+peer_process peer_start(const char *name, const path_string *sign_of_it, char *const *command);
 peer_process peer_start_quadrants(void);
 peer_process peer_start_starpu(void);
 /* It has requests of its own; see its script. */

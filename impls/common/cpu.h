@@ -6,7 +6,7 @@
 
 typedef enum {
     ISA_BASELINE = 0,
-    ISA_AVX2,   /* with FMA */
+    ISA_AVX2,   /* with FMA and F16C */
     ISA_AVX512, /* the foundation subset, with the above */
     ISA_NEON    /* aarch64's */
 } cpu_isa;

@@ -4,14 +4,22 @@
 
 #include "common/arguments.h"
 
-static bool ends_before_flags(const kpick_sgemm_args *args)
-{
-    return args->struct_size == offsetof(kpick_sgemm_args, c) + sizeof args->c;
-}
+/* A struct may end after c, or after any later field. */
+#define FIELD_OR_ZERO(args, field)                                                                 \
+    ((args)->struct_size > offsetof(kpick_sgemm_args, field) ? (args)->field : 0)
 
 static uint64_t flags_of(const kpick_sgemm_args *args)
 {
-    return ends_before_flags(args) ? 0 : args->flags;
+    return FIELD_OR_ZERO(args, flags);
+}
+
+static const char *constant_fault(const kpick_sgemm_args *args, int64_t rows, int64_t columns)
+{
+    size_t bytes;
+    size_t start = (uintptr_t)args->b - (uintptr_t)kpick_constant_data(args->b_constant, &bytes);
+    size_t floats = (size_t)((rows - 1) * leading_dimension(args->ldb, columns) + columns);
+    return start > bytes || floats > (bytes - start) / sizeof(float) ? "b is not within b_constant"
+                                                                     : NULL;
 }
 
 bool sgemm_accumulates(const kpick_sgemm_args *args)
@@ -23,7 +31,9 @@ static const char *fault_of(const kpick_sgemm_args *args, const int64_t *shape, 
 {
     if (!args)
         return "args is NULL";
-    const char *fault = ends_before_flags(args) ? NULL : struct_fault(args, sizeof *args);
+    bool is_shorter = args->struct_size == offsetof(kpick_sgemm_args, flags) ||
+                      args->struct_size == offsetof(kpick_sgemm_args, b_constant);
+    const char *fault = is_shorter ? NULL : struct_fault(args, sizeof *args);
     if (fault)
         return fault;
     if (flags_of(args) & ~KPICK_SGEMM_ACCUMULATE)
@@ -39,6 +49,8 @@ static const char *fault_of(const kpick_sgemm_args *args, const int64_t *shape, 
                            : matrix_fault(args->b, k, n, args->ldb, MATRIX_FAULTS("b", "ldb", "n"));
     if (!fault)
         fault = matrix_fault(args->c, m, n, args->ldc, MATRIX_FAULTS("c", "ldc", "n"));
+    if (!fault && n && k && FIELD_OR_ZERO(args, b_constant))
+        fault = constant_fault(args, transposed ? n : k, transposed ? k : n);
     return fault;
 }
 
@@ -76,6 +88,7 @@ static int run(const kpick_sgemm_args *args, const kpick_launch *launch, sgemm_k
         .a = args->a,
         .b = args->b,
         .c = args->c,
+        .constant = FIELD_OR_ZERO(args, b_constant),
         .transposed = transposed,
         .accumulate = sgemm_accumulates(args),
     };

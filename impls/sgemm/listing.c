@@ -1,7 +1,6 @@
 /* sgemm and sgemm_nt in the suite. */
 #include "suite/listing.h"
 
-#include <float.h>
 
 #include "sgemm/sgemm.h"
 #include "suite/magnitude.h"
@@ -24,9 +23,6 @@ static any_args bind(const int64_t *shape, float *const arrays[LISTED_ARRAYS])
                                 .c = arrays[0]}};
 }
 
-/* Terms of mixed signs make k errors of mixed signs in a sum of about sqrt(k) terms, which is
- * linear in k. What the terms have in common adds up, and so may its errors. What C held
- * may be rounded once for each term. */
 static double allowed_error(const kpick_sgemm_args *args, bool on_gpu, bool transposed)
 {
     magnitude a = magnitude_of(args->a, args->m, args->k, args->lda, on_gpu);
@@ -35,9 +31,7 @@ static double allowed_error(const kpick_sgemm_args *args, bool on_gpu, bool tran
     double held = sgemm_accumulates(args)
                       ? magnitude_of(args->c, args->m, args->n, args->ldc, on_gpu).largest
                       : 0;
-    double k = (double)args->k;
-    return UNIT_ROUNDOFF * k * (16 * a.largest * b.largest + k * a.mean * b.mean + 2 * held) +
-           (double)FLT_MIN;
+    return product_error(a, b, (double)args->k, held);
 }
 
 static void describe(const kpick_sgemm_args *args, const int64_t *shape, bool on_gpu,

@@ -5,6 +5,7 @@
 #define KPICK_IMPLS_SGEMM_PACKED_H
 
 #include "common/scratch.h"
+#include "linear/linear.h"
 #include "sgemm/lanes.h"
 #include "sgemm/prefetch.h"
 #include "sgemm/sgemm.h"
@@ -160,8 +161,30 @@ static void multiply_block(const sgemm_problem *problem, size_t p, size_t j, blo
     }
 }
 
+/* A constant B is packed once, as linear packs its weights. */
+static int multiply_by_constant(const sgemm_problem *problem)
+{
+    linear_problem same = {
+        .m = problem->m,
+        .n = problem->n,
+        .k = problem->k,
+        .ldx = problem->lda,
+        .ldw = problem->ldb,
+        .ldy = problem->ldc,
+        .x = problem->a,
+        .y = problem->c,
+        .constant = problem->constant,
+        .w = (const char *)problem->b,
+        .transposed = problem->transposed,
+        .accumulate = problem->accumulate,
+    };
+    return VEC_NAMED(linear_multiply)(&same, NULL);
+}
+
 static int multiply(const sgemm_problem *problem, void *pool)
 {
+    if (problem->constant && multiply_by_constant(problem) == 0)
+        return 0;
     scratch buffer = scratch_borrow(pool, SCRATCH_BYTES);
     if (!buffer.memory)
         return KPICK_DECLINE;

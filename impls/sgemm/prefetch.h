@@ -6,7 +6,7 @@
 
 typedef enum { TO_NOWHERE, TO_L1, TO_L2 } cache_level;
 
-INLINE void prefetch_line(cache_level level, const float *from, size_t bytes_ahead)
+INLINE void prefetch_line(cache_level level, const void *from, size_t bytes_ahead)
 {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): as pointer arithmetic it could be undefined */
     const void *line = (const void *)((uintptr_t)from + bytes_ahead);

@@ -77,6 +77,11 @@ static int multiply_transposed(const sgemm_problem *problem, void *user)
     return 0;
 }
 
+void sgemm_multiply_plainly(const sgemm_problem *problem)
+{
+    (problem->transposed ? multiply_transposed : multiply)(problem, NULL);
+}
+
 static int run(void *args, const kpick_launch *launch)
 {
     return sgemm_run(args, launch, multiply);

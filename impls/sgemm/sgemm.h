@@ -22,6 +22,7 @@ typedef struct {
     size_t m, n, k, lda, ldb, ldc;
     const float *a, *b;
     float *c;
+    kpick_constant *constant; /* that b lies in; may be NULL */
     bool transposed; /* b is n by k */
     bool accumulate;
 } sgemm_problem;
@@ -66,6 +67,9 @@ bool sgemm_accumulates(const kpick_sgemm_args *args);
 /* Checks args, deals with empty matrices, and gives the kernel the rest. */
 int sgemm_run(const kpick_sgemm_args *args, const kpick_launch *launch, sgemm_kernel *kernel);
 int sgemm_nt_run(const kpick_sgemm_args *args, const kpick_launch *launch, sgemm_kernel *kernel);
+
+/* As the references do. */
+void sgemm_multiply_plainly(const sgemm_problem *problem);
 
 /* Zeroes C, unless the problem accumulates. */
 void sgemm_clear(const sgemm_problem *problem);

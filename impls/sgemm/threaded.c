@@ -47,6 +47,7 @@ static void multiply_part(size_t part, const void *job)
         .b = whole->b + (whole->transposed ? left * whole->ldb : left),
         .c = whole->c + top * whole->ldc + left,
         .flags = whole->accumulate ? KPICK_SGEMM_ACCUMULATE : 0,
+        .b_constant = whole->constant,
     };
     threaded_run_part(cut->impl, (int64_t[]){args.m, args.n, args.k}, &args);
 }

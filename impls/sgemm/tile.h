@@ -51,12 +51,8 @@ INLINE void tile_clear(tile *t, tile_form form)
 }
 
 /* Adds the product of a column of A, whose floats are lda apart, and a row of B. */
-INLINE void tile_step(tile *t, tile_form form, const float *a, size_t lda, const float *b)
+INLINE void tile_add_product(tile *t, tile_form form, const float *a, size_t lda, const vec *row)
 {
-    vec row[TILE_VECTORS];
-    UNROLL
-    for (size_t v = 0; v < form.vectors; v++)
-        row[v] = tile_read(form, b + v * VEC_LANES);
     UNROLL
     for (size_t r = 0; r < form.rows; r++) {
         vec factor = vec_splat(a[r * lda]);
@@ -64,6 +60,15 @@ INLINE void tile_step(tile *t, tile_form form, const float *a, size_t lda, const
         for (size_t v = 0; v < form.vectors; v++)
             t->sums[r][v] = vec_fma(factor, row[v], t->sums[r][v]);
     }
+}
+
+INLINE void tile_step(tile *t, tile_form form, const float *a, size_t lda, const float *b)
+{
+    vec row[TILE_VECTORS];
+    UNROLL
+    for (size_t v = 0; v < form.vectors; v++)
+        row[v] = tile_read(form, b + v * VEC_LANES);
+    tile_add_product(t, form, a, lda, row);
 }
 
 INLINE void tile_add(tile *t, tile_form form, const float *c, size_t ldc)

@@ -1,4 +1,4 @@
-/* simd/vector.h for AVX2 with FMA. */
+/* simd/vector.h for AVX2 with FMA and F16C. */
 #ifndef KPICK_IMPLS_AVX2_H
 #define KPICK_IMPLS_AVX2_H
 
@@ -8,6 +8,7 @@
 
 #define VEC_ISA ISA_AVX2
 #define VEC_NAME "avx2"
+#define VEC_NAMED(name) name##_avx2
 #define VEC_LANES ((size_t)8)
 #define VEC_REGISTERS 16
 
@@ -72,6 +73,17 @@ INLINE vec vec_odds(vec a, vec b)
 INLINE vec vec_load(const float *from)
 {
     return _mm256_loadu_ps(from);
+}
+
+INLINE vec vec_load_f16(const uint16_t *from)
+{
+    return _mm256_cvtph_ps(_mm_loadu_si128((const void *)from));
+}
+
+INLINE vec vec_load_bf16(const uint16_t *from)
+{
+    return _mm256_castsi256_ps(
+        _mm256_slli_epi32(_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from)), 16));
 }
 
 INLINE void vec_store(float *to, vec value)

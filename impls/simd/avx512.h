@@ -8,6 +8,7 @@
 
 #define VEC_ISA ISA_AVX512
 #define VEC_NAME "avx512"
+#define VEC_NAMED(name) name##_avx512
 #define VEC_LANES ((size_t)16)
 #define VEC_REGISTERS 32
 
@@ -69,6 +70,17 @@ INLINE vec vec_odds(vec a, vec b)
 INLINE vec vec_load(const float *from)
 {
     return _mm512_loadu_ps(from);
+}
+
+INLINE vec vec_load_f16(const uint16_t *from)
+{
+    return _mm512_cvtph_ps(_mm256_loadu_si256((const void *)from));
+}
+
+INLINE vec vec_load_bf16(const uint16_t *from)
+{
+    return _mm512_castsi512_ps(
+        _mm512_slli_epi32(_mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from)), 16));
 }
 
 INLINE void vec_store(float *to, vec value)

@@ -8,6 +8,7 @@
 
 #define VEC_ISA ISA_NEON
 #define VEC_NAME "neon"
+#define VEC_NAMED(name) name##_neon
 #define VEC_LANES ((size_t)4)
 #define VEC_REGISTERS 32
 
@@ -67,6 +68,16 @@ INLINE vec vec_odds(vec a, vec b)
 INLINE vec vec_load(const float *from)
 {
     return vld1q_f32(from);
+}
+
+INLINE vec vec_load_f16(const uint16_t *from)
+{
+    return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from)));
+}
+
+INLINE vec vec_load_bf16(const uint16_t *from)
+{
+    return vreinterpretq_f32_u32(vshll_n_u16(vld1_u16(from), 16));
 }
 
 INLINE void vec_store(float *to, vec value)

@@ -1,9 +1,11 @@
 /* What SIMD code is written against. A file includes one instruction set's header, which defines:
  *
  *   VEC_ISA, VEC_NAME, VEC_LANES, VEC_REGISTERS
+ *   VEC_NAMED(name)      name_avx2 and so on
  *   vec                  VEC_LANES floats
  *   vec_mask             the first lanes of a vec; vec_first(count) takes 0 to VEC_LANES
  *   vec_load, vec_store  at any alignment
+ *   vec_load_f16, vec_load_bf16         VEC_LANES halves, as floats
  *   vec_load_masked, vec_store_masked   never touch the other lanes' memory, and load them as 0
  *   vec_zero, vec_splat, vec_add, vec_sub, vec_max, vec_mul, vec_fma (a * b + c), vec_sum
  *   vec_evens, vec_odds  those lanes of a, and then those of b

@@ -8,6 +8,7 @@
 typedef struct {
     any_args args; /* first, since the op gets this struct's address */
     seeded_array arrays[LISTED_ARRAYS];
+    kpick_constant *constant;
 } case_args;
 
 static const char *shape_fault(const op_listing *listing, const int64_t *shape)
@@ -50,6 +51,15 @@ int case_args_make(const op_listing *listing, kpick_device *gpu, const int64_t *
         addresses[i] = array->address;
     }
     made->args = listing->bind(shape, addresses);
+    kpick_status status = listing->make_constant
+                              ? listing->make_constant(&made->args, addresses, &made->constant)
+                              : KPICK_OK;
+    if (status != KPICK_OK) {
+        case_args_free(made, NULL);
+        return status == KPICK_ERROR_NO_MEMORY
+                   ? kpick_fail(KPICK_FAULT_TRANSIENT, ENOMEM, kpick_last_error())
+                   : refuse_arguments(kpick_last_error());
+    }
     *args = made;
     return 0;
 }
@@ -58,6 +68,7 @@ void case_args_free(void *args, void *user)
 {
     (void)user;
     case_args *made = args;
+    kpick_constant_destroy(made->constant);
     for (size_t i = 0; i < LISTED_ARRAYS; i++)
         seeded_array_free(&made->arrays[i]);
     free(made);

@@ -40,6 +40,7 @@ DEFINE_HOOKS(rmsnorm)
 DEFINE_HOOKS(saxpy)
 DEFINE_HOOKS(attention)
 DEFINE_HOOKS(sgemm_nt)
+DEFINE_HOOKS(linear)
 DEFINE_HOOKS(block)
 
 typedef struct {
@@ -56,6 +57,7 @@ static const op_hooks bundled[LISTED_OPS] = {
     [LISTED_ATTENTION] = {&attention_listing, attention_output, attention_make_args,
                           attention_cost},
     [LISTED_SGEMM_NT] = {&sgemm_nt_listing, sgemm_nt_output, sgemm_nt_make_args, sgemm_nt_cost},
+    [LISTED_LINEAR] = {&linear_listing, linear_output, linear_make_args, linear_cost},
     [LISTED_BLOCK] = {&block_listing, block_output, block_make_args, block_cost},
 };
 

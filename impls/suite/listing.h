@@ -14,6 +14,7 @@ enum { LISTED_RANK = 5, LISTED_ARRAYS = 4 }; /* the most of any op */
 
 typedef union {
     kpick_sgemm_args sgemm;
+    kpick_linear_args linear;
     kpick_rmsnorm_args rmsnorm;
     kpick_saxpy_args saxpy;
     kpick_attention_args attention;
@@ -32,6 +33,8 @@ typedef struct {
     size_t rank;
     op_demands (*demands)(const int64_t *shape);
     any_args (*bind)(const int64_t *shape, float *const arrays[LISTED_ARRAYS]);
+    /* Turns one of the arrays into a constant of the args. May be NULL. */
+    kpick_status (*make_constant)(any_args *args, float *const arrays[LISTED_ARRAYS], kpick_constant **out);
     /* Fills in the output, with the error allowed as its tolerance_scale. Leaves it empty if args
      * are bad, so that the reference runs and names the fault. */
     void (*describe_output)(const void *args, const int64_t *shape, bool on_gpu, kpick_output *out);
@@ -40,7 +43,7 @@ typedef struct {
     size_t usual_shape_count;
 } op_listing;
 
-extern const op_listing sgemm_listing, sgemm_nt_listing, rmsnorm_listing, saxpy_listing,
+extern const op_listing sgemm_listing, sgemm_nt_listing, linear_listing, rmsnorm_listing, saxpy_listing,
     attention_listing, block_listing;
 
 #endif

@@ -1,5 +1,6 @@
 #include "suite/magnitude.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "common/arguments.h"
@@ -18,4 +19,13 @@ magnitude magnitude_of(const float *matrix, int64_t rows, int64_t columns, int64
         }
     }
     return (magnitude){largest, fabs(sum) / ((double)rows * (double)columns)};
+}
+
+/* Terms of mixed signs make k errors of mixed signs in a sum of about sqrt(k) terms, which is
+ * linear in k. What the terms have in common adds up, and so may its errors. What the output held
+ * may be rounded once for each term. */
+double product_error(magnitude a, magnitude b, double k, double held)
+{
+    return UNIT_ROUNDOFF * k * (16 * a.largest * b.largest + k * a.mean * b.mean + 2 * held) +
+           (double)FLT_MIN;
 }

@@ -15,4 +15,7 @@ typedef struct {
 /* On a GPU only the suite's own arguments are checked, so their magnitude is known unread. */
 magnitude magnitude_of(const float *matrix, int64_t rows, int64_t columns, int64_t ld, bool on_gpu);
 
+/* What a sum of k products may be off by, when it is added to at most `held`. */
+double product_error(magnitude a, magnitude b, double k, double held);
+
 #endif

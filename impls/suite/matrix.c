@@ -33,6 +33,12 @@ static const shape_grid grids[] = {
     {LISTED_SGEMM_NT, {SIZES(1, 4, 13), SIZES(131), SIZES(513, 1031)}},
     {LISTED_SGEMM_NT, {SIZES(1, 4, 13), SIZES(513, 1031), SIZES(131)}},
 
+    /* m, n, k, dtype, transposed: each side of the tiles, panels and streams; then deep. */
+    {LISTED_LINEAR, {SIZES(0, 1, 2, 9), SIZES(0, 47, 241), SIZES(0, 1, 37),
+                     SIZES(KPICK_F32, KPICK_F16, KPICK_BF16), SIZES(0, 1)}},
+    {LISTED_LINEAR, {SIZES(1, 13), SIZES(97), SIZES(1031), SIZES(KPICK_F32, KPICK_F16, KPICK_BF16),
+                     SIZES(0, 1)}},
+
     {LISTED_RMSNORM, {SIZES(0, 1, 3, 64, 65), SIZES(0, 1, 7, 16, 63, 129, 257, 768, 1027, 2048)}},
 
     {LISTED_SAXPY, {SIZES(0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128,

@@ -4,6 +4,7 @@
 
 #include "attention/attention.h"
 #include "common/scratch.h"
+#include "linear/linear.h"
 #include "sgemm/sgemm.h"
 #include "threaded/team.h"
 #include "threaded/threaded.h"
@@ -20,6 +21,7 @@ typedef struct {
 static const threaded_op threaded_ops[] = {
     {"sgemm", 3, sgemm_impls, sgemm_threaded_run},
     {"sgemm_nt", 3, sgemm_nt_impls, sgemm_nt_threaded_run},
+    {"linear", LINEAR_RANK, linear_impls, linear_threaded_run},
     {"attention", ATTENTION_RANK, attention_impls, attention_threaded_run},
 };
 
@@ -97,7 +99,7 @@ kpick_status kpick_ops_add_threaded(kpick_op *op, uint32_t threads)
         if (is_bundled(op, &threaded_ops[i]))
             known = &threaded_ops[i];
     if (!known)
-        return kpick_set_error(KPICK_ERROR_INVALID, "only the bundled sgemm, sgemm_nt and "
+        return kpick_set_error(KPICK_ERROR_INVALID, "only the bundled sgemm, sgemm_nt, linear and "
                                                     "attention, on the CPU, have threaded impls");
     if (threads > KPICK_OPS_MAX_THREADS)
         return kpick_set_error(KPICK_ERROR_LIMIT, "threads is over KPICK_OPS_MAX_THREADS, 256");

@@ -13,6 +13,7 @@ typedef struct {
 
 int sgemm_threaded_run(void *args, const kpick_launch *launch);
 int sgemm_nt_threaded_run(void *args, const kpick_launch *launch);
+int linear_threaded_run(void *args, const kpick_launch *launch);
 int attention_threaded_run(void *args, const kpick_launch *launch);
 
 /* Runs sound args. Other parts may be written by now, so this one cannot decline. */

@@ -15,6 +15,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -110,7 +111,7 @@ typedef struct {
     const char *cache_tag; /* decisions cached under another tag are not used */
     /* A cache that is only read, under the writable one. NULL: $KPICK_SHIPPED_CACHE; "": none. */
     const char *shipped_cache_path;
-    /* Each shape that an op meets is appended here, for `kpick tune --shapes`. NULL:
+    /* Each shape that an op meets is appended here with its calls, for `kpick tune --shapes`. NULL:
      * $KPICK_SHAPE_LOG; "": none. */
     const char *shape_log_path;
 } kpick_context_options;
@@ -579,6 +580,27 @@ static inline kpick_status kpick_plan_call_inline(kpick_plan *plan, void *args)
 #define kpick_call(...) kpick_call_inline(__VA_ARGS__)
 #define kpick_plan_call(...) kpick_plan_call_inline(__VA_ARGS__)
 #endif
+
+/* ---- What it came to ----------------------------------------------------------------------- */
+
+/* You set struct_size, and kpick fills in what fits. */
+typedef struct {
+    size_t struct_size;
+    /* Calls that succeeded, by how their shape's impl was chosen. Fixed: forced, or the only one. */
+    uint64_t cached, predicted, raced, fixed;
+    uint64_t trials;  /* among those calls */
+    double trial_ns;  /* what they took beyond the best impl */
+    double tuning_ns; /* in kpick_tune and suites */
+    double saved_ns;  /* estimated: the default impl's time for those calls, less all that it took */
+    /* Calls that go straight to an impl are not counted: on the CPU, those that are fixed, frozen,
+     * collective, serve-only or under 40 ns. With a shape log, all are. */
+    bool has_uncounted;
+} kpick_usage;
+
+KPICK_API kpick_status kpick_op_usage(kpick_op *op, kpick_usage *out);
+
+/* Prints that for each op, as a table. No op may be destroyed meanwhile. */
+KPICK_API kpick_status kpick_print_summary(kpick_context *context, FILE *to);
 
 /* ---- Decisions and their evidence ---------------------------------------------------------- */
 

@@ -14,7 +14,7 @@
 #ifndef KPICK_OPS_H
 #define KPICK_OPS_H
 
-#include <kpick/kpick.h>
+#include <kpick/constant.h>
 #include <kpick/suite.h>
 
 #ifdef __cplusplus
@@ -30,6 +30,7 @@ typedef struct {
     const float *a, *b; /* m by k, and k by n */
     float *c;           /* m by n, overwritten (with zeros if k is 0); overlaps neither input */
     uint64_t flags;     /* KPICK_SGEMM_... */
+    kpick_constant *b_constant; /* if b lies in one, it can be packed once; on the CPU only */
 } kpick_sgemm_args;
 
 /* Creates the op "sgemm", from any thread. The context owns *out, until kpick_op_destroy or its
@@ -40,6 +41,28 @@ KPICK_API kpick_status kpick_sgemm_op(kpick_context *context, kpick_op **out);
 /* Creates the op "sgemm_nt", which multiplies A by the transpose of B, on the CPU. Its args and
  * shape are sgemm's, but b is n by k. Ownership and threads are as for kpick_sgemm_op. */
 KPICK_API kpick_status kpick_sgemm_nt_op(kpick_context *context, kpick_op **out);
+
+/* Y = X W + bias, or Y += that, for weights that never change. They are packed at their first use,
+ * and all sums are in floats. Shape {m, n, k, dtype, transposed}. */
+typedef struct {
+    size_t struct_size;
+    int64_t m, n, k, ldx, ldw, ldy; /* ldw counts elements of the dtype */
+    const float *x;                 /* m by k */
+    kpick_constant *w;              /* k by n, or n by k if transposed */
+    const float *bias;              /* n; may be NULL */
+    float *y;                       /* m by n; overlaps no input */
+    uint32_t dtype;                 /* of W: KPICK_F32, KPICK_F16 or KPICK_BF16 */
+    uint32_t transposed;            /* 0 or 1 */
+    uint64_t flags;                 /* KPICK_SGEMM_... */
+} kpick_linear_args;
+
+/* Creates the op "linear", on the CPU. Ownership and threads are as for kpick_sgemm_op. */
+KPICK_API kpick_status kpick_linear_op(kpick_context *context, kpick_op **out);
+
+/* Rounds floats to the nearest KPICK_F16 or KPICK_BF16, or with KPICK_F32 copies them. `to` may be
+ * `from`. */
+KPICK_API kpick_status kpick_convert_floats(const float *from, size_t count, kpick_dtype dtype,
+                                            void *to);
 
 /* For each row, y = x / sqrt(mean(x * x) + epsilon) * weight. Shape {rows, width}. */
 typedef struct {
@@ -86,9 +109,22 @@ typedef struct {
 /* Creates the op "attention". Ownership and threads are as for kpick_sgemm_op. */
 KPICK_API kpick_status kpick_attention_op(kpick_context *context, kpick_op **out);
 
+/* kpick_call, with the shape taken from the args. */
+static inline kpick_status kpick_linear(kpick_op *op, kpick_linear_args *args)
+{
+    const int64_t shape[] = {args->m, args->n, args->k, args->dtype, args->transposed};
+    return kpick_call(op, shape, args);
+}
+
+static inline kpick_status kpick_attention(kpick_op *op, kpick_attention_args *args)
+{
+    const int64_t shape[] = {args->heads, args->queries, args->keys, args->head_size, args->causal};
+    return kpick_call(op, shape, args);
+}
+
 #define KPICK_OPS_MAX_THREADS 256U
 
-/* Adds impls that use this many OpenMP threads to the bundled "sgemm", "sgemm_nt" or "attention" on
+/* Adds impls that use this many OpenMP threads to the bundled "sgemm", "sgemm_nt", "linear" or "attention" on
  * the CPU, to race the others. 0 is OpenMP's default, and 1 adds nothing. The count is in their
  * names, so cached decisions hold for it alone, and several counts can race. Safe while other
  * threads call the op. KPICK_ERROR_ABSENT: this build has no OpenMP. If memory runs out, the impls
@@ -113,7 +149,7 @@ KPICK_API kpick_status kpick_attention_op_on(kpick_context *context, kpick_devic
 #define KPICK_OPS_SUITE_MAX_FLOPS (INT64_C(1) << 40)  /* of one call */
 
 /* As kpick_plugin_init: creates the ops on a device (NULL or a cpu device: the CPU), and
- * lists them with the layer shapes of GPT-2 small, but attention and sgemm_nt (CPU only) with none.
+ * lists them with the layer shapes of GPT-2 small, but attention, sgemm_nt and linear (the last two CPU only) with none.
  * Add a case for any other shape. Get the ops from kpick_op_find_on, and call them with your own
  * arguments.
  *

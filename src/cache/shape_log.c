@@ -22,7 +22,7 @@ struct shape_log {
 };
 
 typedef struct {
-    char text[2 * KPICK_MAX_NAME + KPICK_MAX_RANK * 21 + 8];
+    char text[2 * KPICK_MAX_NAME + KPICK_MAX_RANK * 21 + 40];
 } shape_line;
 
 static void warn(shape_log *shapes, const char *path, const char *cause)
@@ -62,7 +62,7 @@ bool shape_log_escapes(const char *op)
     return *op && strchr("=+-@", *op);
 }
 
-static shape_line line_for(const char *op, const int64_t *shape, size_t rank)
+static shape_line line_for(const char *op, const int64_t *shape, size_t rank, uint64_t calls)
 {
     shape_line line;
     char *end = line.text;
@@ -81,6 +81,8 @@ static shape_line line_for(const char *op, const int64_t *shape, size_t rank)
         *end++ = '"';
     for (size_t i = 0; i < rank && i < KPICK_MAX_RANK; i++)
         end += snprintf(end, sizeof ",-9223372036854775808", ",%" PRId64, shape[i]);
+    if (calls)
+        end += snprintf(end, sizeof ",calls=18446744073709551615", ",calls=%" PRIu64, calls);
     memcpy(end, "\n", sizeof "\n");
     return line;
 }
@@ -117,14 +119,14 @@ static int append(const shared_file *file, const char *line)
     return error ? take_back(file, status.st_size + unfinished, strlen(line), error) : 0;
 }
 
-void shape_log_add(shape_log *shapes, const char *op, const int64_t *shape, size_t rank)
+void shape_log_add(shape_log *shapes, const char *op, const int64_t *shape, size_t rank, uint64_t calls)
 {
     if (shapes->stopped)
         return;
     shared_file file;
     int error = file_open_to_append(&file, shapes->path);
     if (!error) {
-        error = append(&file, line_for(op, shape, rank).text);
+        error = append(&file, line_for(op, shape, rank, calls).text);
         handle_close(&file);
     }
     if (error == FILE_TOO_LARGE || error == FILE_FOREIGN) {

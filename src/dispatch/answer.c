@@ -10,6 +10,7 @@
 #include "dispatch/states.h"
 #include "dispatch/store.h"
 #include "dispatch/watched.h"
+#include "dispatch/usage.h"
 #include "support/text.h"
 
 static void log_trial(const assignment *task, uint32_t number, bool warmup,
@@ -61,9 +62,15 @@ bool answer_conclude(shape_record *record, lineup *field, const race_conditions 
                      uint64_t now_ns)
 {
     uint32_t races = record->races;
+    bool is_live = field == record->live && !record->challenger;
+    double cost_ns = is_live ? usage_race_cost_ns(field) : 0;
+    uint32_t trials = 0;
+    for (uint32_t i = 0; is_live && !record->measured.winner && i < field->rules.entrants; i++)
+        trials += race_report(field->race, i).trials;
     guide_learn_race(record, field);
     shape_apply(record, (shape_event){EVENT_RACE_OVER, .field = field, .conditions = seen,
                                       .now_ns = now_ns});
+    usage_note_race(record, trials, cost_ns);
     /* Below what a call or a launch costs, any impl will do. A coarse clock may hide much more. */
     double floor_ns;
     if (record->races != races && record->measured.verdict == KPICK_CLEAR &&
@@ -117,6 +124,23 @@ static void note_run(candidate *who, const trial_outcome *outcome, sample taken)
     who->prepare_ns = outcome->prepare_ns > 0 ? outcome->prepare_ns : who->prepare_ns;
 }
 
+/* A race's trials are charged when it is known which impl is best. */
+static void note_usage(const assignment *task, const trial_outcome *outcome, bool is_live)
+{
+    const shape_record *record = task->runner->record;
+    const candidate *winner = record->measured.winner;
+    bool is_challenge = is_live && task->is_challenge && winner && task->runner != winner;
+    bool is_models = task->purpose == FOR_MODEL && task->advised.is_trial;
+    double best_ns = is_challenge ? winner->report.estimate_ns / task->scale
+                     : is_models  ? task->advised.expected_ns
+                                  : 0;
+    op_usage *usage = &record->op->usage;
+    usage->trials += is_challenge || is_models || (is_live && !task->is_challenge);
+    if (best_ns > 0 && outcome->result.measured && sample_is_possible(outcome->result.taken))
+        usage->trial_ns += fmax(0, sample_cost(outcome->result.taken) - best_ns) +
+                           outcome->prepare_ns + outcome->toll_ns;
+}
+
 bool answer_take(const assignment *task, const trial_outcome *outcome)
 {
     candidate *runner = task->runner;
@@ -134,6 +158,7 @@ bool answer_take(const assignment *task, const trial_outcome *outcome)
 
     bool counts = task->purpose == FOR_RACE && record->opening == task->opening;
     bool is_live = counts && task->field == record->live;
+    note_usage(task, outcome, is_live);
     if (task->purpose == FOR_MODEL || (is_live && result->measured))
         guide_answer(
             runner, task->advised,

@@ -109,13 +109,15 @@ static const kpick_target *entry_of(const kpick_plan *serve_only)
 
 static void publish(binding *bound, const shape_record *record)
 {
-    bool is_current = !record->stale && !bound->op->device &&
+    /* The shape log counts each call. */
+    bool is_current = !record->stale && !bound->op->device && !bound->op->context->shape_log &&
                       (!bound->op->buckets || bound->impls_seen == record->impls_seen);
     candidate *winner = is_current && !record->has_trigger && record->calls_to_retry <= 0
                             ? record->locked_in
                             : NULL;
     bound->plan->ready = target_for(bound, winner, record->countdowns, &bound->entry.target);
     kpick_plan *serve_only = bound->serve_only;
+    bound->op->usage.has_uncounted |= (winner && !record->countdowns) || (serve_only && is_current);
     if (serve_only)
         serve_only->ready =
             target_for(bound, is_current ? record->server : NULL, NULL, entry_of(serve_only));

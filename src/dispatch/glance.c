@@ -7,6 +7,7 @@
 #include "dispatch/index.h"
 #include "dispatch/lookup.h"
 #include "dispatch/store.h"
+#include "dispatch/usage.h"
 
 enum { MOST_IMPLS = 64 };
 
@@ -64,10 +65,13 @@ bool glance_call(call *work, kpick_status *status)
     const impl *supporters[MOST_IMPLS];
     prospect prospects[MOST_IMPLS];
     outlook shape = {.shape = work->shape, .prospects = prospects};
+    uint32_t usual = 0;
     for (const impl *each = op->impls; each && shape.count < MOST_IMPLS; each = each->next) {
         supporters[shape.count] = each;
         prospects[shape.count] = (prospect){.guess.impl = each->index};
-        shape.count += !each->is_known_wrong && impl_supports(op, each, work->shape);
+        bool serves = !each->is_known_wrong && impl_supports(op, each, work->shape);
+        usual = serves && each == op->declared_default ? shape.count : usual;
+        shape.count += serves;
     }
     if (shape.count < 2)
         return false;
@@ -86,7 +90,7 @@ bool glance_call(call *work, kpick_status *status)
     if (!is_enough)
         return false;
     if (is_news && context->shape_log)
-        shape_log_add(context->shape_log, op->name, work->shape, op->rank);
+        shape_log_add(context->shape_log, op->name, work->shape, op->rank, 0);
 
     kpick_target target = impl_target(runner, work->shape, NULL);
     run_result result = {0};
@@ -100,5 +104,7 @@ bool glance_call(call *work, kpick_status *status)
     bool is_surprise =
         result.measured && advice_is_belied(advised, result.taken.elapsed_ns, op_slack_ns(op));
     *status = result.code || is_surprise ? follow_up(work, runner, advised, result) : KPICK_OK;
+    if (*status == KPICK_OK)
+        usage_count(op, CALL_PREDICTED, (float)(outlook_cost_ns(&shape, usual) - advised.expected_ns));
     return true;
 }

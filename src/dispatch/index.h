@@ -40,4 +40,14 @@ bool index_list(kpick_op *op, const int64_t *shape, size_t limit);
 /* For an op that is ending. Hold no lock. */
 void index_destroy(kpick_op *op);
 
+/* With a shape log, this follows each listed shape. */
+typedef struct {
+    _Atomic uint64_t calls, logged; /* the second, beyond the shape's first line */
+} shape_tally;
+
+static inline shape_tally *index_calls_of(const kpick_op *op, kpick_plan *listed)
+{
+    return (shape_tally *)(void *)(listed->shape + op->rank);
+}
+
 #endif

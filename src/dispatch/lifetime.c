@@ -10,6 +10,7 @@
 #include "dispatch/pending.h"
 #include "dispatch/plan.h"
 #include "dispatch/store.h"
+#include "dispatch/usage.h"
 #include "support/lock.h"
 #include "support/sized.h"
 #include "support/text.h"
@@ -90,6 +91,7 @@ void kpick_op_destroy(kpick_op *op)
     context_remove_op(op->context, op);
     pending_destroy(op);
     store_model(op, true);
+    usage_finish_log(op);
     index_destroy(op);
     bindings_destroy(op);
     for (impl *each = op->points, *next; each; each = next) {

@@ -9,6 +9,7 @@
 #include "dispatch/index.h"
 #include "dispatch/lookup.h"
 #include "dispatch/shape.h"
+#include "dispatch/usage.h"
 #include "dispatch/watched.h"
 
 /* Counts the call. A count that can never run out is left alone, so that threads do not contend. */
@@ -33,6 +34,13 @@ static bool retries_failed(shape_record *record)
     return true;
 }
 
+static kpick_status counted(const shape_record *record, kpick_status status)
+{
+    if (status == KPICK_OK)
+        usage_count(record->op, record->kind, record->gain_ns);
+    return status;
+}
+
 /* `winner` is NULL unless one is locked in. */
 static kpick_status call_record(call *work, shape_record *record, candidate *winner)
 {
@@ -42,13 +50,16 @@ static kpick_status call_record(call *work, shape_record *record, candidate *win
     if (!retries_failed(record) && winner && (record->is_kept || !op->is_collective) &&
         candidate_is_vouched(winner, work->shape) && !trigger_is_due(record)) {
         step.for_watch = op->device && watched_is_due(record);
-        if (!step.for_watch)
-            return serve_with(work, winner, true);
+        bool counts_itself = !op->device && record->countdowns;
+        if (!step.for_watch) {
+            kpick_status status = serve_with(work, winner, true);
+            return counts_itself ? status : counted(record, status);
+        }
     }
     kpick_status status = KPICK_OK;
     while (status == KPICK_OK && !step.ran)
         status = driver_call(work, record, &step);
-    return status;
+    return counted(record, status);
 }
 
 /* Needs the lock, which it gives up. A shape with nothing to choose reads no clock, which only the
@@ -102,6 +113,7 @@ kpick_status live_call(kpick_op *op, const int64_t *shape, const binding *bound,
         return status;
     status = call_entered(&work, bound);
     call_leave(&work);
+    usage_log_call(op, shape, true);
     errno = work.error_number;
     return status;
 }
@@ -118,8 +130,9 @@ kpick_status live_serve_only(const binding *bound, void *args, void *stream)
     kpick_status status = call_enter(&work);
     if (status != KPICK_OK)
         return status;
-    status = serve_with(&work, server, false);
+    status = counted(record, serve_with(&work, server, false));
     call_leave(&work);
+    usage_log_call(work.op, work.shape, false);
     errno = work.error_number;
     return status;
 }

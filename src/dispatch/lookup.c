@@ -244,7 +244,7 @@ static void note_meeting(shape_record *record, const int64_t *shape, lookup_purp
     pthread_mutex_unlock(op->lock);
     record_let_go(evicted);
     if (is_news && op->context->shape_log)
-        shape_log_add(op->context->shape_log, op->name, shape, op->rank);
+        shape_log_add(op->context->shape_log, op->name, shape, op->rank, 0);
     pthread_mutex_lock(op->lock);
 }
 

@@ -65,15 +65,15 @@ uint64_t op_trigger_time(const kpick_op *op)
     return op->has_time_trigger ? host_clock_now(&op->context->clock) : 0;
 }
 
-uint32_t *op_countdowns(kpick_op *op, unsigned bits)
+uint32_t *op_countdowns(kpick_op *op, bool is_cached, unsigned bits)
 {
-    const size_t words = (size_t)WATCH_THREADS * WATCH_PERIODS;
+    const size_t words = 2 * (size_t)WATCH_WORDS;
     if (!op->watch_countdowns) {
         op->watch_countdowns = aligned_alloc(64, words * sizeof(uint32_t));
         for (size_t i = 0; op->watch_countdowns && i < words; i++)
             op->watch_countdowns[i] = 1U << i % WATCH_PERIODS;
     }
-    return op->watch_countdowns ? op->watch_countdowns + bits : NULL;
+    return op->watch_countdowns ? op->watch_countdowns + (is_cached ? WATCH_WORDS : 0) + bits : NULL;
 }
 
 const char *timing_clock_name(timing method)

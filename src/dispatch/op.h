@@ -69,6 +69,30 @@ typedef struct {
     bool flushes;
 } timing;
 
+/* As kpick_target.countdowns has them: a cache line for each thread, with a count for each period
+ * of 2^bits calls, and at 0 for the policy's. Cached shapes have a second set. */
+enum { WATCH_THREADS = 256, WATCH_PERIODS = 16, WATCH_WORDS = WATCH_THREADS * WATCH_PERIODS };
+
+/* See usage.h. */
+typedef enum { CALL_RACED, CALL_CACHED, CALL_PREDICTED, CALL_FIXED, CALL_KINDS } call_kind;
+
+/* Of one period's countdowns. */
+typedef struct {
+    int64_t added; /* to them, since they were made */
+    uint64_t samples;
+    double sampled_gain_ns;
+    float latest_gain_ns;
+} watched_calls;
+
+typedef struct {
+    _Atomic uint64_t calls[CALL_KINDS];
+    _Atomic int64_t saved_ns;
+    watched_calls watched[2][WATCH_PERIODS];
+    uint64_t trials;
+    double trial_ns, tuning_ns;
+    bool has_uncounted;
+} op_usage;
+
 typedef struct shape_record shape_record;
 
 /* The op's records by shape; see index.h. */
@@ -119,6 +143,7 @@ struct kpick_op {
     pthread_mutex_t *lock;
     record_index records;
     learner model;
+    op_usage usage;
     uint64_t lessons_stored;
     impl *last_impl;
     bool has_raced;
@@ -191,10 +216,8 @@ static inline bool timing_is_same(timing a, timing b)
 
 /* These need the lock. */
 
-/* As kpick_target.countdowns has them: a cache line for each thread, with a count for each period
- * of 2^bits calls, and at 0 for the policy's. NULL for lack of memory. */
-enum { WATCH_THREADS = 256, WATCH_PERIODS = 16 };
-uint32_t *op_countdowns(kpick_op *op, unsigned bits);
+/* NULL for lack of memory. */
+uint32_t *op_countdowns(kpick_op *op, bool is_cached, unsigned bits);
 
 static inline double op_tune_budget_ns(const kpick_op *op)
 {

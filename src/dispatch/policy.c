@@ -75,12 +75,13 @@ kpick_status kpick_op_set_policy(kpick_op *op, const kpick_policy *policy)
     bool timed = whole.rerace_after_ns && !op->context->frozen;
     uint64_t now_ns = timed ? host_clock_now(&op->context->clock) : 0;
     pthread_mutex_lock(op->lock);
-    if (whole.watch_every && !op_countdowns(op, 0)) {
+    if (whole.watch_every && !op_countdowns(op, false, 0)) {
         pthread_mutex_unlock(op->lock);
         return error_no_memory("setting up the watch");
     }
-    for (size_t i = 0; whole.watch_every && i < WATCH_THREADS; i++)
-        __atomic_store_n(&op->watch_countdowns[i * WATCH_PERIODS], 0, __ATOMIC_RELAXED);
+    for (size_t i = 0; whole.watch_every && i < 2 * (size_t)WATCH_THREADS; i++)
+        op->usage.watched[i / WATCH_THREADS][0].added -=
+            __atomic_exchange_n(&op->watch_countdowns[i * WATCH_PERIODS], 0, __ATOMIC_RELAXED);
     store_policy(op, &whole);
     op->policy_serial++;
     op->policy_set_ns = now_ns;

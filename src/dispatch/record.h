@@ -102,6 +102,8 @@ struct shape_record {
     _Atomic int64_t calls_left;
     _Atomic uint64_t rerace_at_ns; /* 0: never */
     atomic_bool stale;             /* the op has changed, or a candidate has failed */
+    _Atomic call_kind kind;        /* of its calls */
+    _Atomic float gain_ns;         /* of each, over the default impl */
     atomic_uint slow_calls;
     atomic_uint device_countdown; /* the watch's; a launch costs far more than sharing it */
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "dispatch/binding.h"
+#include "dispatch/usage.h"
 #include "support/text.h"
 
 /* A provisional verdict races again after 256, 2,048 and 16,384 calls, and then stays. */
@@ -650,7 +651,7 @@ static uint32_t *countdowns_for(const shape_record *record)
     unsigned fewest = !op->device                               ? 0
                       : record->method.clock == TIMED_BY_EVENTS ? FEWEST_BITS_BY_EVENTS
                                                                 : FEWEST_BITS_BY_WAITING;
-    return op_countdowns(op, op->policy.watch_every ? 0 : bits > fewest ? bits : fewest);
+    return op_countdowns(op, record->in_force.source == KPICK_SOURCE_CACHED, op->policy.watch_every ? 0 : bits > fewest ? bits : fewest);
 }
 
 /* Calls through plans tell nobody that they are running, so what those point at is pinned. A server
@@ -689,4 +690,5 @@ void shape_apply(shape_record *record, shape_event event)
     record->state = state_for(record, &record->in_force);
     publish(record, event.kind == EVENT_REVIEWED || event.kind == EVENT_RETRY_DUE ||
                         record->state != before);
+    usage_classify(record);
 }

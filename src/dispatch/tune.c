@@ -211,13 +211,21 @@ kpick_status tune_shape(kpick_op *op, const int64_t *shape, void *args, void *st
         return status;
     job.work.shape = op->rank ? shape : NULL;
     job.work.impls_seen = job.record->impls_seen;
+    /* A collective op's trials are counted as calls' are. */
+    bool works = !op->context->frozen && !op->is_collective &&
+                 (op->spaces || needs_checks(job.record) || needs_race(job.record) || has_unraced(job.record));
     lookup_end(job.record);
 
     status = call_enter(&job.work);
     if (status != KPICK_OK)
         return status;
+    uint64_t start_ns = works ? host_clock_now(&op->context->clock) : 0;
     status = op->is_collective ? tune_together(&job) : tune_entered(&job);
     call_leave(&job.work);
+    uint64_t end_ns = works ? host_clock_now(&op->context->clock) : 0;
+    pthread_mutex_lock(op->lock);
+    op->usage.tuning_ns += end_ns > start_ns ? (double)(end_ns - start_ns) : 0;
+    pthread_mutex_unlock(op->lock);
     return status == KPICK_OK && !control->stopped ? make_ready(op, shape) : status;
 }
 

@@ -7,15 +7,16 @@
 #include "dispatch/binding.h"
 #include "dispatch/bucket.h"
 #include "dispatch/shape.h"
+#include "dispatch/usage.h"
 #include "measure/stopwatch.h"
 #include "support/random.h"
 #include "support/text.h"
 
 static uint32_t period_of(const shape_record *record)
 {
-    const uint32_t *countdowns = record->countdowns, *first = record->op->watch_countdowns;
-    return !countdowns || countdowns == first ? record->op->policy.watch_every
-                                              : 1U << (countdowns - first);
+    const uint32_t *countdowns = record->countdowns;
+    ptrdiff_t bits = countdowns ? (countdowns - record->op->watch_countdowns) % WATCH_PERIODS : 0;
+    return bits ? 1U << bits : record->op->policy.watch_every;
 }
 
 /* Random, so that the watch cannot fall into step with a pattern in the calls. */
@@ -103,7 +104,7 @@ int kpick_call_watched(const kpick_target *target, void *args, uint32_t *countdo
     kpick_op *op = winner->record->op;
     pthread_mutex_lock(op->lock);
     bool check_threads = winner->was_stalled;
-    __atomic_store_n(countdown, draw_countdown(winner->record), __ATOMIC_RELAXED);
+    usage_restart(winner->record, countdown, draw_countdown(winner->record));
     pthread_mutex_unlock(op->lock);
 
     stopwatch timer;

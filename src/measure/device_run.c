@@ -163,7 +163,7 @@ run_result device_run_by_wall(const device_run *run)
         return (run_result){.status = before.status};
 
     /* The device works on while this thread is stalled, so no stall can be taken off. */
-    excuses excused = excuses_begin();
+    excuses excused = excuses_begin(run->clock);
     uint64_t start_ns = host_clock_now(run->clock);
     run_result result = device_run_untimed(run);
     wait_for_own_work(run, &result);

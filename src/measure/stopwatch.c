@@ -5,38 +5,6 @@
 #include "measure/stall.h"
 #include "support/monotonic.h"
 
-uint64_t host_clock_now(const host_clock *clock)
-{
-    return clock->now_ns ? clock->now_ns(clock->user) : monotonic_ns();
-}
-
-double host_clock_read_cost(host_clock *clock)
-{
-    int64_t cost = atomic_load_explicit(&clock->read_cost_ns, memory_order_relaxed);
-    if (cost >= 0)
-        return (double)cost;
-
-    uint64_t before = host_clock_now(clock);
-    for (int i = 0; i < 6; i++) {
-        uint64_t after = host_clock_now(clock);
-        int64_t step = (int64_t)(after - before);
-        if (step >= 0 && (cost < 0 || step < cost))
-            cost = step;
-        before = after;
-    }
-    cost = cost < 0 ? 0 : cost;
-    atomic_store_explicit(&clock->read_cost_ns, cost, memory_order_relaxed);
-    return (double)cost;
-}
-
-double host_clock_tick(const host_clock *clock)
-{
-    struct timespec tick = {0};
-    if (!clock->now_ns)
-        clock_getres(CLOCK_MONOTONIC, &tick);
-    return (double)tick.tv_sec * 1e9 + (double)tick.tv_nsec;
-}
-
 static bool read_stalls(const host_clock *clock, uint64_t *total)
 {
     if (!clock->stalled_ns)
@@ -76,7 +44,7 @@ void stopwatch_start(stopwatch *timer, const host_clock *clock, bool check_threa
     bool system_counter = uses_system_counter(clock);
     *timer = (stopwatch){
         .clock = clock,
-        .excused = excuses_begin(),
+        .excused = excuses_begin(clock),
         .checks_threads = check_threads && system_counter && stall_may_be_own_threads(),
     };
     if (timer->checks_threads)

@@ -2,27 +2,9 @@
 #ifndef KPICK_MEASURE_STOPWATCH_H
 #define KPICK_MEASURE_STOPWATCH_H
 
-#include <stdatomic.h>
-
 #include <kpick/kpick.h>
 
 #include "measure/excuse.h"
-
-/* NULL functions stand for the system's. */
-typedef struct {
-    uint64_t (*now_ns)(void *user);
-    uint64_t (*stalled_ns)(void *user);
-    void *user;
-    _Atomic int64_t read_cost_ns; /* negative until measured */
-} host_clock;
-
-uint64_t host_clock_now(const host_clock *clock);
-
-/* What one reading adds to an interval. Reads the clock a few times on first use. */
-double host_clock_read_cost(host_clock *clock);
-
-/* The step in which the clock is known to advance; 0 for an application's clock. */
-double host_clock_tick(const host_clock *clock);
 
 typedef struct {
     const host_clock *clock;
@@ -46,7 +28,7 @@ sample stopwatch_stop(stopwatch *timer);
 static inline sample glance_at(const host_clock *clock, const kpick_target *target, void *args,
                                int *code)
 {
-    excuses before = excuses_begin();
+    excuses before = excuses_begin(clock);
     uint64_t start_ns = host_clock_now(clock);
     *code = target->run(args, &target->launch);
     double elapsed_ns = (double)(int64_t)(host_clock_now(clock) - start_ns);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "cache/shape_log.h"
 #include "support/error.h"
@@ -124,12 +125,13 @@ static kpick_status read_number(const char **rest, int64_t *value)
         return refuse_number(text, "starts with a zero; write no thousands separator");
     if (digits[0] == '0' && digits[1] == 'x')
         return refuse_number(text, "may be hexadecimal; write decimal integers between commas");
-    if (*end == '.' && strspn(end + 1, DIGITS) != 3)
+    bool starts_range = strncmp(end, "..", 2) == 0;
+    if (*end == '.' && !starts_range && strspn(end + 1, DIGITS) != 3)
         end += 1 + strspn(end + 1, "0");
     bool is_quoted = *text == '"' && !strchr("([{", text[1]);
     bool splits_quotes = is_quoted && (*end == ',' || (*end == ' ' && starts_number(end)));
     bool ends_well =
-        !*end || strchr(",;\t #xX\")]}", *end) || strncmp(end, TIMES_SIGN, strlen(TIMES_SIGN)) == 0;
+        !*end || starts_range || strchr(",;\t #xX\")]}", *end) || strncmp(end, TIMES_SIGN, strlen(TIMES_SIGN)) == 0;
     if (splits_quotes || !ends_well)
         return refuse_number(text, "is no plain integer; write every digit, with no thousands "
                                    "separator, fraction or unit");
@@ -137,12 +139,41 @@ static kpick_status read_number(const char **rest, int64_t *value)
     return KPICK_OK;
 }
 
+static bool starts_calls(const char *text)
+{
+    return strncasecmp(text + (*text == '"'), "calls=", strlen("calls=")) == 0;
+}
+
+static kpick_status read_calls(const char *text, shape_line *out)
+{
+    text = strchr(text, '=') + 1;
+    kpick_status status = read_number(&text, &out->calls);
+    gap after;
+    return status == KPICK_OK && (out->calls < 1 || !is_at_end(skip_gap(text, true, &after)))
+               ? error_set(KPICK_ERROR_INVALID, "calls=N must end the line, with N at least 1")
+               : status;
+}
+
+static kpick_status read_range(const char **rest, int64_t *first, int64_t *last)
+{
+    kpick_status status = read_number(rest, first);
+    *last = *first;
+    if (status != KPICK_OK || strncmp(*rest, "..", 2) != 0)
+        return status;
+    *rest += 2;
+    status = read_number(rest, last);
+    return status == KPICK_OK && (*first < 0 || *last < *first)
+               ? error_set(KPICK_ERROR_INVALID, "a range goes up from 0 or more, such as 1..512")
+               : status;
+}
+
 static kpick_status read_numbers(const char *text, shape_line *out)
 {
     for (char separator = 0;;) {
         if (out->rank == KPICK_MAX_RANK)
             return error_set(KPICK_ERROR_LIMIT, "past the limit of %d integers", KPICK_MAX_RANK);
-        kpick_status status = read_number(&text, &out->shape[out->rank++]);
+        kpick_status status = read_range(&text, &out->shape[out->rank], &out->last[out->rank]);
+        out->rank++;
         if (status != KPICK_OK)
             return status;
         gap between;
@@ -150,6 +181,8 @@ static kpick_status read_numbers(const char *text, shape_line *out)
         if (is_at_end(text))
             return between.kind == 'x' ? error_set(KPICK_ERROR_INVALID, "no integer follows the x")
                                        : KPICK_OK;
+        if (starts_calls(text))
+            return read_calls(text, out);
         if (between.marks > 1)
             return error_set(KPICK_ERROR_INVALID, "the field after integer %zu is empty",
                              out->rank);
@@ -165,16 +198,19 @@ kpick_status shape_line_parse(const char *text, shape_line *out)
 {
     enum { MAX_WORDS = sizeof out->words / sizeof *out->words };
     out->word_count = out->rank = 0;
+    out->calls = 1;
     gap between;
     text = skip_gap(text, false, &between);
     out->empty_fields = between.marks ? between.marks : between.tabs;
-    while (!is_at_end(text) &&
+    while (!is_at_end(text) && !(out->word_count == 1 && starts_calls(text)) &&
            (!starts_number(text) || (!out->word_count && starts_op_like_a_number(text)))) {
         out->word_count += out->word_count < MAX_WORDS;
         text = skip_gap(read_word(text, out->words[out->word_count - 1]), false, &between);
     }
     if (is_at_end(text))
         return KPICK_OK;
+    if (starts_calls(text))
+        return read_calls(text, out);
     if (out->word_count > 1)
         return refuse_number(out->words[1], "is no integer; a line holds an op and then its shape");
     if (out->word_count == 1 && between.marks > 1)
@@ -187,7 +223,8 @@ kpick_status read_shape(const option_spec *option, const char *text, void *field
     (void)option;
     shape_line *line = field;
     kpick_status status = shape_line_parse(text, line);
-    return status == KPICK_OK && (line->word_count || line->empty_fields || !line->rank)
+    return status == KPICK_OK && (line->word_count || line->empty_fields || !line->rank ||
+                                  memcmp(line->shape, line->last, line->rank * sizeof *line->last))
                ? error_set(KPICK_ERROR_INVALID, "expected integers, such as 64,3072,768")
                : status;
 }

@@ -11,6 +11,8 @@ typedef struct {
     size_t word_count;
     int64_t shape[KPICK_MAX_RANK];
     size_t rank;         /* 0 if there are two words or more */
+    int64_t last[KPICK_MAX_RANK]; /* of a range such as 1..512; else the same as in `shape` */
+    int64_t calls;       /* from calls=N, else 1 */
     size_t empty_fields; /* before the first that is not */
 } shape_line;
 

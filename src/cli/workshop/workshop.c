@@ -57,7 +57,7 @@ static kpick_status create_context(const workshop_request *request, worker_state
 
 kpick_status workshop_add_threaded(const workshop *shop, uint32_t threads)
 {
-    static const char *const names[] = {"sgemm", "sgemm_nt", "attention"};
+    static const char *const names[] = {"sgemm", "sgemm_nt", "linear", "attention"};
     kpick_status status = KPICK_OK;
     for (size_t i = 0; i < sizeof names / sizeof *names && status == KPICK_OK; i++) {
         kpick_op *op;
