@@ -41,8 +41,13 @@ function(kpick_library name library shared_needs static_needs)
     IMPORTED_LOCATION "${tree}/${static}" INTERFACE_LINK_LIBRARIES "${static_needs}")
   foreach(target kpick::${name} kpick::${name}_static)
     target_include_directories(${target} INTERFACE "${kpick_SOURCE_DIR}/include")
+    if(CMAKE_CXX_COMPILER_LOADED)
+      target_compile_features(${target} INTERFACE cxx_std_17)
+    endif()
     add_dependencies(${target} kpick_build_${name})
   endforeach()
+  install(FILES "${tree}/${shared}.${version}" "${tree}/${shared}.${kpick_VERSION_MAJOR}"
+    TYPE LIB OPTIONAL)
 endfunction()
 
 kpick_library(kpick kpick "" "${KPICK_JANSSON};-pthread;m;${CMAKE_DL_LIBS}")

@@ -35,9 +35,10 @@ def unpack_dependencies() -> dict[str, str]:
         subprocess.run(apt + action, cwd=folder, check=True)
     for package in folder.glob("*.deb"):
         subprocess.run(["dpkg-deb", "--extract", package, folder], check=True)
-    libraries = folder / "usr/lib" / sysconfig.get_config_var("MULTIARCH")
+    # From where make runs, since the source's own path may hold spaces.
+    libraries = BUILD / "packages/usr/lib" / sysconfig.get_config_var("MULTIARCH")
     return {
-        "CPPFLAGS": f"-isystem {folder}/usr/include",
+        "CPPFLAGS": f"-isystem {BUILD}/packages/usr/include",
         "LDFLAGS": f"-L{libraries}",
         "LD_LIBRARY_PATH": str(libraries),
     }

@@ -92,8 +92,9 @@ static void ask(contender *who, int entry, int request, int length)
     memcpy(&who->answers[request], numbers, sizeof numbers);
     who->first_ns += numbers[0];
     who->rest_ns += numbers[1];
-    who->decoded_bytes += (NEW_TOKENS - 1) * (WEIGHTS * (entries[entry].dtype == KPICK_F32 ? 4 : 2) +
-                                              4 * CACHED_FLOATS * (length + NEW_TOKENS / 2.0));
+    who->decoded_bytes +=
+        (NEW_TOKENS - 1) * (WEIGHTS * (entries[entry].dtype == KPICK_F32 ? 4 : 2) +
+                            4 * CACHED_FLOATS * (length + NEW_TOKENS / 2.0));
 }
 
 static int same_texts(const contender *a, const contender *b)

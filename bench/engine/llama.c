@@ -59,7 +59,8 @@ static void write_gguf(const char *folder, const char *path)
     gguf_set_val_u32(out.file, "gpt2.attention.head_count", (uint32_t)own.heads);
     gguf_set_val_f32(out.file, "gpt2.attention.layer_norm_epsilon", own.epsilon);
     add_projection(&out, "token_embd", &own.output);
-    add_tensor(&out, "position_embd", "weight", GGML_TYPE_F32, own.width, own.most_tokens, own.of_position);
+    add_tensor(&out, "position_embd", "weight", GGML_TYPE_F32, own.width, own.most_tokens,
+               own.of_position);
     add_norm(&out, "output_norm", own.last_norm, own.width);
     for (int i = 0; i < own.layer_count; i++) {
         const layer *each = &own.layers[i];
@@ -100,7 +101,8 @@ const char *contender_start(const char *folder, kpick_dtype dtype, uint32_t thre
     unlink(path);
     struct llama_context_params running = llama_context_default_params();
     running.n_threads = running.n_threads_batch = (int32_t)threads;
-    if (getenv("NOFA")) running.flash_attn_type = LLAMA_FLASH_ATTN_TYPE_DISABLED;
+    if (getenv("NOFA"))
+        running.flash_attn_type = LLAMA_FLASH_ATTN_TYPE_DISABLED;
     context = model ? llama_init_from_model(model, running) : NULL;
     REQUIRE(context, "llama.cpp cannot load the model");
     static char version[100];

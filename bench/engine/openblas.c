@@ -40,7 +40,8 @@ static void multiply(int m, int n, int k, float alpha, const float *a, int lda, 
                      int ldb, bool transposed, float beta, float *c, int ldc)
 {
     if (m > 1)
-        peer.sgemm(ROWS, PLAIN, transposed ? TURNED : PLAIN, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+        peer.sgemm(ROWS, PLAIN, transposed ? TURNED : PLAIN, m, n, k, alpha, a, lda, b, ldb, beta,
+                   c, ldc);
     else if (transposed)
         peer.sgemv(ROWS, PLAIN, n, k, alpha, b, ldb, a, 1, beta, c, 1);
     else
@@ -77,8 +78,10 @@ void attend(gpt2 *model, const layer *in, int64_t rows, float *out)
     int width = (int)model->width, stride = 3 * width, size = width / (int)model->heads;
     int keys = (int)model->length, m = (int)rows;
     for (ptrdiff_t column = 0; column < width; column += size) {
-        const float *q = in->cache + (keys - rows) * stride + column, *k = in->cache + width + column;
-        multiply(m, keys, size, 1 / sqrtf((float)size), q, stride, k, stride, true, 0, scores, keys);
+        const float *q = in->cache + (keys - rows) * stride + column,
+                    *k = in->cache + width + column;
+        multiply(m, keys, size, 1 / sqrtf((float)size), q, stride, k, stride, true, 0, scores,
+                 keys);
         for (int i = 0; i < m; i++)
             softmax(scores + (ptrdiff_t)i * keys, keys - m + i + 1, keys);
         multiply(m, size, keys, 1, scores, keys, k + width, stride, false, 0, out + column, width);

@@ -44,7 +44,8 @@ peer_process peer_start_quadrants(void)
     path_string script = beside_this_program("peers/quadrants_peer.py");
     path_string work = beside_this_program("peers/libwork.so");
     path_string installed = beside_this_program("../peers-venv/packages");
-    return peer_start("Quadrants", &installed, (char *[]){python.text, script.text, work.text, NULL});
+    return peer_start("Quadrants", &installed,
+                      (char *[]){python.text, script.text, work.text, NULL});
 }
 
 peer_process peer_start_kernel_tuner(char *const *files, size_t count)

@@ -151,7 +151,7 @@ void gpt2_free(gpt2 *model)
     }
     free_norm(model->last_norm);
     free_projection(&model->output);
-    void *arrays[] = {model->layers, model->of_token, model->of_position, model->state,
+    void *arrays[] = {model->layers,  model->of_token, model->of_position, model->state,
                       model->scratch, model->hidden,   model->logits};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         free(arrays[i]);

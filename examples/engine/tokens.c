@@ -46,7 +46,11 @@ static kind take(const char **text)
     int length = mbtowc(&letter, *text, MB_LEN_MAX);
     *text += length < 0 ? 1 : length;
     wint_t code = (wint_t)letter;
-    return !length ? END : iswspace(code) ? SPACE : iswalpha(code) ? LETTER : iswdigit(code) ? DIGIT : OTHER;
+    return !length          ? END
+           : iswspace(code) ? SPACE
+           : iswalpha(code) ? LETTER
+           : iswdigit(code) ? DIGIT
+                            : OTHER;
 }
 
 /* A word is a contraction, a run of one kind with the space before it, or other spaces. */

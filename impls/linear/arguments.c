@@ -6,7 +6,8 @@ static const char *weights_fault(const kpick_linear_args *args)
 {
     size_t bytes;
     const void *data = kpick_constant_data(args->w, &bytes);
-    int64_t rows = args->transposed ? args->n : args->k, columns = args->transposed ? args->k : args->n;
+    int64_t rows = args->transposed ? args->n : args->k,
+            columns = args->transposed ? args->k : args->n;
     const char *fault =
         matrix_fault(data, rows, columns, args->ldw, MATRIX_FAULTS("w", "ldw", "its rows' length"));
     if (fault || rows == 0 || columns == 0)
@@ -14,7 +15,8 @@ static const char *weights_fault(const kpick_linear_args *args)
     if ((uintptr_t)data % dtype_bytes(args->dtype))
         return "w is not aligned to its dtype";
     int64_t elements = (rows - 1) * leading_dimension(args->ldw, columns) + columns;
-    return (size_t)elements > bytes / dtype_bytes(args->dtype) ? "w is smaller than its shape" : NULL;
+    return (size_t)elements > bytes / dtype_bytes(args->dtype) ? "w is smaller than its shape"
+                                                               : NULL;
 }
 
 const char *linear_fault(const kpick_linear_args *args, const int64_t *shape)

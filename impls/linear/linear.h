@@ -83,7 +83,8 @@ typedef void linear_team(size_t threads, size_t parts, void (*run_part)(size_t, 
  */
 const char *linear_hold_panels(const linear_problem *problem, linear_team *team, size_t threads);
 
-/* The SIMD impls' kernels, which sgemm shares. They hold the panels, unless the problem has them. */
+/* The SIMD impls' kernels, which sgemm shares. They hold the panels, unless the problem has them.
+ */
 linear_kernel linear_multiply_avx2, linear_multiply_avx512, linear_multiply_neon;
 
 #endif

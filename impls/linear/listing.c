@@ -33,7 +33,8 @@ static any_args bind(const int64_t *shape, float *const arrays[LISTED_ARRAYS])
                                  .y = arrays[0]}};
 }
 
-static kpick_status make_constant(any_args *args, float *const arrays[LISTED_ARRAYS], kpick_constant **out)
+static kpick_status make_constant(any_args *args, float *const arrays[LISTED_ARRAYS],
+                                  kpick_constant **out)
 {
     kpick_linear_args *own = &args->linear;
     size_t count = (size_t)(own->n * own->k);
@@ -47,7 +48,8 @@ static kpick_status make_constant(any_args *args, float *const arrays[LISTED_ARR
 static magnitude magnitude_of_weights(const kpick_linear_args *args)
 {
     const void *data = kpick_constant_data(args->w, NULL);
-    int64_t rows = args->transposed ? args->n : args->k, columns = args->transposed ? args->k : args->n;
+    int64_t rows = args->transposed ? args->n : args->k,
+            columns = args->transposed ? args->k : args->n;
     if (args->dtype == KPICK_F32 || !rows || !columns)
         return magnitude_of(data, rows, columns, args->ldw, false);
     magnitude found = {0};
@@ -64,7 +66,8 @@ static magnitude magnitude_of_weights(const kpick_linear_args *args)
     return found;
 }
 
-static void describe_output(const void *untyped, const int64_t *shape, bool on_gpu, kpick_output *out)
+static void describe_output(const void *untyped, const int64_t *shape, bool on_gpu,
+                            kpick_output *out)
 {
     const kpick_linear_args *args = untyped;
     out->name = "y";
@@ -75,11 +78,11 @@ static void describe_output(const void *untyped, const int64_t *shape, bool on_g
     out->columns = (size_t)args->n;
     out->row_stride = (size_t)args->ldy;
     out->is_input = args->flags & KPICK_SGEMM_ACCUMULATE;
-    double held = magnitude_of(args->y, out->is_input ? args->m : 0, args->n, args->ldy, on_gpu).largest +
-                  magnitude_of(args->bias, args->bias != NULL, args->n, 0, on_gpu).largest;
-    out->tolerance_scale =
-        product_error(magnitude_of(args->x, args->m, args->k, args->ldx, on_gpu),
-                      magnitude_of_weights(args), (double)args->k + 1, held);
+    double held =
+        magnitude_of(args->y, out->is_input ? args->m : 0, args->n, args->ldy, on_gpu).largest +
+        magnitude_of(args->bias, args->bias != NULL, args->n, 0, on_gpu).largest;
+    out->tolerance_scale = product_error(magnitude_of(args->x, args->m, args->k, args->ldx, on_gpu),
+                                         magnitude_of_weights(args), (double)args->k + 1, held);
 }
 
 static kpick_status create(kpick_context *context, kpick_device *device, kpick_op **out)

@@ -16,6 +16,5 @@ const bundled_impl *const linear_impls[] = {
 
 kpick_status kpick_linear_op(kpick_context *context, kpick_op **out)
 {
-    return bundled_op_create(context, "linear", LINEAR_RANK, LINEAR_SHAPE_NAMES,
-                             linear_impls, out);
+    return bundled_op_create(context, "linear", LINEAR_RANK, LINEAR_SHAPE_NAMES, linear_impls, out);
 }

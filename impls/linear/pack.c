@@ -11,8 +11,9 @@ typedef struct {
 } packing_job;
 
 /* Rows `first` up to `end` of one panel. The caller fixes `size`, so that each copy is one move. */
-static inline __attribute__((always_inline)) void
-pack_band(const linear_problem *problem, size_t size, size_t panel, size_t first, size_t end, char *to)
+static inline __attribute__((always_inline)) void pack_band(const linear_problem *problem,
+                                                            size_t size, size_t panel, size_t first,
+                                                            size_t end, char *to)
 {
     size_t left = panel * PANEL_COLUMNS, ldw = problem->ldw, row_bytes = PANEL_COLUMNS * size;
     size_t columns = problem->n - left < PANEL_COLUMNS ? problem->n - left : PANEL_COLUMNS;
@@ -57,9 +58,12 @@ static void pack(const void *data, void *packed, void *user)
 
 const char *linear_hold_panels(const linear_problem *problem, linear_team *team, size_t threads)
 {
-    const int64_t key[] = {(intptr_t)problem->w,  (int64_t)problem->n,
-                           (int64_t)problem->k,   (int64_t)problem->ldw,
-                           (int64_t)dtype_bytes(problem->dtype), problem->transposed};
+    const int64_t key[] = {(intptr_t)problem->w,
+                           (int64_t)problem->n,
+                           (int64_t)problem->k,
+                           (int64_t)problem->ldw,
+                           (int64_t)dtype_bytes(problem->dtype),
+                           problem->transposed};
     kpick_packing packing = {
         .struct_size = sizeof packing,
         .pack = pack,

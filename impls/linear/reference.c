@@ -25,7 +25,8 @@ static void add_block(const linear_problem *problem, size_t top, size_t left)
     columns = columns < BLOCK_COLUMNS ? columns : BLOCK_COLUMNS;
     float block[BLOCK_ROWS][BLOCK_COLUMNS];
     for (size_t r = 0; r < rows; r++)
-        widen_row(block[r], problem->w + ((top + r) * problem->ldw + left) * dtype_bytes(problem->dtype),
+        widen_row(block[r],
+                  problem->w + ((top + r) * problem->ldw + left) * dtype_bytes(problem->dtype),
                   columns, problem->dtype);
     sgemm_problem part = {
         .m = problem->m,

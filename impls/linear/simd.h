@@ -17,7 +17,9 @@
 INLINE vec load_weights(const char *from, kpick_dtype dtype)
 {
     const void *at = from;
-    return dtype == KPICK_F32 ? vec_load(at) : dtype == KPICK_F16 ? vec_load_f16(at) : vec_load_bf16(at);
+    return dtype == KPICK_F32   ? vec_load(at)
+           : dtype == KPICK_F16 ? vec_load_f16(at)
+                                : vec_load_bf16(at);
 }
 
 /* Stores a vector of sums at row i and column j of Y, as far as Y has columns. `is_first`: they are
@@ -39,7 +41,8 @@ INLINE void store_sums(const linear_problem *problem, size_t i, size_t j, bool i
         vec_store_masked(y, mask, sums);
 }
 
-/* ---- One row: reading W is all the cost, and a core reads several streams faster than one. ---- */
+/* ---- One row: reading W is all the cost, and a core reads several streams faster than one. ----
+ */
 
 #define STREAMS ((size_t)(VEC_LANES == 16 ? XSTREAMS : 2))
 #define STREAM_AHEAD ((size_t)XAHEAD) /* bytes */
@@ -140,7 +143,8 @@ INLINE void multiply_tile(const linear_problem *problem, kpick_dtype dtype, size
 typedef void tile_kernel(const linear_problem *problem, piece *of, size_t i, size_t j);
 
 #define DEFINE_TILE(rows, dtype)                                                                   \
-    static void tile_##rows##_##dtype(const linear_problem *problem, piece *of, size_t i, size_t j) \
+    static void tile_##rows##_##dtype(const linear_problem *problem, piece *of, size_t i,          \
+                                      size_t j)                                                    \
     {                                                                                              \
         multiply_tile(problem, KPICK_##dtype, rows, of, i, j);                                     \
     }
@@ -157,7 +161,8 @@ static tile_kernel *const tile_for[][KPICK_BF16 + 1] = {EACH_TILE_HEIGHT(LIST_TI
 static void multiply_rows(const linear_problem *problem, size_t top, size_t bottom)
 {
     size_t k = problem->k, row_bytes = PANEL_COLUMNS * dtype_bytes(problem->dtype);
-    size_t strips = (bottom - top + TILE_ROWS - 1) / TILE_ROWS, depth = even_part(k, PIECE_DEPTH, 1);
+    size_t strips = (bottom - top + TILE_ROWS - 1) / TILE_ROWS,
+           depth = even_part(k, PIECE_DEPTH, 1);
     size_t height = (bottom - top) / strips, higher = (bottom - top) % strips;
     size_t prefetches = strips * PANEL_COLUMNS / TILE_COLUMNS * prefetches_in_step(problem->dtype);
     piece of = {.weights = problem->panels, .pace = (row_bytes + prefetches - 1) / prefetches};
@@ -200,6 +205,9 @@ static int run(void *args, const kpick_launch *launch)
     return linear_run(args, launch, VEC_NAMED(linear_multiply));
 }
 
-#define LINEAR_SIMD_IMPL {.name = VEC_NAME, .version = "1", .isa = VEC_ISA, .run = run, .general = true}
+#define LINEAR_SIMD_IMPL                                                                           \
+    {                                                                                              \
+        .name = VEC_NAME, .version = "1", .isa = VEC_ISA, .run = run, .general = true              \
+    }
 
 #endif

@@ -1,7 +1,6 @@
 /* sgemm and sgemm_nt in the suite. */
 #include "suite/listing.h"
 
-
 #include "sgemm/sgemm.h"
 #include "suite/magnitude.h"
 

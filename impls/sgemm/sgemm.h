@@ -23,7 +23,7 @@ typedef struct {
     const float *a, *b;
     float *c;
     kpick_constant *constant; /* that b lies in; may be NULL */
-    bool transposed; /* b is n by k */
+    bool transposed;          /* b is n by k */
     bool accumulate;
 } sgemm_problem;
 

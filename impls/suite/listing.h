@@ -34,7 +34,8 @@ typedef struct {
     op_demands (*demands)(const int64_t *shape);
     any_args (*bind)(const int64_t *shape, float *const arrays[LISTED_ARRAYS]);
     /* Turns one of the arrays into a constant of the args. May be NULL. */
-    kpick_status (*make_constant)(any_args *args, float *const arrays[LISTED_ARRAYS], kpick_constant **out);
+    kpick_status (*make_constant)(any_args *args, float *const arrays[LISTED_ARRAYS],
+                                  kpick_constant **out);
     /* Fills in the output, with the error allowed as its tolerance_scale. Leaves it empty if args
      * are bad, so that the reference runs and names the fault. */
     void (*describe_output)(const void *args, const int64_t *shape, bool on_gpu, kpick_output *out);
@@ -43,7 +44,7 @@ typedef struct {
     size_t usual_shape_count;
 } op_listing;
 
-extern const op_listing sgemm_listing, sgemm_nt_listing, linear_listing, rmsnorm_listing, saxpy_listing,
-    attention_listing, block_listing;
+extern const op_listing sgemm_listing, sgemm_nt_listing, linear_listing, rmsnorm_listing,
+    saxpy_listing, attention_listing, block_listing;
 
 #endif

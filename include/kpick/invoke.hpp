@@ -80,25 +80,10 @@ struct thrown {
     return latest;
 }
 
-inline bool has_rival(kpick_op *op, const int64_t *shape)
+// In a handler; gives the code for the library. A run's arguments may be the cause.
+[[gnu::noinline, gnu::cold]] inline int fail(bool is_run = false)
 {
-    kpick_decision *found = nullptr;
-    if (kpick_decision_get(op, shape, &found) != KPICK_OK)
-        return false;
-    size_t left = 0;
-    for (size_t i = 0; i < found->impl_count; i++) {
-        kpick_impl_state state = kpick_decision_impl(found, i)->state;
-        left += state < KPICK_STATE_FAILED || state == KPICK_STATE_UNCHECKED;
-    }
-    kpick_decision_destroy(found);
-    return left > 1;
-}
-
-// In a handler; gives the code for the library. `op` is for a run, whose arguments may be the
-// cause: so that they cannot leave a shape with no impl, the last one stays.
-[[gnu::noinline, gnu::cold]] inline int fail(kpick_op *op = nullptr, const int64_t *shape = nullptr)
-{
-    kpick_fault fault = KPICK_FAULT_IMPL;
+    kpick_fault fault = is_run ? KPICK_FAULT_EITHER : KPICK_FAULT_IMPL;
     const char *reason = "it threw";
     try {
         throw;
@@ -112,14 +97,12 @@ inline bool has_rival(kpick_op *op, const int64_t *shape)
         fault = KPICK_FAULT_TRANSIENT;
         reason = "out of memory";
     } catch (const std::invalid_argument &cause) {
-        fault = op ? KPICK_FAULT_ARGUMENTS : fault;
+        fault = is_run ? KPICK_FAULT_ARGUMENTS : fault;
         reason = cause.what();
     } catch (const std::exception &cause) {
         reason = cause.what();
     } catch (...) {
     }
-    if (op && fault == KPICK_FAULT_IMPL && !has_rival(op, shape))
-        fault = KPICK_FAULT_TRANSIENT;
     thrown &latest = latest_thrown();
     latest = {std::current_exception(), latest.code % 1000000 + 1};
     return kpick_fail(fault, latest.code, reason);
@@ -226,8 +209,7 @@ template <class Result, class... Args> class call
     {
     }
 
-    template <class Function>
-    int run(Function &function, const kpick_launch &launch, kpick_op *const &op)
+    template <class Function> int run(Function &function, const kpick_launch &launch)
     {
         try {
             result_.fill([&]() -> Result {
@@ -238,7 +220,7 @@ template <class Result, class... Args> class call
             });
             return 0;
         } catch (...) {
-            return fail(op, launch.shape);
+            return fail(true);
         }
     }
 
@@ -262,6 +244,8 @@ template <class Result, class... Args> class call
     template <class Outputs> std::vector<kpick_output> outputs(Outputs &describe)
     {
         static_assert(can_run_again, "an argument that is moved from cannot be run again");
+        static_assert(!std::is_class_v<Result>,
+                      "a check cannot compare this result: have the op write to an array instead");
         std::vector<kpick_output> all;
         if constexpr (std::is_null_pointer_v<Outputs>)
             static_assert(is_number<Result>, "say which arrays the op writes");
@@ -290,12 +274,11 @@ template <class Result, class... Args> class call
 template <class Call, class Function, class Supports> struct impl {
     Function function;
     Supports supports;
-    kpick_op *op;
 
     static int run(void *args, const kpick_launch *launch)
     {
         impl &self = *static_cast<impl *>(launch->user);
-        return static_cast<Call *>(args)->run(self.function, *launch, self.op);
+        return static_cast<Call *>(args)->run(self.function, *launch);
     }
 };
 
@@ -304,7 +287,6 @@ template <class Call, class Make, class Supports, class... Inputs> struct maker 
     using made = std::decay_t<std::invoke_result_t<Make &, Inputs...>>;
     Make function;
     Supports supports;
-    kpick_op *op;
 
     static int make(void *user, void **state, Inputs... inputs)
     {
@@ -323,8 +305,7 @@ template <class Call, class Make, class Supports, class... Inputs> struct maker 
 
     static int run(void *args, const kpick_launch *launch)
     {
-        return static_cast<Call *>(args)->run(*static_cast<made *>(launch->state), *launch,
-                                              static_cast<maker *>(launch->user)->op);
+        return static_cast<Call *>(args)->run(*static_cast<made *>(launch->state), *launch);
     }
 };
 

@@ -284,7 +284,8 @@ KPICK_API kpick_device *kpick_op_device(const kpick_op *op);
 typedef enum {
     KPICK_FAULT_IMPL = 0,      /* the impl leaves the shape's race, and is retried later */
     KPICK_FAULT_ARGUMENTS = 1, /* the caller's mistake: KPICK_ERROR_INVALID, and no blame */
-    KPICK_FAULT_TRANSIENT = 2  /* such as a lack of memory: the impl stays in the race */
+    KPICK_FAULT_TRANSIENT = 2, /* such as a lack of memory: the impl stays in the race */
+    KPICK_FAULT_EITHER = 3 /* the impl's or the caller's: it leaves, unless it is the last there */
 } kpick_fault;
 
 /* For an impl's run: `return kpick_fail(KPICK_FAULT_ARGUMENTS, EINVAL, "lda is below k");`. Says
@@ -586,12 +587,13 @@ static inline kpick_status kpick_plan_call_inline(kpick_plan *plan, void *args)
 /* You set struct_size, and kpick fills in what fits. */
 typedef struct {
     size_t struct_size;
-    /* Calls that succeeded, by how their shape's impl was chosen. Fixed: forced, or the only one. */
+    /* Calls that succeeded, by how their shape's impl was chosen. Fixed: forced, or the only one.
+     */
     uint64_t cached, predicted, raced, fixed;
     uint64_t trials;  /* among those calls */
     double trial_ns;  /* what they took beyond the best impl */
     double tuning_ns; /* in kpick_tune and suites */
-    double saved_ns;  /* estimated: the default impl's time for those calls, less all that it took */
+    double saved_ns; /* estimated: the default impl's time for those calls, less all that it took */
     /* Calls that go straight to an impl are not counted: on the CPU, those that are fixed, frozen,
      * collective, serve-only or under 40 ns. With a shape log, all are. */
     bool has_uncounted;

@@ -10,6 +10,7 @@
 #include <kpick/invoke.hpp>
 #include <kpick/space.h>
 
+#include <complex>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -33,12 +34,18 @@ class shape
         ((*next++ = static_cast<int64_t>(integers)), ...);
     }
 
-    shape(const int64_t *values, size_t count) : size_(count)
+    // From a std::array, a std::vector or the like.
+    template <class List, class = decltype(std::declval<const List &>().data()[0] + 0)>
+    shape(const List &list) : shape(list.data(), list.size())
+    {
+    }
+
+    template <class Integer> shape(const Integer *values, size_t count) : size_(count)
     {
         if (count > KPICK_MAX_RANK)
             throw error(KPICK_ERROR_LIMIT, "a shape has at most 16 integers");
         for (size_t i = 0; i < count; i++)
-            values_[i] = values[i];
+            values_[i] = static_cast<int64_t>(values[i]);
     }
 
     const int64_t *data() const noexcept
@@ -129,10 +136,17 @@ class device
 
 using decision = std::shared_ptr<const kpick_decision>;
 
-// An array that an op writes, for op::check. is_input: it reads it too.
+// An array that an op writes, for op::check. It must stay where it is during the call, so no impl
+// may resize or replace a vector that holds it. is_input: the op reads it too.
 template <class Number> kpick_output output(Number *data, size_t count, bool is_input = false)
 {
     return {data, count, 0, 0, detail::dtype_of<Number>(), is_input, 0, nullptr};
+}
+
+template <class Number>
+kpick_output output(std::complex<Number> *data, size_t count, bool is_input = false)
+{
+    return output(reinterpret_cast<Number *>(data), 2 * count, is_input);
 }
 
 struct parameter {
@@ -210,7 +224,7 @@ template <class Result, class... Args> class op<Result(Args...)>
         using impl = detail::impl<call, Function, Supports>;
         kpick_impl_desc desc = describe<impl>(name, options);
         desc.run = impl::run;
-        return adopt(desc, new impl{std::move(function), std::move(supports), get()});
+        return adopt(desc, new impl{std::move(function), std::move(supports)});
     }
 
     // `prepare` takes a shape, and returns the impl for it, outside any timed interval.
@@ -224,7 +238,7 @@ template <class Result, class... Args> class op<Result(Args...)>
             return impl::make(user, state, at);
         };
         desc.release = impl::release;
-        return adopt(desc, new impl{std::move(prepare), nullptr, get()});
+        return adopt(desc, new impl{std::move(prepare), nullptr});
     }
 
     // `build` takes a point and a shape, and returns that point's impl; if it throws, the point is
@@ -253,8 +267,7 @@ template <class Result, class... Args> class op<Result(Args...)>
         desc.release = impl::release;
         desc.run = impl::run;
         desc.max_points = max_points;
-        return adopt(desc, new impl{std::move(build), std::move(allows), get()},
-                     kpick_op_add_space);
+        return adopt(desc, new impl{std::move(build), std::move(allows)}, kpick_op_add_space);
     }
 
     // Holds each impl to the reference, on the op's result if that is a number, and on the arrays

@@ -124,11 +124,12 @@ static inline kpick_status kpick_attention(kpick_op *op, kpick_attention_args *a
 
 #define KPICK_OPS_MAX_THREADS 256U
 
-/* Adds impls that use this many OpenMP threads to the bundled "sgemm", "sgemm_nt", "linear" or "attention" on
- * the CPU, to race the others. 0 is OpenMP's default, and 1 adds nothing. The count is in their
- * names, so cached decisions hold for it alone, and several counts can race. Safe while other
- * threads call the op. KPICK_ERROR_ABSENT: this build has no OpenMP. If memory runs out, the impls
- * added so far stay. From now on gcc's OpenMP runtime ends a thread's workers when it forks. */
+/* Adds impls that use this many OpenMP threads to the bundled "sgemm", "sgemm_nt", "linear" or
+ * "attention" on the CPU, to race the others. 0 is OpenMP's default, and 1 adds nothing. The count
+ * is in their names, so cached decisions hold for it alone, and several counts can race. Safe while
+ * other threads call the op. KPICK_ERROR_ABSENT: this build has no OpenMP. If memory runs out, the
+ * impls added so far stay. From now on gcc's OpenMP runtime ends a thread's workers when it forks.
+ */
 KPICK_API kpick_status kpick_ops_add_threaded(kpick_op *op, uint32_t threads);
 
 /* The same ops on a device of this context; NULL or a cpu device gives the ops above. On a GPU the
@@ -149,9 +150,9 @@ KPICK_API kpick_status kpick_attention_op_on(kpick_context *context, kpick_devic
 #define KPICK_OPS_SUITE_MAX_FLOPS (INT64_C(1) << 40)  /* of one call */
 
 /* As kpick_plugin_init: creates the ops on a device (NULL or a cpu device: the CPU), and
- * lists them with the layer shapes of GPT-2 small, but attention, sgemm_nt and linear (the last two CPU only) with none.
- * Add a case for any other shape. Get the ops from kpick_op_find_on, and call them with your own
- * arguments.
+ * lists them with the layer shapes of GPT-2 small, but attention, sgemm_nt and linear (the last two
+ * CPU only) with none. Add a case for any other shape. Get the ops from kpick_op_find_on, and call
+ * them with your own arguments.
  *
  * Checking is on. On the CPU, calls and kpick_tune check impls on arguments of your own. On a GPU
  * the check cannot reach your memory, so an untuned shape runs "reference" and kpick_tune fails

@@ -34,8 +34,18 @@ void frame_begin(frame *self, variant *owner, const int64_t *shape, PyObject *ar
     current_frame = self;
 }
 
+static void finish_rehearsal(frame *self)
+{
+    PyObject *done = PyObject_CallMethod(self->rehearsal, "finish", NULL);
+    if (!done)
+        frame_take_error(self, true);
+    Py_XDECREF(done);
+}
+
 bool frame_end(frame *self, kpick_status status)
 {
+    if (self->rehearsal)
+        finish_rehearsal(self);
     current_frame = self->outer;
     bool has_failed = status != KPICK_OK || self->is_fatal;
     if (has_failed && self->error)

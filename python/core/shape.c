@@ -16,6 +16,7 @@ typedef struct {
     const Py_ssize_t *sizes, *strides;
     PyObject *owner;
     numpy_dtype *dtype;
+    int flags; /* 1: contiguous as in C; 2: as in Fortran */
 } numpy_array;
 
 typedef enum { OPAQUE, NUMPY, ARRAY, INTEGER, FLAG, WORD, SIZED, NAMED } reading;
@@ -143,7 +144,8 @@ static reading read_item(signature *out, PyObject *item, bool by_words)
         const numpy_array *array = (const numpy_array *)item;
         for (int i = 0; i < array->rank; i++)
             add_size(out, array->sizes[i]);
-        mix(out, (uintptr_t)array->dtype->scalar_type);
+        mix(out,
+            (uintptr_t)array->dtype->scalar_type + (array->flags & 1 ? 0 : 1 + (array->flags & 2)));
     } else if (how == INTEGER) {
         add_integer(out, item);
     } else if (how == ARRAY) {

@@ -43,7 +43,8 @@ def describe(value: object, depth: int = 0) -> str:
     if isinstance(value, types.MethodType):
         return inner(value.__func__)
     if isinstance(value, types.FunctionType):
-        return inner((value.__code__, value.__defaults__, _captured(value)))
+        keywords = tuple(sorted((value.__kwdefaults__ or {}).items()))
+        return inner((value.__code__, value.__defaults__, keywords, _captured(value)))
     if isinstance(value, type):
         return value.__qualname__
     if not callable(value):
@@ -74,8 +75,18 @@ def spell(text: str) -> str:
 
 def _word_for(item: Any, how: str, count: int) -> str:
     if how == "array":
+        flags = getattr(item, "flags", None) if hasattr(item, "__array_finalize__") else None
+        layout = (
+            ""
+            if not flags or flags.c_contiguous
+            else "fortran "
+            if flags.f_contiguous
+            else "strided "
+        )
         device = str(getattr(item, "device", "cpu"))
-        return str(item.dtype) + "[]" * count + ("" if device == "cpu" else f" on {device}")
+        return (
+            layout + str(item.dtype) + "[]" * count + ("" if device == "cpu" else f" on {device}")
+        )
     if how == "value":
         return item.__name__ if isinstance(item, type) else str(item)
     return "int" if how == "integer" else type(item).__name__ + "[]" * count

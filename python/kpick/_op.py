@@ -1,7 +1,9 @@
 """Ops, and their impls."""
 
 import functools
+import importlib
 import inspect
+import sys
 import types
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -75,6 +77,17 @@ def _is_redefinition(old: Hook, new: Hook) -> bool:
     )
 
 
+def _calling_module() -> str:
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__") == __name__:
+        frame = frame.f_back
+    return str(frame.f_globals.get("__name__"))
+
+
+def _find(module: str, name: str) -> object:
+    return getattr(importlib.import_module(module), name)
+
+
 class Op(_core.Dispatcher, Generic[P, R]):
     """Several impls of one operation. Calling it runs one of them, once. See `kpick.op`."""
 
@@ -101,6 +114,7 @@ class Op(_core.Dispatcher, Generic[P, R]):
         functools.update_wrapper(self, function, updated=())
         self.name = name or name_of(function)
         self._parameters = None if shape else _parameters_of(function)
+        self._home = _calling_module()
         self._check = check
         self._sync, self._device, self._budget = sync, device, budget
         self._stream = functools.partial(_stream_handle, stream) if stream else None
@@ -113,6 +127,7 @@ class Op(_core.Dispatcher, Generic[P, R]):
         state.users.add(self)
 
     if TYPE_CHECKING:
+        __name__: str
 
         def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
         def tune(self, *args: P.args, **kwargs: P.kwargs) -> None: ...
@@ -224,7 +239,11 @@ class Op(_core.Dispatcher, Generic[P, R]):
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
 
-    def __reduce__(self) -> str:
+    def __reduce__(self) -> str | tuple[Hook, tuple[str, str]]:
+        """By the name that it has in the module that made it."""
+        for name, value in vars(sys.modules.get(self._home, sys)).items():
+            if value is self:
+                return _find, (self._home, name)
         return str(getattr(self, "__qualname__", self.name))
 
     def __repr__(self) -> str:

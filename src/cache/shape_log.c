@@ -119,7 +119,8 @@ static int append(const shared_file *file, const char *line)
     return error ? take_back(file, status.st_size + unfinished, strlen(line), error) : 0;
 }
 
-void shape_log_add(shape_log *shapes, const char *op, const int64_t *shape, size_t rank, uint64_t calls)
+void shape_log_add(shape_log *shapes, const char *op, const int64_t *shape, size_t rank,
+                   uint64_t calls)
 {
     if (shapes->stopped)
         return;

@@ -9,8 +9,8 @@
 #include "dispatch/shape.h"
 #include "dispatch/states.h"
 #include "dispatch/store.h"
-#include "dispatch/watched.h"
 #include "dispatch/usage.h"
+#include "dispatch/watched.h"
 #include "support/text.h"
 
 static void log_trial(const assignment *task, uint32_t number, bool warmup,

@@ -9,7 +9,7 @@ impl_failure failure_in(run_result result)
 {
     impl_failure failure = error_take_impl_failure(result.code);
     if (result.hung)
-        return (impl_failure){KPICK_FAULT_IMPL, ETIMEDOUT, "its work passed the deadline"};
+        return (impl_failure){.code = ETIMEDOUT, .reason = "its work passed the deadline"};
     /* Trouble with the device is nobody's fault. */
     if (result.status != KPICK_OK || (result.excused && failure.fault == KPICK_FAULT_IMPL))
         failure.fault = KPICK_FAULT_TRANSIENT;

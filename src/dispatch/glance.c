@@ -105,6 +105,7 @@ bool glance_call(call *work, kpick_status *status)
         result.measured && advice_is_belied(advised, result.taken.elapsed_ns, op_slack_ns(op));
     *status = result.code || is_surprise ? follow_up(work, runner, advised, result) : KPICK_OK;
     if (*status == KPICK_OK)
-        usage_count(op, CALL_PREDICTED, (float)(outlook_cost_ns(&shape, usual) - advised.expected_ns));
+        usage_count(op, CALL_PREDICTED,
+                    (float)(outlook_cost_ns(&shape, usual) - advised.expected_ns));
     return true;
 }

@@ -214,7 +214,8 @@ bool index_list(kpick_op *op, const int64_t *shape, size_t limit)
     plan_table *met = &op->records.met;
     if (met->count >= limit || table_find(met, shape, op->rank))
         return false;
-    kpick_plan *entry = table_allocate(met, sizeof *entry + op->rank * sizeof *shape + (op->context->shape_log ? sizeof(shape_tally) : 0));
+    kpick_plan *entry = table_allocate(met, sizeof *entry + op->rank * sizeof *shape +
+                                                (op->context->shape_log ? sizeof(shape_tally) : 0));
     for (size_t i = 0; entry && i < op->rank; i++)
         entry->shape[i] = shape[i];
     return entry && table_insert(met, entry, op->rank);

@@ -73,7 +73,8 @@ uint32_t *op_countdowns(kpick_op *op, bool is_cached, unsigned bits)
         for (size_t i = 0; op->watch_countdowns && i < words; i++)
             op->watch_countdowns[i] = 1U << i % WATCH_PERIODS;
     }
-    return op->watch_countdowns ? op->watch_countdowns + (is_cached ? WATCH_WORDS : 0) + bits : NULL;
+    return op->watch_countdowns ? op->watch_countdowns + (is_cached ? WATCH_WORDS : 0) + bits
+                                : NULL;
 }
 
 const char *timing_clock_name(timing method)

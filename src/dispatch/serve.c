@@ -157,18 +157,33 @@ static bool has_race_to_leave(const candidate *who)
            (atomic_load(&record->candidates)->next || who->impl->family);
 }
 
+/* The lock keeps two that fail at once from each leaving the shape to the other. */
+static bool leave_race(candidate *runner, const impl_failure *failure, bool hung, bool may_block)
+{
+    pthread_mutex_t *lock = runner->record->op->lock;
+    if (may_block)
+        pthread_mutex_lock(lock);
+    const candidate *rival = runner->record->candidates;
+    while (rival && (rival == runner || rival->failure_code))
+        rival = rival->next;
+    bool leaves = rival || !failure->spares_last;
+    if (leaves)
+        runner->failure_code = failure->code;
+    if (leaves && may_block) {
+        candidate_set_why(runner, failure->reason);
+        runner->is_out_for_good |= hung;
+    }
+    if (may_block)
+        pthread_mutex_unlock(lock);
+    return leaves;
+}
+
 kpick_status serve_failure(candidate *runner, run_result result, bool may_block)
 {
     shape_record *record = runner->record;
     impl_failure failure = failure_in(result);
-    if (failure.fault == KPICK_FAULT_IMPL && has_race_to_leave(runner)) {
-        if (may_block) {
-            pthread_mutex_lock(record->op->lock);
-            candidate_set_why(runner, failure.reason);
-            runner->is_out_for_good |= result.hung;
-            pthread_mutex_unlock(record->op->lock);
-        }
-        runner->failure_code = failure.code;
+    if (failure.fault == KPICK_FAULT_IMPL && has_race_to_leave(runner) &&
+        leave_race(runner, &failure, result.hung, may_block)) {
         atomic_compare_exchange_strong(&record->server, &(candidate *){runner},
                                        next_best(record, NULL));
         record_mark_stale(record);

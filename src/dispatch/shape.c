@@ -651,7 +651,10 @@ static uint32_t *countdowns_for(const shape_record *record)
     unsigned fewest = !op->device                               ? 0
                       : record->method.clock == TIMED_BY_EVENTS ? FEWEST_BITS_BY_EVENTS
                                                                 : FEWEST_BITS_BY_WAITING;
-    return op_countdowns(op, record->in_force.source == KPICK_SOURCE_CACHED, op->policy.watch_every ? 0 : bits > fewest ? bits : fewest);
+    return op_countdowns(op, record->in_force.source == KPICK_SOURCE_CACHED,
+                         op->policy.watch_every ? 0
+                         : bits > fewest        ? bits
+                                                : fewest);
 }
 
 /* Calls through plans tell nobody that they are running, so what those point at is pinned. A server

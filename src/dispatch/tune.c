@@ -213,7 +213,8 @@ kpick_status tune_shape(kpick_op *op, const int64_t *shape, void *args, void *st
     job.work.impls_seen = job.record->impls_seen;
     /* A collective op's trials are counted as calls' are. */
     bool works = !op->context->frozen && !op->is_collective &&
-                 (op->spaces || needs_checks(job.record) || needs_race(job.record) || has_unraced(job.record));
+                 (op->spaces || needs_checks(job.record) || needs_race(job.record) ||
+                  has_unraced(job.record));
     lookup_end(job.record);
 
     status = call_enter(&job.work);

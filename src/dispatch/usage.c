@@ -15,7 +15,8 @@ static void log_up_to(const kpick_op *op, kpick_plan *listed, uint64_t calls)
     shape_tally *tally = index_calls_of(op, listed);
     uint64_t logged = tally->logged;
     if (calls > logged + 1 && atomic_compare_exchange_strong(&tally->logged, &logged, calls - 1))
-        shape_log_add(op->context->shape_log, op->name, listed->shape, op->rank, calls - 1 - logged);
+        shape_log_add(op->context->shape_log, op->name, listed->shape, op->rank,
+                      calls - 1 - logged);
 }
 
 /* At each doubling, so that the log of a program that is killed is still nearly right. */
@@ -42,10 +43,10 @@ void usage_finish_log(kpick_op *op)
 static double known_cost_ns(const candidate *who)
 {
     const outlook *shape = &who->record->prospects;
-    return who->report.estimate_ns > 0     ? who->report.estimate_ns
-           : who->predicted_ns > 0         ? (double)who->predicted_ns
+    return who->report.estimate_ns > 0    ? who->report.estimate_ns
+           : who->predicted_ns > 0        ? (double)who->predicted_ns
            : who->position < shape->count ? outlook_cost_ns(shape, who->position)
-                                           : 0;
+                                          : 0;
 }
 
 static watched_calls *column_of(kpick_op *op, const uint32_t *countdown)
@@ -62,7 +63,8 @@ void usage_classify(shape_record *record)
                      : source == KPICK_SOURCE_CACHED ? CALL_CACHED
                      : record->state == SHAPE_FIXED  ? CALL_FIXED
                                                      : CALL_RACED;
-    const candidate *server = record->state == SHAPE_PREDICTED ? record->best_guess : record->in_force.winner;
+    const candidate *server =
+        record->state == SHAPE_PREDICTED ? record->best_guess : record->in_force.winner;
     const candidate *usual = record_candidate_for(record, record->op->declared_default);
     usual = usual ? usual : record->candidates;
     double server_ns = server && server != usual ? known_cost_ns(server) : 0;
@@ -85,7 +87,8 @@ void usage_restart(const shape_record *record, uint32_t *countdown, uint32_t cal
 double usage_race_cost_ns(const lineup *field)
 {
     uint32_t leader = race_leader(field->race);
-    double best_ns = leader == RACE_NOBODY ? 0 : race_report(field->race, leader).estimate_ns, total_ns = 0;
+    double best_ns = leader == RACE_NOBODY ? 0 : race_report(field->race, leader).estimate_ns,
+           total_ns = 0;
     for (uint32_t i = 0; best_ns > 0 && i < field->rules.entrants; i++) {
         entrant_report report = race_report(field->race, i);
         total_ns += fmax(0, report.estimate_ns - best_ns) * (report.trials - report.declines);

@@ -18,8 +18,9 @@ static void add_watched(const kpick_op *op, bool is_cached, uint64_t *calls, dou
             made -= __atomic_load_n(first + thread * WATCH_PERIODS, __ATOMIC_RELAXED);
         made = made > 0 ? made : 0;
         *calls += (uint64_t)made;
-        *saved_ns += (double)made * (column->samples ? column->sampled_gain_ns / (double)column->samples
-                                                     : (double)column->latest_gain_ns);
+        *saved_ns +=
+            (double)made * (column->samples ? column->sampled_gain_ns / (double)column->samples
+                                            : (double)column->latest_gain_ns);
     }
 }
 
@@ -65,7 +66,9 @@ static kpick_status print_op(kpick_op *op, void *user)
     snprintf(saved, sizeof saved, "%s%s", used.saved_ns < 0 ? "-" : "",
              duration_text(fabs(used.saved_ns)).text);
     job->has_uncounted |= used.has_uncounted;
-    fprintf(job->to, "%-16s %9" PRIu64 " %9" PRIu64 " %9" PRIu64 " %9" PRIu64 " %7" PRIu64 " %10s %9s %9s%s\n",
+    fprintf(job->to,
+            "%-16s %9" PRIu64 " %9" PRIu64 " %9" PRIu64 " %9" PRIu64 " %7" PRIu64
+            " %10s %9s %9s%s\n",
             op->name, used.cached, used.predicted, used.raced, used.fixed, used.trials,
             duration_text(used.trial_ns).text, duration_text(used.tuning_ns).text, saved,
             used.has_uncounted ? " *" : "");
@@ -82,8 +85,11 @@ kpick_status kpick_print_summary(kpick_context *context, FILE *to)
     kpick_status status = context_visit_ops(context, print_op, &job);
     fputs("Saved is an estimate, over the default impl and after trials and tuning.\n", to);
     if (job.has_uncounted)
-        fputs("* Calls that go straight to an impl (fixed, serve-only or under 40 ns) are not counted.\n", to);
+        fputs("* Calls that go straight to an impl (fixed, serve-only or under 40 ns) are not "
+              "counted.\n",
+              to);
     return status == KPICK_OK && (fflush(to) != 0 || ferror(to))
-               ? error_set(KPICK_ERROR_INVALID, "the summary cannot be written: %s", strerror(errno))
+               ? error_set(KPICK_ERROR_INVALID, "the summary cannot be written: %s",
+                           strerror(errno))
                : status;
 }

@@ -42,6 +42,7 @@ int kpick_fail(kpick_fault fault, int code, const char *reason)
 {
     bool known = fault == KPICK_FAULT_ARGUMENTS || fault == KPICK_FAULT_TRANSIENT;
     announced.fault = known ? fault : KPICK_FAULT_IMPL;
+    announced.spares_last = fault == KPICK_FAULT_EITHER;
     announced.code = code == 0 || code == KPICK_DECLINE ? -1 : code;
     snprintf(announced.reason, sizeof announced.reason, "%s", reason ? reason : "");
     return announced.code;

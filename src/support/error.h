@@ -19,6 +19,7 @@ typedef struct {
     kpick_fault fault;
     int code;
     char reason[160]; /* "" for none */
+    bool spares_last; /* it was KPICK_FAULT_EITHER, and now says KPICK_FAULT_IMPL */
 } impl_failure;
 
 /* Whose fault the next of these would say that it was. */

@@ -140,6 +140,21 @@ TEST(input_that_every_impl_throws_on_leaves_the_op_working)
     }
 }
 
+TEST(two_impls_that_throw_at_once_leave_one_to_serve)
+{
+    kpick::op<void(int)> op(fake_context(), "op", 2);
+    const std::vector<size_t> sizes{3, 4};
+    auto impl = [&](int depth) {
+        if (depth > 1)
+            thrown_by<unusual>([&] { op(sizes, depth - 1); });
+        if (depth > 0)
+            throw unusual{depth};
+    };
+    op.add("a", impl).add("b", impl);
+    assert_true(thrown_by<unusual>([&] { op(sizes, 4); }).has_value());
+    assert_int_equal(status_of([&] { op({3, 4}, 0); }), KPICK_OK);
+}
+
 TEST(tuning_throws_only_when_no_impl_is_left)
 {
     kpick::op<void()> op(fake_context(), "op", 1);
@@ -322,6 +337,7 @@ int main()
         cmocka_unit_test(an_exception_reaches_the_caller_as_it_was_and_its_impl_loses),
         cmocka_unit_test(a_callers_mistake_does_not_unseat_the_winner),
         cmocka_unit_test(input_that_every_impl_throws_on_leaves_the_op_working),
+        cmocka_unit_test(two_impls_that_throw_at_once_leave_one_to_serve),
         cmocka_unit_test(tuning_throws_only_when_no_impl_is_left),
         cmocka_unit_test(exceptions_pass_through_nested_ops_and_stay_on_their_threads),
         cmocka_unit_test(a_decline_goes_to_the_next_impl),

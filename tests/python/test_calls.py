@@ -75,7 +75,8 @@ class Tensor:
     [
         (np.zeros(3), np.ones(3), np.zeros(4)),
         (np.zeros(3), np.ones(3), np.zeros(3, "f")),
-        (np.zeros((2, 3)), np.zeros((3, 2)).T, np.zeros((3, 2))),
+        (np.zeros((2, 3)), np.ones((2, 3)), np.zeros((3, 2))),
+        (np.zeros((3, 2)).T, np.ones((2, 3), order="F"), np.zeros((2, 3))),
         (np.zeros(3), np.ones(3), np.zeros((3, 1))),
         (np.zeros((1,) * 20), np.ones((1,) * 20), np.zeros((1,) * 19 + (2,))),
         (Tensor((2, 3)), Tensor((2, 3)), Tensor((2, 4))),

@@ -2,6 +2,8 @@
 
 import json
 import logging
+import pickle
+from collections import OrderedDict, namedtuple
 
 import kpick
 import numpy as np
@@ -57,6 +59,88 @@ def test_a_live_check_does_in_place_work_once(clock):
     for _ in range(100):
         op(total)
     assert list(total) == [100, 100] and op.winner(total) == "fast"
+
+
+class Field:
+    """Like Quadrants', it cannot be copied."""
+
+    def __init__(self):
+        self.from_numpy(np.zeros(2))
+
+    def to_numpy(self):
+        return self.values.copy()
+
+    def from_numpy(self, values):
+        self.values = values.copy()
+
+
+class Holder:
+    def __init__(self):
+        self.values = np.zeros(2)
+        self.itself = self
+
+
+@pytest.mark.parametrize(
+    ("make", "values_of"),
+    [
+        (Field, lambda held: held.values),
+        (Holder, lambda held: held.values),
+        (lambda: namedtuple("Pair", "values other")(np.zeros(2), 1), lambda held: held.values),
+        (lambda: OrderedDict(values=np.zeros(2)), lambda held: held["values"]),
+        (lambda: memoryview(np.zeros(2)), np.asarray),
+        (lambda: np.zeros(9)[::-5], lambda held: held if held.strides == (-40,) else None),
+    ],
+)
+def test_whatever_holds_the_data_the_work_is_done_once_and_checked(clock, make, values_of):
+    def adding(step):
+        return lambda held: np.add(values_of(held), step, out=values_of(held)).size
+
+    op = kpick.op(clock.impl("reference", 100_000, adding(1)), check=True)
+    op.register(clock.impl("fast", 10_000, adding(1)))
+    op.register(clock.impl("wrong", 1000, adding(2)))
+    held = make()
+    for _ in range(100):
+        op(held)
+    assert list(values_of(held)) == [100, 100] and op.winner(held) == "fast"
+    op.rerace()
+    op.tune(held)
+    assert list(values_of(held)) == [100, 100] and op.winner(held) == "fast"
+
+
+def test_iterators_and_random_numbers_are_replayed_and_a_generator_is_refused(clock):
+    def draw(numbers, random):
+        return sum(numbers) + random.random()
+
+    op = kpick.op(clock.impl("reference", 100_000, draw), check=True)
+    op.register(clock.impl("fast", 10_000, draw))
+    arguments = (iter([1, 2]), np.random.default_rng(1))
+    op.tune(*arguments)
+    assert op.winner(*arguments) == "fast"
+    with pytest.raises(TypeError, match="generator cannot"):
+        op.tune((each for each in [1]), arguments[1])
+
+
+def test_a_python_number_is_held_to_the_references_dtype(clock):
+    op = kpick.op(clock.impl("numpy", 100_000, lambda: np.float32(1503.9858)), check=True)
+    op.register(clock.impl("near", 10_000, lambda: 1503.9872))
+    op.register(clock.impl("far", 1000, lambda: 1505.0))
+    op.tune()
+    assert op.winner() == "near"
+
+
+def test_each_layout_is_raced_apart(clock):
+    op = kpick.op(clock.impl("any", 100_000))
+    op.register(clock.impl("packed", 1000), supports=lambda a: a.flags.c_contiguous)
+    op.tune(np.zeros(8)[::2])
+    op.tune(np.zeros(4))
+    assert (op.winner(np.zeros(8)[::2]), op.winner(np.zeros(4))) == ("any", "packed")
+
+
+sort = kpick.op(np.sort)
+
+
+def test_an_op_of_anothers_function_pickles_by_its_own_name():
+    assert pickle.loads(pickle.dumps(sort)) is sort
 
 
 def test_a_check_may_be_a_tolerance_or_a_function(clock):

@@ -130,8 +130,8 @@ static kpick_status read_number(const char **rest, int64_t *value)
         end += 1 + strspn(end + 1, "0");
     bool is_quoted = *text == '"' && !strchr("([{", text[1]);
     bool splits_quotes = is_quoted && (*end == ',' || (*end == ' ' && starts_number(end)));
-    bool ends_well =
-        !*end || starts_range || strchr(",;\t #xX\")]}", *end) || strncmp(end, TIMES_SIGN, strlen(TIMES_SIGN)) == 0;
+    bool ends_well = !*end || starts_range || strchr(",;\t #xX\")]}", *end) ||
+                     strncmp(end, TIMES_SIGN, strlen(TIMES_SIGN)) == 0;
     if (splits_quotes || !ends_well)
         return refuse_number(text, "is no plain integer; write every digit, with no thousands "
                                    "separator, fraction or unit");

@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.16)
 project(user CXX)
-set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD 11) # kpick raises it
 
 # This ends in add_subdirectory.
 include(FetchContent)
