@@ -19,7 +19,7 @@ PYTHON_TESTS := pytest==9.2.0 numpy==2.4.6
 # From conda-forge, if micromamba is there.
 CONDA_PACKAGES := llama.cpp=9222=cpu* libopenblas=0.3.34=*pthreads*
 PYTHON_NVRTC := nvidia-cuda-nvrtc-cu12==12.9.86
-DEPS_GOALS := deps deps-ci deps-bench
+DEPS_GOALS := deps deps-ci deps-bench deps-llama
 BUILD ?= build
 
 ifneq ($(filter $(DEPS_GOALS),$(MAKECMDGOALS)),)
@@ -41,6 +41,9 @@ deps-bench:
 	@if ! command -v micromamba >/dev/null; then echo 'Without micromamba, llama.cpp is left out.'; \
 	elif [ ! -e $(BUILD)/conda-peers/include/llama.h ]; then set -f; \
 	micromamba create -y -q -p $(abspath $(BUILD))/conda-peers -c conda-forge $(CONDA_PACKAGES); fi
+deps-llama:
+	@sh .ci/install-packages $(PACKAGES) cmake python3-venv
+	@sh .ci/build-llama $(abspath $(BUILD))/llama-native 0.3.38
 $(LATER_GOALS): after-deps
 	@:
 after-deps: $(filter $(DEPS_GOALS),$(MAKECMDGOALS))
@@ -139,6 +142,7 @@ help:
 	@echo 'make fuzz      fuzz the readers of caches and KPICK_FORCE; FUZZ_RUNS and FUZZ_SEED vary it'
 	@echo 'make bench     speed and selection figures beside their targets; BENCHES="name ..." picks; DATA=folder'
 	@echo 'make deps-bench install the peers that the benchmarks compare with, which are optional'
+	@echo 'make deps-llama build llama.cpp for this CPU, as one more peer; about 5 minutes'
 	@echo 'make gpu-check build $(BUILD)/gpu-check, a folder to copy to a GPU machine, and run it'
 	@echo 'make install   PREFIX, DESTDIR, BINDIR, LIBDIR, INCLUDEDIR and DATADIR say where'
 	@echo 'make uninstall with the same variables'

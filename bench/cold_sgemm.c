@@ -32,8 +32,8 @@ static float *filled(int64_t count)
 static kpick_sgemm_args product(int64_t rows, size_t layer, size_t which)
 {
     int64_t n = SIZES[which][0], k = SIZES[which][1];
-    return (kpick_sgemm_args){sizeof(kpick_sgemm_args), rows,   n, k, k, n, n, input,
-                              weights[layer][which],    output, 0};
+    return (kpick_sgemm_args){sizeof(kpick_sgemm_args), rows,   n, k,   k, n, n, input,
+                              weights[layer][which],    output, 0, NULL};
 }
 
 static double time_prompt(kpick_op *op, int64_t rows)

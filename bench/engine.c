@@ -15,7 +15,7 @@
 #include "support/targets.h"
 
 enum { REQUESTS = 30, MOST_THREADS = 2 };
-enum { OWN_F32, OWN_F16, OPENBLAS, LLAMA, CONTENDERS };
+enum { OWN_F32, OWN_F16, OPENBLAS, LLAMA, NATIVE_LLAMA, CONTENDERS };
 
 /* Of distilgpt2: the weights that each token reads, and the floats cached for a position. */
 static const double WEIGHTS = 6 * 12 * 768 * 768 + 50257 * 768, CACHED_FLOATS = 6 * 2 * 768;
@@ -26,7 +26,8 @@ static const struct {
 } entries[] = {{"kpick, f32", "contenders/kpick", KPICK_F32},
                {"kpick, f16", "contenders/kpick", KPICK_F16},
                {"OpenBLAS, f32", "contenders/openblas", KPICK_F32},
-               {"llama.cpp, f16", "contenders/llama", KPICK_F16}};
+               {"llama.cpp, f16", "contenders/conda-peers", KPICK_F16},
+               {"the same, native", "contenders/llama-native", KPICK_F16}};
 
 typedef struct {
     peer_process process;
@@ -123,12 +124,12 @@ static double total_ns(const contender *who)
 static void report(const contender *all, int threads, double bandwidth)
 {
     printf("\n%d thread(s); a bare read of memory gives %.1f GB/s\n", threads, bandwidth);
-    printf("  %-15s %12s %10s %10s %9s %13s %11s\n", "", "first token", "1st request", "tokens/s",
+    printf("  %-16s %12s %10s %10s %9s %13s %11s\n", "", "first token", "1st request", "tokens/s",
            "total", "of bandwidth", "same texts");
     for (int entry = 0; entry < CONTENDERS; entry++) {
         const contender *who = &all[entry];
         if (who->rest_ns > 0)
-            printf("  %-15s %9.1f ms %8.0f ms %10.1f %7.2f s %13.2f %8d/%d\n", entries[entry].name,
+            printf("  %-16s %9.1f ms %8.0f ms %10.1f %7.2f s %13.2f %8d/%d\n", entries[entry].name,
                    who->first_ns / REQUESTS / 1e6, who->answers[0].first_ns / 1e6,
                    REQUESTS * (NEW_TOKENS - 1) / who->rest_ns * 1e9, total_ns(who) / 1e9,
                    who->decoded_bytes / who->rest_ns / bandwidth, same_texts(who, &all[OWN_F32]),
@@ -142,9 +143,14 @@ static void report(const contender *all, int threads, double bandwidth)
         printf("  f32 gives OpenBLAS's tokens: %s\n",
                judge_target(same_texts(f32, blas) == REQUESTS, "same tokens, %d threads", threads));
     }
-    if (all[LLAMA].rest_ns > 0) {
-        judge("f16 over llama.cpp, in prompts", all[LLAMA].first_ns / f16->first_ns, 1, threads);
-        judge("f16 over llama.cpp, in decoding", all[LLAMA].rest_ns / f16->rest_ns, 1, threads);
+    static const char *const claims[][2] = {
+        {"f16 over llama.cpp, in prompts", "f16 over llama.cpp, in decoding"},
+        {"f16 over a native llama.cpp, in prompts", "f16 over a native llama.cpp, in decoding"}};
+    for (int i = 0; i < 2; i++) {
+        if (all[LLAMA + i].rest_ns == 0)
+            continue;
+        judge(claims[i][0], all[LLAMA + i].first_ns / f16->first_ns, 1, threads);
+        judge(claims[i][1], all[LLAMA + i].rest_ns / f16->rest_ns, 1, threads);
     }
 }
 

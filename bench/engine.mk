@@ -1,6 +1,5 @@
 # Each contender is a program that serves requests; see bench/engine/serve.h.
 CONTENDERS := $(BUILD)/bench/contenders
-CONDA_PEERS := $(BUILD)/conda-peers
 SERVE := $(call objects,bench/engine/serve.c) $(ENGINE_MODEL) $(BUILD)/lib/libkpick-ops.so
 LINK_CONTENDER = $(LINK) $(filter %.o,$^) -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../../lib' \
 	-lkpick-ops -lkpick $(JANSSON_LIBS) -lm -ldl -o $@
@@ -13,14 +12,14 @@ $(CONTENDERS)/openblas: $(SERVE) $(call objects,bench/engine/own.c bench/engine/
 	$(call say,LINK) $(LINK_CONTENDER)
 $(BUILD)/bench/engine: $(call objects,bench/peers/process.c) | $(CONTENDERS)/kpick $(CONTENDERS)/openblas
 
-ifneq ($(wildcard $(CONDA_PEERS)/include/llama.h),)
-$(BUILD)/obj/bench/engine/llama.%: LOCAL_FLAGS += -isystem $(CONDA_PEERS)/include
-$(CONTENDERS)/llama: $(filter-out %/gpt2.o,$(SERVE)) $(call objects,bench/engine/llama.c)
-	$(call say,LINK) $(LINK_CONTENDER) -L$(CONDA_PEERS)/lib \
-	-Wl,-rpath,$(abspath $(CONDA_PEERS))/lib -lllama -lggml -lggml-base
-$(BUILD)/bench/engine: | $(CONTENDERS)/llama
-else
-NOT_BUILT_HERE += bench/engine/llama.c
-endif
+# conda-forge's llama.cpp has no AVX, so `make deps-llama` also builds one for this CPU.
+LLAMAS := $(patsubst $(BUILD)/%/include/llama.h,%,$(wildcard $(BUILD)/*/include/llama.h))
+$(LLAMAS:%=$(CONTENDERS)/%): $(CONTENDERS)/%: bench/engine/llama.c $(filter-out %/gpt2.o,$(SERVE))
+	$(call say,LINK) $(CC) $(BASE_CPPFLAGS) $(WARNINGS) -Ibench -Iexamples -isystem $(BUILD)/$*/include \
+	-Wno-deprecated-declarations -O2 -c $< -o $@.o && $(LINK_CONTENDER) $@.o -L$(BUILD)/$*/lib \
+	-Wl,-rpath,$(abspath $(BUILD))/$*/lib -lllama -lggml -lggml-base
+$(BUILD)/bench/engine: | $(LLAMAS:%=$(CONTENDERS)/%)
+$(BUILD)/obj/bench/engine/llama.tidy: LOCAL_FLAGS += -isystem $(BUILD)/$(firstword $(LLAMAS))/include
+NOT_BUILT_HERE += $(if $(LLAMAS),,bench/engine/llama.c)
 
 bench: | $(if $(filter engine,$(or $(BENCHES),engine)),model)

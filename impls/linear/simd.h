@@ -6,11 +6,6 @@
 #include "sgemm/prefetch.h"
 #include "sgemm/tile.h"
 
-#ifndef XSTREAMS
-#define XSTREAMS 4
-#define XAHEAD 2048
-#define XDEPTH 768
-#endif
 #define LINE_BYTES ((size_t)64)
 #define PANEL_VECTORS (PANEL_COLUMNS / VEC_LANES)
 
@@ -44,8 +39,8 @@ INLINE void store_sums(const linear_problem *problem, size_t i, size_t j, bool i
 /* ---- One row: reading W is all the cost, and a core reads several streams faster than one. ----
  */
 
-#define STREAMS ((size_t)(VEC_LANES == 16 ? XSTREAMS : 2))
-#define STREAM_AHEAD ((size_t)XAHEAD) /* bytes */
+#define STREAMS ((size_t)(VEC_LANES == 16 ? 4 : 2))
+#define STREAM_AHEAD ((size_t)2048) /* bytes */
 
 /* Panels `first`, `first + apart` and so on. */
 INLINE void stream_panels(const linear_problem *problem, kpick_dtype dtype, size_t streams,
@@ -94,7 +89,7 @@ INLINE void multiply_row(const linear_problem *problem, kpick_dtype dtype)
 
 /* ---- More rows: tiles sweep a piece of a panel, and share the prefetching of the next. ---- */
 
-#define PIECE_DEPTH ((size_t)XDEPTH)
+#define PIECE_DEPTH ((size_t)768)
 #define BLOCK_ROWS ((size_t)512)
 
 typedef struct {

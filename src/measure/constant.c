@@ -102,7 +102,7 @@ static form *make_form(const kpick_constant *constant, const kpick_packing *how)
         free(made);
         return NULL;
     }
-    if (is_large && !getenv("NOHUGE"))
+    if (is_large)
         madvise(made->packed, how->bytes, MADV_HUGEPAGE);
     made->how = *how;
     made->how.key = made->key;

@@ -24,17 +24,17 @@ TEST(each_shape_is_a_line_of_csv)
 {
     shape_log *shapes = open_log(SHAPES);
     assert_int_equal(access("logs", F_OK), -1);
-    shape_log_add(shapes, "sgemm", (int64_t[]){64, 3072, 768}, 3);
-    shape_log_add(shapes, "größe", NULL, 0);
-    shape_log_add(shapes, "a \"b\";c", (int64_t[]){INT64_MIN}, 1);
-    shape_log_add(shapes, "#1", NULL, 0);
-    shape_log_add(shapes, "3x3", (int64_t[]){1}, 1);
+    shape_log_add(shapes, "sgemm", (int64_t[]){64, 3072, 768}, 3, 0);
+    shape_log_add(shapes, "größe", NULL, 0, 0);
+    shape_log_add(shapes, "a \"b\";c", (int64_t[]){INT64_MIN}, 1, 0);
+    shape_log_add(shapes, "#1", NULL, 0, 0);
+    shape_log_add(shapes, "3x3", (int64_t[]){1}, 1, 0);
     assert_string_equal(read_text(SHAPES), "sgemm,64,3072,768\ngröße\n"
                                            "\"a \"\"b\"\";c\",-9223372036854775808\n"
                                            "\"#1\"\n\"3x3\",1\n");
     write_text(SHAPES, "typed,1");
-    shape_log_add(shapes, "op", (int64_t[]){2}, 1);
-    assert_string_equal(read_text(SHAPES), "typed,1\nop,2\n");
+    shape_log_add(shapes, "op", (int64_t[]){2}, 1, 12);
+    assert_string_equal(read_text(SHAPES), "typed,1\nop,2,calls=12\n");
     shape_log_close(shapes);
     shape_log_close(NULL);
 }
@@ -47,9 +47,10 @@ TEST(the_longest_line_is_whole)
     for (size_t i = 0; i < KPICK_MAX_RANK; i++)
         shape[i] = INT64_MIN;
     shape_log *shapes = open_log(SHAPES);
-    shape_log_add(shapes, op, shape, KPICK_MAX_RANK);
+    shape_log_add(shapes, op, shape, KPICK_MAX_RANK, UINT64_MAX);
     shape_log_close(shapes);
-    assert_int_equal(strlen(read_text(SHAPES)), 2 * KPICK_MAX_NAME + 2 + 21 * KPICK_MAX_RANK + 1);
+    assert_int_equal(strlen(read_text(SHAPES)), 2 * KPICK_MAX_NAME + 2 + 21 * KPICK_MAX_RANK +
+                                                    strlen(",calls=18446744073709551615\n"));
 }
 
 enum { PROCESSES = 16, THREADS = 2, EACH = 100 };
@@ -58,7 +59,7 @@ static shape_log *shared_log;
 static void *add_from_thread(void *writer)
 {
     for (int64_t i = 0; i < EACH; i++)
-        shape_log_add(shared_log, "op", (int64_t[]){*(int64_t *)writer * EACH + i}, 1);
+        shape_log_add(shared_log, "op", (int64_t[]){*(int64_t *)writer * EACH + i}, 1, 0);
     return NULL;
 }
 
@@ -103,7 +104,7 @@ static void assert_warns_once(const char *path, const char *cause)
 {
     shape_log *shapes = open_log(path);
     for (int repeat = 0; repeat < 3; repeat++)
-        shape_log_add(shapes, "op", NULL, 0);
+        shape_log_add(shapes, "op", NULL, 0, 0);
     shape_log_close(shapes);
     assert_int_equal(logged.warnings, 1);
     assert_contains(logged.warning, path);
@@ -128,7 +129,7 @@ static void add_past_size_limit(int most_bytes)
     shape_log *shapes = open_log(SHAPES);
     child_check(setrlimit(RLIMIT_FSIZE, &(struct rlimit){most_bytes, most_bytes}) == 0);
     for (int repeat = 0; repeat < 3; repeat++)
-        shape_log_add(shapes, "op", (int64_t[]){123456}, 1);
+        shape_log_add(shapes, "op", (int64_t[]){123456}, 1, 0);
     child_check(logged.warnings == 1);
 }
 
@@ -143,7 +144,7 @@ TEST(no_name_is_a_formula_to_a_spreadsheet)
     static const char *const names[] = {"=1+1", "+a", "-a", "@a b", "'=a", "'a", "a=b"};
     shape_log *shapes = open_log(SHAPES);
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        shape_log_add(shapes, names[i], NULL, 0);
+        shape_log_add(shapes, names[i], NULL, 0, 0);
     shape_log_close(shapes);
     assert_string_equal(read_text(SHAPES), "'=1+1\n'+a\n'-a\n\"'@a b\"\n''=a\n'a\na=b\n");
 }

@@ -32,3 +32,5 @@ $(CLI_TESTS)/test_cli_files: | $(CHECK_PLUGIN)
 $(CLI_TESTS)/libthin_plugin.so: $(CHECK_PLUGIN)
 	$(call say,LINK) $(LINK) -shared -L$(@D) -Wl,--no-as-needed -lchecked_plugin -o $@
 $(CLI_TESTS)/test_cli_verify: | $(CLI_TESTS)/libthin_plugin.so
+$(CLI_TESTS)/test_cli_ranges: $(filter-out %/cli/main.o,$(CLI_OBJECTS))
+$(CLI_TESTS)/test_cli_engine: $(call objects,examples/engine/tokens.c) | $(ENGINE)

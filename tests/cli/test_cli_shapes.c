@@ -77,7 +77,7 @@ TEST(a_shape_log_reads_back)
     shape_log *log;
     assert_ok(shape_log_open("in.csv", &(logger){0}, &log));
     for (size_t i = 0; i < 2 * COUNT_OF(logged); i++)
-        shape_log_add(log, logged[i / 2].op, shape, logged[i / 2].rank);
+        shape_log_add(log, logged[i / 2].op, shape, logged[i / 2].rank, 0);
     shape_log_close(log);
 
     link_plugin();
@@ -91,6 +91,22 @@ TEST(a_shape_log_reads_back)
         for (size_t j = 0; j < logged[i].rank; j++)
             assert_int_equal(json_integer_value(json_array_get(read, j)), shape[j]);
     }
+}
+
+TEST(counts_of_calls_add_up)
+{
+    assert_int_equal(list("sgemm,64,3072,768,calls=2\nsgemm;1;768;768;CALLS=1;\n", LIST), 0);
+    assert_string_equal(printed, EXPECTED);
+    assert_int_equal(list("saxpy,5\nsaxpy,5,calls=40\nsaxpy,5,calls=9\n", LIST), 0);
+    assert_contains(printed, "{5}       50");
+}
+
+TEST(a_range_starts_as_its_corners)
+{
+    assert_int_equal(run_kpick("tune --dry-run --op sgemm --shape 1..512,2304,8..9 --json"), 0);
+    assert_int_equal(json_array_size(json_object_get(printed_json(), "cases")), 4);
+    assert_int_equal(run_kpick("tune --op attention --shape 1..2,1..2,1..2,1..2,0..1"), 2);
+    assert_contains(complained, "limit of 4 ranges");
 }
 
 TEST(op_chooses_lines_and_names_the_op_of_bare_shapes)
@@ -123,6 +139,8 @@ TEST(what_could_be_misread_is_refused_by_line)
         {"1 536\t768\n", "in.csv:1: two kinds of separator"},
         {"64,768\n1,536,768\n", "in.csv:2: 3 integers, where line 1 has 2"},
         {"1.02E+03\n", "in.csv:1: \"1.02E+03\" is no plain integer"},
+        {"9..3\n", "in.csv:1: a range goes up"},
+        {"3,calls=x\n", "in.csv:1: \"x\" is no integer"},
         {"4k\n", "in.csv:1: \"4k\" is no plain integer"},
         {"0x40\n", "in.csv:1: \"0x40\" may be hexadecimal"},
         {"9223372036854775808\n", "in.csv:1: \"9223372036854775808\" does not fit"},
@@ -180,6 +198,8 @@ int main(void)
         cli_test(every_spelling_reads_the_same),
         cli_test(utf16_keeps_an_ops_name),
         cli_test(a_shape_log_reads_back),
+        cli_test(counts_of_calls_add_up),
+        cli_test(a_range_starts_as_its_corners),
         cli_test(op_chooses_lines_and_names_the_op_of_bare_shapes),
         cli_test(what_could_be_misread_is_refused_by_line),
         cli_test(unreadable_and_oversized_files_are_refused),

@@ -114,6 +114,16 @@ TEST(the_table_names_winners_faults_and_the_cache)
     assert_contains(read_file("new/mine.jsonl"), "\"fast\"");
 }
 
+TEST(a_range_outlives_a_crash_and_is_warm_the_next_time)
+{
+    assert_int_equal(tune("impl:crash", "--op fill --shape 1..5"), 1);
+    assert_int_equal(total("raced"), 3);
+    assert_blamed("faulty", "crashed", "signal 11");
+    assert_int_equal(json_array_size(json_object_get(report, "crossovers")), 0);
+    tune("impl:crash", "--op fill --shape 1..5");
+    assert_int_equal(total("trials"), 0);
+}
+
 TEST(a_wrong_impl_is_rejected)
 {
     assert_survived("impl:wrong", "", "rejected", "does not match the reference");
@@ -382,6 +392,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         tune_test(a_second_run_is_warm),
         tune_test(the_table_names_winners_faults_and_the_cache),
+        tune_test(a_range_outlives_a_crash_and_is_warm_the_next_time),
         tune_test(a_wrong_impl_is_rejected),
         tune_test(an_impl_that_crashes_is_named),
         tune_test(an_impl_that_aborts_is_named),

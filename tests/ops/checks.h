@@ -32,6 +32,7 @@ void sgemm_is_correct_when_large(void **state);
 void sgemm_nt_is_correct_when_large(void **state);
 void sgemm_is_correct_past_the_caches(void **state);
 void sgemm_nt_is_correct_past_the_caches(void **state);
+void linear_is_correct(void **state);
 void rmsnorm_is_correct(void **state);
 void saxpy_is_correct(void **state);
 void attention_is_correct(void **state);
@@ -43,7 +44,8 @@ void attention_is_correct(void **state);
         CHECK(sgemm_nt_is_correct, prefix "_dot", isa, note),                                      \
         CHECK(sgemm_is_correct_row_by_row, prefix "_row", isa, note),                              \
         CHECK(rmsnorm_is_correct, prefix, isa, note), CHECK(saxpy_is_correct, prefix, isa, note),  \
-        CHECK(attention_is_correct, prefix, isa, note)
+        CHECK(attention_is_correct, prefix, isa, note),                                            \
+        CHECK(linear_is_correct, prefix, isa, note)
 
 typedef struct {
     kpick_context *context; /* yours to destroy */
@@ -58,6 +60,11 @@ void sgemm_compare(const matrix *a, const matrix *b, const matrix *c);
 void sgemm_compare_sum(const matrix *a, const matrix *b, const matrix *before, const matrix *c);
 void rmsnorm_compare(const matrix *x, const matrix *weight, const matrix *y, double epsilon);
 void saxpy_compare(float alpha, const matrix *x, const matrix *before, const matrix *y);
+
+/* The variant picks the dtype, the layouts, a bias and whether to accumulate. */
+enum { LINEAR_VARIANTS = 48 };
+void linear_check_shape(kpick_op *op, int64_t m, int64_t n, int64_t k, unsigned variant);
+double half_value(uint16_t half, kpick_dtype dtype);
 
 /* Rows whose squares are beyond a float, beside ordinary ones that must not notice. */
 matrix rmsnorm_extremes(void);

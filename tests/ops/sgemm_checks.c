@@ -68,8 +68,14 @@ static void multiply(kpick_op *op, const matrix *a, const matrix *b, bool accumu
                              a->values,
                              stored.values,
                              c.values,
-                             accumulate ? KPICK_SGEMM_ACCUMULATE : 0};
+                             accumulate ? KPICK_SGEMM_ACCUMULATE : 0,
+                             NULL};
+    size_t bytes =
+        n && k ? ((stored.rows - 1) * stored.stride + stored.columns) * sizeof(float) : 0;
+    if ((m + 2 * n + k + a->layout) % 4 == 0)
+        assert_ok(kpick_constant_create(stored.values, bytes, &args.b_constant));
     assert_ok(kpick_call(op, (int64_t[]){m, n, k}, &args));
+    kpick_constant_destroy(args.b_constant);
     sgemm_compare_sum(a, b, accumulate ? &before : NULL, &c);
     matrix_destroy(a);
     matrix_destroy(b);

@@ -5,7 +5,8 @@
 
 /* Fields can be appended only while the structs have no padding, at the tail least of all. */
 #if SIZE_MAX == UINT64_MAX
-_Static_assert(sizeof(kpick_sgemm_args) == 11 * sizeof(int64_t), "sgemm args");
+_Static_assert(sizeof(kpick_sgemm_args) == 12 * sizeof(int64_t), "sgemm args");
+_Static_assert(sizeof(kpick_linear_args) == 13 * sizeof(int64_t), "linear args");
 _Static_assert(sizeof(kpick_rmsnorm_args) == 9 * sizeof(int64_t), "rmsnorm args");
 _Static_assert(sizeof(kpick_saxpy_args) == 5 * sizeof(int64_t), "saxpy args");
 #endif
@@ -33,7 +34,7 @@ static void refused(kpick_op *op, const int64_t *shape, void *args, const char *
 static void sgemm_refusals(kpick_op *op)
 {
     const int64_t good_shape[] = {1, 3, 2};
-    const kpick_sgemm_args good = {sizeof good, 1, 3, 2, 0, 0, 0, ones, ones, result, 0};
+    const kpick_sgemm_args good = {sizeof good, 1, 3, 2, 0, 0, 0, ones, ones, result, 0, NULL};
     int64_t shape[3];
     kpick_sgemm_args args;
     refused(op, good_shape, NULL, "args is NULL");
@@ -54,6 +55,10 @@ static void sgemm_refusals(kpick_op *op)
     REFUSED(transposed ? "ldb is below k" : "ldb is below n", args.ldb = transposed ? 1 : 2);
     REFUSED("flags has a bit", args.flags = 2);
     REFUSED("flags has a bit", args.flags = UINT64_C(1) << 63);
+    kpick_constant *part;
+    assert_ok(kpick_constant_create(ones, sizeof ones - 1, &part));
+    REFUSED("b is not within b_constant", args.b_constant = part);
+    kpick_constant_destroy(part);
     REFUSED("ldc is below n", args.ldc = -3);
     REFUSED("a is larger than the address space", args.k = shape[2] = INT64_MAX);
     REFUSED("b is larger than the address space", args.ldb = INT64_MAX);
@@ -156,6 +161,30 @@ TEST(sgemm_names_each_bad_argument)
     on_each_impl(kpick_sgemm_nt_op, sgemm_refusals);
 }
 
+static void linear_refusals(kpick_op *op)
+{
+    const int64_t good_shape[] = {1, 3, 2, KPICK_F32, 0};
+    kpick_linear_args args, good = {sizeof good, 1, 3, 2, .x = ones, .y = result};
+    assert_ok(kpick_constant_create(ones, sizeof ones, &good.w));
+    int64_t shape[5];
+    refused(op, good_shape, NULL, "args is NULL");
+    REFUSED("is negative", args.n = shape[1] = -1);
+    REFUSED("dtype is not", args.dtype = shape[3] = KPICK_F64);
+    REFUSED("transposed is neither", args.transposed = shape[4] = 2);
+    REFUSED("differs from the shape", args.dtype = KPICK_F16);
+    REFUSED("flags has a bit", args.flags = 2);
+    REFUSED("w is NULL", args.w = NULL);
+    REFUSED("ldw is below", args.ldw = 2);
+    REFUSED("w is smaller than its shape", args.ldw = 4);
+    REFUSED("y is NULL", args.y = NULL);
+    kpick_constant_destroy(good.w);
+}
+
+TEST(linear_names_each_bad_argument)
+{
+    on_each_impl(kpick_linear_op, linear_refusals);
+}
+
 TEST(rmsnorm_names_each_bad_argument)
 {
     on_each_impl(kpick_rmsnorm_op, rmsnorm_refusals);
@@ -185,6 +214,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sgemm_names_each_bad_argument),
+        cmocka_unit_test(linear_names_each_bad_argument),
         cmocka_unit_test(rmsnorm_names_each_bad_argument),
         cmocka_unit_test(saxpy_names_each_bad_argument),
         cmocka_unit_test(creating_an_op_needs_a_context_and_a_free_name),

@@ -21,7 +21,7 @@ typedef struct {
 static void job_start(job *j, kpick_op *op, float value)
 {
     *j = (job){.op = op, .value = value};
-    j->args = (kpick_sgemm_args){sizeof j->args, M, N, K, 0, 0, 0, j->a, j->b, j->c, 0};
+    j->args = (kpick_sgemm_args){sizeof j->args, M, N, K, 0, 0, 0, j->a, j->b, j->c, 0, NULL};
     for (size_t i = 0; i < COUNT_OF(j->a); i++)
         j->a[i] = 1;
     for (size_t i = 0; i < COUNT_OF(j->b); i++)

@@ -17,6 +17,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CHECK(sgemm_is_correct, "reference", ISA_BASELINE, ""),
         CHECK(sgemm_nt_is_correct, "reference", ISA_BASELINE, ""),
+        CHECK(linear_is_correct, "reference", ISA_BASELINE, ""),
         CHECK(rmsnorm_is_correct, "reference", ISA_BASELINE, ""),
         CHECK(saxpy_is_correct, "reference", ISA_BASELINE, ""),
         CHECK(attention_is_correct, "reference", ISA_BASELINE, ""),

@@ -26,7 +26,8 @@ static bundled_suite open_empty(void)
 
 static size_t count_ops(kpick_context *context)
 {
-    static const char *const names[] = {"sgemm", "rmsnorm", "saxpy", "attention", "sgemm_nt"};
+    static const char *const names[] = {"sgemm",     "rmsnorm",  "saxpy",
+                                        "attention", "sgemm_nt", "linear"};
     size_t count = 0;
     kpick_op *op;
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -99,13 +100,14 @@ static void check_own_arguments(void **state, float value)
         a[i % COUNT_OF(a)] = b[i] = c[i % COUNT_OF(c)] = value;
     bundled_suite bundled = bundled_suite_open(state);
 
-    kpick_sgemm_args product = {sizeof product, M, N, K, 0, 0, LDC, a, b, c, 0};
+    kpick_sgemm_args product = {sizeof product, M, N, K, 0, 0, LDC, a, b, c, 0, NULL};
     assert_ok(kpick_tune(bundled.sgemm, (int64_t[]){M, N, K}, &product));
     assert_all_passed(bundled.sgemm, (int64_t[]){M, N, K});
     assert_true(c[N] == value && c[LDC - 1] == value);
 
     /* What C holds dwarfs the product. */
-    kpick_sgemm_args onto = {sizeof onto, M, N, 64, K, 0, LDC, a, b, c, KPICK_SGEMM_ACCUMULATE};
+    kpick_sgemm_args onto = {sizeof onto, M, N, 64, K, 0, LDC, a, b, c, KPICK_SGEMM_ACCUMULATE,
+                             NULL};
     c[0] *= 1000;
     assert_ok(kpick_tune(bundled.sgemm, (int64_t[]){M, N, 64}, &onto));
     assert_all_passed(bundled.sgemm, (int64_t[]){M, N, 64});

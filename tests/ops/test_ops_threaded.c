@@ -73,8 +73,13 @@ static void check_product(kpick_op *op, const int64_t shape[3], bool accumulates
                              a.values,
                              given->values,
                              c.values,
-                             accumulates ? KPICK_SGEMM_ACCUMULATE : 0};
+                             accumulates ? KPICK_SGEMM_ACCUMULATE : 0,
+                             NULL};
+    if (accumulates && k)
+        assert_ok(kpick_constant_create(given->values, given->rows * given->stride * sizeof(float),
+                                        &args.b_constant));
     assert_ok(kpick_call(op, shape, &args));
+    kpick_constant_destroy(args.b_constant);
     if (accumulates)
         sgemm_compare_sum(&a, &b, &before, &c);
     else
@@ -103,6 +108,18 @@ TEST(sgemm_is_correct_on_threads)
     for (uint32_t threads = 3; threads <= 4; threads++) {
         check_products(kpick_sgemm_op, threads);
         check_products(kpick_sgemm_nt_op, threads);
+    }
+}
+
+TEST(linear_is_correct_on_threads)
+{
+    static const int64_t shapes[][3] = {
+        {1, 1, 1}, {3, 70, 0}, {1, 433, 9}, {7, 50, 17}, {41, 3, 5}};
+    kpick_op *op = threaded_op(kpick_linear_op, 4);
+    for (size_t impl = first_threaded; impl < kpick_op_impl_count(op); impl++) {
+        assert_ok(kpick_force(op, kpick_op_impl_name(op, impl)));
+        for (unsigned i = 0; i < LINEAR_VARIANTS; i++)
+            linear_check_shape(op, shapes[i % 5][0], shapes[i % 5][1], shapes[i % 5][2], i);
     }
 }
 
@@ -281,6 +298,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_CONTEXT(sgemm_is_correct_on_threads),
+        IN_CONTEXT(linear_is_correct_on_threads),
         IN_CONTEXT(attention_is_correct_on_threads),
         IN_CONTEXT(a_team_has_several_threads_and_each_may_call_a_threaded_impl),
         IN_CONTEXT(isolated_trials_work_after_the_parent_has_used_threads),

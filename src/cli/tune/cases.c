@@ -5,6 +5,7 @@
 #include "cli/base/output.h"
 #include "cli/base/values.h"
 #include "cli/tune/outcome.h"
+#include "cli/tune/ranges.h"
 #include "support/error.h"
 
 typedef struct {
@@ -42,6 +43,34 @@ static kpick_status add_case(choice *from, const kpick_op *op, const int64_t *sh
     return failed ? error_no_memory("listing the cases") : KPICK_OK;
 }
 
+/* A range starts as its corners. */
+static kpick_status add_row(choice *from, const kpick_op *op, const json_t *row)
+{
+    int64_t shape[KPICK_MAX_RANK];
+    size_t rank = shape_of(row, shape), axes[KPICK_MAX_RANK], count = 0;
+    json_t *up_to = json_object_get(row, "up_to");
+    for (size_t i = 0; up_to && i < rank; i++)
+        if (shape[i] != json_integer_value(json_array_get(up_to, i)))
+            axes[count++] = i;
+    if (count > MAX_RANGED_INTEGERS)
+        return error_set(KPICK_ERROR_LIMIT, "%s: past the limit of %d ranges in a shape",
+                         text_in(row, "where"), MAX_RANGED_INTEGERS);
+    kpick_status status = KPICK_OK;
+    for (size_t corner = 0; corner < 1U << count && status == KPICK_OK; corner++) {
+        shape_of(row, shape);
+        for (size_t i = 0; i < count; i++)
+            if (corner >> i & 1)
+                shape[axes[i]] = json_integer_value(json_array_get(up_to, axes[i]));
+        status = add_case(from, op, shape, number_in(row, "calls"));
+        json_t *entry =
+            json_object_get(from->cases, case_key_for(kpick_op_name(op), shape, rank).text);
+        /* Where one range ends and another starts, the second needs the case. */
+        if (up_to && (corner == 0 || !json_object_get(entry, "up_to")))
+            json_object_set(entry, "up_to", up_to);
+    }
+    return status;
+}
+
 static kpick_status add_named_row(choice *from, const json_t *row)
 {
     const char *name = text_in(row, "op"), *where = text_in(row, "where");
@@ -61,14 +90,16 @@ static kpick_status add_named_row(choice *from, const json_t *row)
     if (rank != kpick_op_rank(op))
         return error_set(KPICK_ERROR_INVALID, "%s: %zu integers, where %s takes %zu", where, rank,
                          name, kpick_op_rank(op));
-    return add_case(from, op, shape, number_in(row, "calls"));
+    return add_row(from, op, row);
 }
 
-/* Three bare integers mean sgemm, not its transposed form. */
+/* Of the bundled ops, three bare integers mean sgemm, and five mean attention. */
 static bool must_be_named(const choice *from, const kpick_op *op)
 {
-    return !names_ops(from) && strcmp(kpick_op_name(op), "sgemm_nt") == 0 &&
-           op_named(from->offered, "sgemm");
+    const char *name = kpick_op_name(op);
+    return !names_ops(from) && op_named(from->offered, "sgemm") &&
+           (!strcmp(name, "sgemm_nt") ||
+            (!strcmp(name, "linear") && op_named(from->offered, "attention")));
 }
 
 static kpick_status add_bare_row(choice *from, const json_t *row)
@@ -93,7 +124,7 @@ static kpick_status add_bare_row(choice *from, const json_t *row)
             continue;
         matches++;
         word_list_add(&matching, kpick_op_name(op));
-        kpick_status status = add_case(from, op, shape, number_in(row, "calls"));
+        kpick_status status = add_row(from, op, row);
         if (status != KPICK_OK)
             return status;
     }

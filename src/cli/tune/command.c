@@ -56,7 +56,8 @@ static kpick_status read_cache(const option_spec *option, const char *text, void
 static const option_spec options[] = {
     {"--plugin", "FILE", WORKSHOP_PLUGIN_HELP, FIELD(shop.plugin), read_input_path, 0, 0},
     {"--op", "NAME", "tune only this op; repeatable", FIELD(ops), read_op, 0, 0},
-    {"--shape", "M,N,...", "tune this shape, not the usual cases; repeatable", FIELD(shapes),
+    {"--shape", "M,N,...",
+     "tune this shape, or the crossovers in a range like 1..512,64; repeatable", FIELD(shapes),
      read_another_shape, 0, 0},
     {"--shapes", "FILE", "the same for each line of a shape log or CSV file; repeatable",
      FIELD(shapes), read_shapes, 0, 0},
@@ -169,6 +170,7 @@ const command tune_command = {
         "the cases out. Exit status 1 means that an impl misbehaved or a case failed.\n",
     .examples = "  kpick tune --budget 2s --evidence run.json\n"
                 "  kpick tune --op sgemm --shape 64,3072,768 --arch cuda\n"
+                "  kpick tune --op sgemm --shape 1..512,2304,768 --budget 10s\n"
                 "  kpick tune --plugin libmine.so --shapes shapes.csv\n",
     .options = options,
     .run = run_tune,

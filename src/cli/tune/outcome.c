@@ -65,6 +65,11 @@ void entry_take_decision(json_t *entry, const kpick_decision *decision)
                                             "verdict", kpick_verdict_name(decision->verdict),
                                             "source", kpick_source_name(decision->source),
                                             "time_ns", time, "verified", decision->verified));
+    json_t *costs = json_object_get(entry, "up_to") ? json_object() : NULL;
+    for (size_t i = 0; costs && (seen = kpick_decision_impl(decision, i)); i++)
+        if (seen->state != KPICK_STATE_REJECTED && seen->state != KPICK_STATE_FAILED)
+            json_object_set_new(costs, seen->name, json_real(seen->estimate_ns));
+    json_object_set_new(entry, "costs_ns", costs);
     json_object_set_new(entry, "validity", validity_json(kpick_decision_validity(decision)));
     json_object_set_new(entry, "warnings", warnings_json(decision));
 }

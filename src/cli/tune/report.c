@@ -6,6 +6,7 @@
 #include "cli/base/output.h"
 #include "cli/base/table.h"
 #include "cli/tune/insights.h"
+#include "cli/tune/ranges.h"
 #include "support/monotonic.h"
 
 typedef struct {
@@ -36,7 +37,8 @@ static totals add_up(const tune_request *request, json_t *cases)
     return sum;
 }
 
-static void print_as_json(const tune_request *request, const tune_outcome *outcome, totals sum)
+static void print_as_json(const tune_request *request, const tune_outcome *outcome, totals sum,
+                          json_t *crossovers)
 {
     json_t *list = json_array(), *entry;
     const char *key;
@@ -51,10 +53,10 @@ static void print_as_json(const tune_request *request, const tune_outcome *outco
                   "faults", (json_int_t)sum.faults, "trials", (json_int_t)outcome->trials,
                   "elapsed_ns", (json_int_t)sum.elapsed_ns);
     print_json(json_pack(
-        "{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "arch", json_from_text(request->shop.arch),
+        "{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:O, s:o}", "arch", json_from_text(request->shop.arch),
         "device", json_from_text(outcome->device), "cache", json_from_text(request->shop.cache),
         "tag", json_from_text(request->shop.tag), "cases", list, "summary", summary, "shares",
-        insights_shares(outcome->cases), "failure",
+        insights_shares(outcome->cases), "crossovers", crossovers, "failure",
         json_from_text(*outcome->failure ? outcome->failure : NULL)));
 }
 
@@ -152,9 +154,27 @@ static void print_troubles(json_t *cases)
     }
 }
 
-static void print_as_text(const tune_request *request, const tune_outcome *outcome, totals sum)
+static shape_string shape_in(const json_t *holder, const char *field)
+{
+    int64_t shape[KPICK_MAX_RANK];
+    const json_t *list = json_object_get(holder, field);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        shape[i] = json_integer_value(json_array_get(list, i));
+    return shape_text(shape, json_array_size(list));
+}
+
+static void print_as_text(const tune_request *request, const tune_outcome *outcome, totals sum,
+                          const json_t *crossovers)
 {
     print_decisions(outcome->cases);
+    for (size_t i = 0; i < json_array_size(crossovers); i++) {
+        const json_t *each = json_array_get(crossovers, i);
+        if (i == 0)
+            print_line(COLOUR_NONE, "%s", "");
+        print_line(COLOUR_NONE, "%s: %s is best up to %s, and %s from %s", text_in(each, "op"),
+                   text_in(each, "from"), shape_in(each, "below").text, text_in(each, "to"),
+                   shape_in(each, "above").text);
+    }
     print_searches(outcome->cases);
     insights_print(outcome->cases);
     if (sum.faults + sum.failed > 0)
@@ -177,11 +197,13 @@ static void print_as_text(const tune_request *request, const tune_outcome *outco
 bool report_outcome(const tune_request *request, const tune_outcome *outcome)
 {
     totals sum = add_up(request, outcome->cases);
+    json_t *crossovers = ranges_conclude(outcome->cases);
     if (request->json)
-        print_as_json(request, outcome, sum);
+        print_as_json(request, outcome, sum, crossovers);
     else if (request->dry_run)
         print_cases(outcome->cases);
     else
-        print_as_text(request, outcome, sum);
+        print_as_text(request, outcome, sum, crossovers);
+    json_decref(crossovers);
     return sum.failed + sum.faults == 0;
 }

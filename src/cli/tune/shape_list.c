@@ -25,20 +25,24 @@ typedef struct {
 static kpick_status add_row(json_t *list, const shape_line *line, const char *where, json_t **out)
 {
     const char *op = line->word_count ? line->words[0] : NULL;
-    case_key key = case_key_for(op ? op : "", line->shape, line->rank);
-    *out = json_object_get(list, key.text);
+    bool is_range = memcmp(line->shape, line->last, line->rank * sizeof *line->last) != 0;
+    char key[2 * sizeof(case_key)];
+    snprintf(key, sizeof key, "%s%s", case_key_for(op ? op : "", line->shape, line->rank).text,
+             is_range ? shape_text(line->last, line->rank).text : "");
+    *out = json_object_get(list, key);
     if (!*out && json_object_size(list) == SHAPES_MAX_DISTINCT)
         return error_set(KPICK_ERROR_LIMIT, "%s: past the limit of %d distinct shapes", where,
                          SHAPES_MAX_DISTINCT);
     if (!*out) {
-        *out = json_pack("{s:o, s:o, s:i, s:o}", "op", json_from_text(op), "shape",
-                         shape_json(line->shape, line->rank), "calls", 0, "where",
-                         json_from_text(where));
-        if (json_object_set_new_nocheck(list, key.text, *out) != 0)
+        *out = json_pack("{s:o, s:o, s:o*, s:f, s:o}", "op", json_from_text(op), "shape",
+                         shape_json(line->shape, line->rank), "up_to",
+                         is_range ? shape_json(line->last, line->rank) : NULL, "calls", 0.0,
+                         "where", json_from_text(where));
+        if (json_object_set_new_nocheck(list, key, *out) != 0)
             return error_no_memory("reading shapes");
     }
     json_t *calls = json_object_get(*out, "calls");
-    json_integer_set(calls, json_integer_value(calls) + 1);
+    json_real_set(calls, json_real_value(calls) + (double)line->calls);
     return KPICK_OK;
 }
 
@@ -76,9 +80,10 @@ static kpick_status check_header(const shapes_file *in, const shape_line *first)
                            "the first column has no name in the header; remove an index column");
     for (size_t i = 0; header->word_count > 1 && i < sizeof foreign / sizeof *foreign; i++)
         if (column_named(header, foreign[i]))
-            return refuse_line(&in->lines, KPICK_ERROR_INVALID,
-                               "the column \"%s\" would be read as part of the shape; remove it",
-                               foreign[i]);
+            return refuse_line(
+                &in->lines, KPICK_ERROR_INVALID,
+                "the column \"%s\" would be read as part of the shape; remove it, or write calls=N",
+                foreign[i]);
     if (is_bare && header->word_count > 1 &&
         header->empty_fields + header->word_count != first->empty_fields + first->rank)
         return refuse_line(&in->lines, KPICK_ERROR_INVALID,

@@ -1,5 +1,5 @@
 /* The shapes that the user gave, before any op is known. A list is a JSON object with a value for
- * each distinct line: {op (or null), shape, calls, where, may_be_title, may_hold_index}. */
+ * each distinct line: {op (or null), shape, up_to, calls, where, may_be_title, may_hold_index}. */
 #ifndef KPICK_CLI_TUNE_SHAPE_LIST_H
 #define KPICK_CLI_TUNE_SHAPE_LIST_H
 

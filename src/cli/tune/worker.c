@@ -10,9 +10,11 @@
 #include "cli/base/children.h"
 #include "cli/tune/cases.h"
 #include "cli/tune/outcome.h"
+#include "cli/tune/ranges.h"
 #include "cli/tune/watched_ops.h"
 #include "cli/workshop/workshop.h"
 #include "support/error.h"
+#include "support/monotonic.h"
 
 static const char BETWEEN_CASES[] = "looking up a case or preparing its winner";
 
@@ -22,6 +24,7 @@ typedef struct {
     kpick_suite *suite;
     char last_impl[KPICK_MAX_NAME + 1]; /* to start in this turn */
     bool device_is_spoilt;
+    const json_t *scouted; /* the one case of a range that this round is for; else NULL */
 } worker;
 
 static void stop(worker_state *state, exit_status status)
@@ -116,10 +119,13 @@ static bool follow_progress(const kpick_progress *news, void *user)
 }
 
 /* A provisional verdict gets another turn only under a budget, which had kept its first short. */
-static bool needs_turn(const tune_request *request, const json_t *entry)
+static bool needs_turn(const worker *self, const json_t *entry)
 {
+    if (self->scouted || json_object_get(entry, "up_to"))
+        return entry == self->scouted;
+    bool has_second = self->job->request->budget_ns;
     return !text_in(entry, "failure") &&
-           (!text_in(entry, "winner") || (request->budget_ns && entry_is_provisional(entry)));
+           (!text_in(entry, "winner") || (has_second && entry_is_provisional(entry)));
 }
 
 /* `usual` is the same case as the plugin listed it, with the cost that it stated, or NULL. */
@@ -151,7 +157,7 @@ static kpick_status add_cases(worker *self)
     const char *key;
     json_object_foreach(job->cases, key, entry)
     {
-        if (status != KPICK_OK || !needs_turn(job->request, entry))
+        if (status != KPICK_OK || !needs_turn(self, entry))
             continue;
         const json_t *place = json_object_get(places, key);
         size_t index = place ? (size_t)json_integer_value(place) : SIZE_MAX;
@@ -162,26 +168,79 @@ static kpick_status add_cases(worker *self)
     return status;
 }
 
-static void tune_cases(worker *self)
+/* Gives whether there can be another. */
+static bool tune_round(worker *self)
 {
     const tune_request *request = self->job->request;
     worker_state *state = self->job->state;
-    if (kpick_suite_create(&self->suite) != KPICK_OK ||
-        watched_ops_add(request, self->shop.offered, state, self->suite) != KPICK_OK ||
-        add_cases(self) != KPICK_OK) {
+    kpick_suite_clear_cases(self->suite, NULL);
+    if (add_cases(self) != KPICK_OK) {
         stop(state, EXIT_FAILED);
-        return;
+        return false;
     }
     kpick_tune_options options = {sizeof options, .progress = follow_progress, .user = self};
     if (request->budget_ns)
         options.budget_ns = share_of_time(request->start_ns + request->budget_ns, 1);
     kpick_tune_summary summary = {.struct_size = sizeof summary};
-    state->meter = progress_start("cases", json_object_size(self->job->cases));
+    state->meter.total = json_object_size(self->job->cases);
     worker_step(state, "", BETWEEN_CASES);
     kpick_status status = kpick_suite_tune(self->suite, &options, &summary);
     /* A case's failure is in its entry. */
     if (status != KPICK_OK && status != KPICK_ERROR_CANCELLED && summary.failed == 0)
         stop(state, EXIT_FAILED);
+    return !state->needs_successor && state->status == EXIT_HOLDS &&
+           (!request->budget_ns || monotonic_ns() < request->start_ns + request->budget_ns);
+}
+
+static bool add_range_cases(const worker_job *job)
+{
+    json_t *added = ranges_next_cases(job->cases), *entry;
+    const char *key;
+    json_object_foreach(added, key, entry)
+    {
+        json_object_set(job->cases, key, entry);
+        send_entry(job, key, entry);
+    }
+    bool has_any = json_object_size(added) > 0;
+    json_decref(added);
+    return has_any;
+}
+
+/* Under a budget, no one near tie in a range may take much of it. */
+static void shorten_ties(worker *self, const json_t *entry)
+{
+    enum { SHARES = 50, USUAL_NS = 300000000 };
+    kpick_op *op = op_named(self->shop.offered, text_in(entry, "op"));
+    kpick_policy policy = {.struct_size = sizeof policy};
+    uint64_t share_ns = self->job->request->budget_ns / SHARES;
+    if (share_ns && kpick_op_get_policy(op, &policy) == KPICK_OK &&
+        share_ns < (policy.tune_budget_ns ? policy.tune_budget_ns : USUAL_NS)) {
+        policy.tune_budget_ns = share_ns;
+        kpick_op_set_policy(op, &policy);
+    }
+}
+
+/* Single shapes come first, and then the ranges' cases one by one. */
+static void tune_cases(worker *self)
+{
+    const worker_job *job = self->job;
+    if (kpick_suite_create(&self->suite) != KPICK_OK ||
+        watched_ops_add(job->request, self->shop.offered, job->state, self->suite) != KPICK_OK) {
+        stop(job->state, EXIT_FAILED);
+        return;
+    }
+    job->state->meter = progress_start("cases", json_object_size(job->cases));
+    while (tune_round(self)) {
+        /* Looking for gaps takes time of its own once there are many cases. */
+        while ((json_object_size(job->cases) < 64 || !ranges_cheapest_open(job->cases)) &&
+               add_range_cases(job))
+            continue;
+        const json_t *next = ranges_cheapest_open(job->cases);
+        if (!next || next == self->scouted)
+            return;
+        shorten_ties(self, next);
+        self->scouted = next;
+    }
 }
 
 static void list_cases(worker *self)
@@ -195,10 +254,14 @@ static void list_cases(worker *self)
     const char *key;
     json_t *entry;
     void *next;
-    uint64_t place = 0;
+    uint64_t place = UINT64_MAX;
+    const json_t *range = NULL;
     json_object_foreach_safe(job->cases, next, key, entry)
     {
-        if (place++ % job->request->ranks == job->request->rank)
+        /* A range stays with one rank. */
+        place += !range || range != json_object_get(entry, "up_to");
+        range = json_object_get(entry, "up_to");
+        if (place % job->request->ranks == job->request->rank)
             send_entry(job, key, entry);
         else
             json_object_del(job->cases, key);

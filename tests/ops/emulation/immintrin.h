@@ -5,6 +5,7 @@
 
 #define SIMDE_NO_NATIVE
 #define SIMDE_ENABLE_NATIVE_ALIASES
+#include <simde/simde-f16.h>
 #include <simde/x86/avx512/add.h>
 #include <simde/x86/avx512/cast.h>
 #include <simde/x86/avx512/fmadd.h>
@@ -66,6 +67,26 @@ EMULATED void emulated_stream(float *to, simde__m512 value)
     simde_mm512_storeu_ps(to, value);
 }
 
+EMULATED simde__m512i emulated_cvtepu16(simde__m256i halves)
+{
+    uint16_t from[16];
+    uint32_t lanes[16];
+    simde_mm256_storeu_si256(from, halves);
+    for (int i = 0; i < 16; i++)
+        lanes[i] = from[i];
+    return simde_mm512_loadu_si512(lanes);
+}
+
+EMULATED simde__m512 emulated_cvtph(simde__m256i halves)
+{
+    uint16_t from[16];
+    float lanes[16];
+    simde_mm256_storeu_si256(from, halves);
+    for (int i = 0; i < 16; i++)
+        lanes[i] = simde_float16_to_float32(simde_uint16_as_float16(from[i]));
+    return simde_mm512_loadu_ps(lanes);
+}
+
 /* Out of line, or the unrolled kernels take minutes to compile under a sanitizer. */
 EMULATED simde__m512 emulated_fmadd(simde__m512 a, simde__m512 b, simde__m512 c)
 {
@@ -74,6 +95,8 @@ EMULATED simde__m512 emulated_fmadd(simde__m512 a, simde__m512 b, simde__m512 c)
 
 /* Some versions of SIMDe have these names. */
 #undef __mmask16
+#undef _mm512_cvtepu16_epi32
+#undef _mm512_cvtph_ps
 #undef _mm512_fmadd_ps
 #undef _mm512_maskz_loadu_ps
 #undef _mm512_mask_storeu_ps
@@ -81,6 +104,8 @@ EMULATED simde__m512 emulated_fmadd(simde__m512 a, simde__m512 b, simde__m512 c)
 #undef _mm512_reduce_add_ps
 #undef _mm512_stream_ps
 #define __mmask16 simde__mmask16
+#define _mm512_cvtepu16_epi32 emulated_cvtepu16
+#define _mm512_cvtph_ps emulated_cvtph
 #define _mm512_fmadd_ps emulated_fmadd
 #define _mm512_maskz_loadu_ps emulated_maskz_loadu
 #define _mm512_mask_storeu_ps emulated_mask_storeu

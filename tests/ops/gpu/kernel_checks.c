@@ -31,7 +31,7 @@ void check_sgemm(const op_on_device *on, matrix a, matrix b)
     mirror da = mirror_create(on->device, &a), db = mirror_create(on->device, &b);
     mirror dc = mirror_create(on->device, &c);
     kpick_sgemm_args args = {sizeof args, a.rows,    b.columns, a.columns, a.ld, b.ld,
-                             c.ld,        da.values, db.values, dc.values, 0};
+                             c.ld,        da.values, db.values, dc.values, 0,    NULL};
     assert_ok(kpick_call(on->op, (int64_t[]){args.m, args.n, args.k}, &args));
     mirror_fetch(&dc);
     sgemm_compare(&a, &b, &c);
@@ -49,7 +49,8 @@ static void check_accumulation(const op_on_device *on, int64_t m, int64_t n, int
     mirror da = mirror_create(on->device, &a), db = mirror_create(on->device, &b);
     mirror dc = mirror_create(on->device, &c);
     kpick_sgemm_args args = {
-        sizeof args, m, n, k, 0, 0, c.ld, da.values, db.values, dc.values, KPICK_SGEMM_ACCUMULATE};
+        sizeof args, m, n, k, 0, 0, c.ld, da.values, db.values, dc.values, KPICK_SGEMM_ACCUMULATE,
+        NULL};
     assert_ok(kpick_call(on->op, (int64_t[]){m, n, k}, &args));
     mirror_fetch(&dc);
     sgemm_compare_sum(&a, &b, &before, &c);
@@ -250,7 +251,8 @@ void rows_may_be_gigabytes_apart(void **state)
     a.columns = 2;
     for (size_t impl = 0; force_impl(&sgemm, impl); impl++) {
         matrix c = far_rows(reserved, ld, 2);
-        kpick_sgemm_args args = {sizeof args, 2, 3, 2, ld, ld, ld, a.values, b.values, c.values, 0};
+        kpick_sgemm_args args = {sizeof args, 2,        3,        2,        ld, ld,
+                                 ld,          a.values, b.values, c.values, 0,  NULL};
         assert_ok(kpick_call(sgemm.op, (int64_t[]){2, 3, 2}, &args));
         assert_ok(kpick_device_wait(sgemm.device, NULL, 0));
         sgemm_compare(&a, &b, &c);

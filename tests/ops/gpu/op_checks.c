@@ -52,7 +52,7 @@ static void refused_alike(void **state, gpu_op_maker *make, const int64_t *shape
 void kernels_check_arguments_as_the_cpu_does(void **state)
 {
     float f[4];
-    kpick_sgemm_args sgemm = {sizeof sgemm, 2, 2, 2, 1, 0, 0, f, f, f, 0};
+    kpick_sgemm_args sgemm = {sizeof sgemm, 2, 2, 2, 1, 0, 0, f, f, f, 0, NULL};
     refused_alike(state, kpick_sgemm_op_on, (int64_t[]){2, 2, 2}, &sgemm, "lda is below k");
     kpick_rmsnorm_args rmsnorm = {sizeof rmsnorm, 1, 2, 0, 0, f, f, f, -1};
     refused_alike(state, kpick_rmsnorm_op_on, (int64_t[]){1, 2}, &rmsnorm, "epsilon is negative");
@@ -89,7 +89,7 @@ void sizes_past_the_index_range_are_refused(void **state)
     float f;
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         kpick_sgemm_args args = {sizeof args, shapes[i][0], shapes[i][1], 1,  0, 0,
-                                 0,           &f,           &f,           &f, 0};
+                                 0,           &f,           &f,           &f, 0, NULL};
         assert_int_equal(kpick_call(on.op, shapes[i], &args), KPICK_ERROR_UNSUPPORTED);
     }
     kpick_context_destroy(on.context);

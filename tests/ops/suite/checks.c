@@ -92,6 +92,12 @@ static int imitate(void *untyped, const kpick_launch *launch)
         assert_ok(kpick_call(self->op, (int64_t[]){rows, COLUMNS, DEPTH}, &args));
         nudge.x = args.a;
         nudge.y = args.c;
+    } else if (strcmp(kpick_op_name(self->op), "linear") == 0) {
+        kpick_linear_args args = *(kpick_linear_args *)untyped;
+        args.m = rows;
+        assert_ok(kpick_linear(self->op, &args));
+        nudge.x = args.x;
+        nudge.y = args.y;
     } else if (self->op == helper->rmsnorm) {
         kpick_rmsnorm_args args = *(kpick_rmsnorm_args *)untyped;
         args.rows = rows;
