@@ -1,6 +1,7 @@
-/* Attention for a few queries, where reading K and V is most of the cost. Heads go side by side, so
- * that both are read along their rows. The output rows hold the running sums, so any head size
- * fits. Include an instruction set's header first. */
+/* Attention for a few queries, where reading K and V is most of the cost. Heads go side by side and
+ * a tile of keys is cut in four, so that both are read in four long streams, which the hardware
+ * prefetches best. The output rows hold the running sums, so any head size fits. Include an
+ * instruction set's header first. */
 #ifndef KPICK_IMPLS_ATTENTION_DECODE_H
 #define KPICK_IMPLS_ATTENTION_DECODE_H
 
@@ -9,62 +10,60 @@
 #include "attention/attention.h"
 #include "attention/softmax.h"
 #include "simd/across.h"
+#include "simd/lanes.h"
 
 #define DECODE_PAIRS ((size_t)32) /* of a head and a query, under way at once */
 #define DECODE_KEYS ((size_t)128) /* between updates of the softmax */
-#define DOT_KEYS ((size_t)4)      /* that share a load of the query */
-#define VALUE_KEYS ((size_t)8)    /* that share a load and a store of the output */
-#define STRIP_VECS ((size_t)4)
-/* A K this large comes from memory, where prefetching gains; from a cache it loses. */
-#define UNCACHED_FLOATS ((size_t)3 << 20)
 
 /* One query of one head. */
 typedef struct {
     vec highest;                /* score so far, in each lane */
     vec totals;                 /* of the weights so far */
-    float weights[DECODE_KEYS]; /* of the latest tile; first its dot products */
+    float weights[DECODE_KEYS]; /* of the latest tile, as they are read; first its dot products */
     const float *q, *k, *v;
     float *o;
-    size_t keys;
+    size_t keys;    /* that it sees */
+    size_t in_tile; /* of those */
 } decode_pair;
 
-/* The dot products with `count` keys, from 1 to VEC_LANES. Other lanes are of no use.
- * Unless `ahead` is 0, it prefetches that far beyond what it reads. */
-INLINE vec dot_with_keys(const float *q, const float *k, size_t ldk, size_t size, size_t count,
-                         size_t ahead)
+/* Four rows of a tile: one from each stream, or the last few, of which the last fills any gap. */
+typedef struct {
+    const float *rows[QUAD];
+} row_quad;
+
+INLINE row_quad quad_at(const float *tile, size_t ld, size_t count, size_t step)
 {
-    vec dots[VEC_LANES];
+    size_t apart = count / QUAD;
+    row_quad quad;
     UNROLL
-    for (size_t key = 0; key < VEC_LANES; key++)
-        dots[key] = vec_zero();
-    size_t whole = size - size % VEC_LANES;
-    UNROLL
-    for (size_t first = 0; first < VEC_LANES; first += DOT_KEYS) {
-        if (first >= count)
-            continue;
-        const float *rows[DOT_KEYS];
+    for (size_t j = 0; j < QUAD; j++)
+        quad.rows[j] =
+            tile + ld * (step < apart ? step + j * apart : smaller(QUAD * apart + j, count - 1));
+    return quad;
+}
+
+INLINE void dot_with_keys(const float *q, row_quad keys, size_t size, float *out)
+{
+    vec dots[QUAD] = {vec_zero(), vec_zero(), vec_zero(), vec_zero()};
+    size_t i = 0;
+    for (; i + VEC_LANES <= size; i += VEC_LANES) {
+        vec part = vec_load(q + i);
         UNROLL
-        for (size_t j = 0; j < DOT_KEYS; j++)
-            rows[j] = k + smaller(first + j, count - 1) * ldk;
-        for (size_t i = 0; i < whole; i += VEC_LANES) {
-            vec part = vec_load(q + i);
-            UNROLL
-            for (size_t j = 0; j < DOT_KEYS; j++) {
-                dots[first + j] = vec_fma(part, vec_load(rows[j] + i), dots[first + j]);
-                if (ahead)
-                    prefetch_to_l2(rows[j] + i + ahead);
-            }
-        }
-        if (whole < size) {
-            vec_mask rest = vec_first(size - whole);
-            vec part = vec_load_masked(q + whole, rest);
-            UNROLL
-            for (size_t j = 0; j < DOT_KEYS; j++)
-                dots[first + j] =
-                    vec_fma(part, vec_load_masked(rows[j] + whole, rest), dots[first + j]);
-        }
+        for (size_t j = 0; j < QUAD; j++)
+            dots[j] = vec_fma(part, vec_load(keys.rows[j] + i), dots[j]);
     }
-    return vec_sum_each(dots);
+    if (i < size) {
+        vec_mask rest = vec_first(size - i);
+        vec part = vec_load_masked(q + i, rest);
+        UNROLL
+        for (size_t j = 0; j < QUAD; j++)
+            dots[j] = vec_fma(part, vec_load_masked(keys.rows[j] + i, rest), dots[j]);
+    }
+    vec sums = add_lane_pairs(add_lane_pairs(dots[0], dots[1]), add_lane_pairs(dots[2], dots[3]));
+    UNROLL
+    for (size_t quads = VEC_QUADS; quads > 1; quads /= 2)
+        sums = add_quad_pairs(sums, sums);
+    memcpy(out, &sums, QUAD * sizeof *out);
 }
 
 static void scale_floats(float *values, size_t count, vec factor)
@@ -101,76 +100,60 @@ INLINE void weigh_keys(const attention_problem *problem, decode_pair *pair, size
     scale_floats(pair->o, problem->head_size, correction);
 }
 
-/* Adds weighted values to `vecs` vectors of the output; a lone one is masked. */
-INLINE void add_strip(float *o, const float *v, size_t ldv, const float *weights, size_t count,
-                      size_t vecs, vec_mask mask, size_t ahead)
+INLINE void add_values(float *o, row_quad values, size_t size, const float *weights)
 {
-    vec sums[STRIP_VECS];
+    vec factors[QUAD];
     UNROLL
-    for (size_t i = 0; i < vecs; i++)
-        sums[i] = vecs == 1 ? vec_load_masked(o, mask) : vec_load(o + i * VEC_LANES);
-    for (size_t key = 0; key < count; key++) {
-        UNROLL
-        for (size_t i = 0; i < vecs; i++) {
-            const float *from = v + key * ldv + i * VEC_LANES;
-            if (ahead)
-                prefetch_to_l2(from + ahead);
-            sums[i] = vec_fma(vec_splat(weights[key]),
-                              vecs == 1 ? vec_load_masked(from, mask) : vec_load(from), sums[i]);
-        }
-    }
-    UNROLL
-    for (size_t i = 0; i < vecs; i++) {
-        if (vecs == 1)
-            vec_store_masked(o, mask, sums[i]);
-        else
-            vec_store(o + i * VEC_LANES, sums[i]);
-    }
-}
-
-INLINE void add_values(float *o, const float *v, size_t ldv, size_t size, const float *weights,
-                       size_t count, size_t ahead)
-{
+    for (size_t j = 0; j < QUAD; j++)
+        factors[j] = vec_splat(weights[j]);
     size_t i = 0;
-    for (; i + STRIP_VECS * VEC_LANES <= size; i += STRIP_VECS * VEC_LANES)
-        add_strip(o + i, v + i, ldv, weights, count, STRIP_VECS, vec_first(VEC_LANES), ahead);
-    for (; i < size; i += VEC_LANES)
-        add_strip(o + i, v + i, ldv, weights, count, 1, vec_first(smaller(size - i, VEC_LANES)),
-                  ahead);
+    for (; i + VEC_LANES <= size; i += VEC_LANES) {
+        vec sum = vec_load(o + i);
+        UNROLL
+        for (size_t j = 0; j < QUAD; j++)
+            sum = vec_fma(factors[j], vec_load(values.rows[j] + i), sum);
+        vec_store(o + i, sum);
+    }
+    if (i < size) {
+        vec_mask rest = vec_first(size - i);
+        vec sum = vec_load_masked(o + i, rest);
+        UNROLL
+        for (size_t j = 0; j < QUAD; j++)
+            sum = vec_fma(factors[j], vec_load_masked(values.rows[j] + i, rest), sum);
+        vec_store_masked(o + i, rest, sum);
+    }
 }
 
+/* The caller fixes the usual head size, so that its loops unroll. */
 INLINE void decode_tile(const attention_problem *problem, decode_pair *pairs, size_t pair_count,
-                        size_t start, bool prefetches)
+                        size_t start, size_t size)
 {
-    size_t end = smaller(start + DECODE_KEYS, problem->keys), size = problem->head_size;
+    size_t steps = (smaller(problem->keys - start, DECODE_KEYS) + QUAD - 1) / QUAD;
     size_t ldk = problem->ldk, ldv = problem->ldv;
     decode_pair *past = pairs + pair_count;
-    for (size_t key = start; key < end; key += VEC_LANES)
+    for (size_t step = 0; step < steps; step++)
         for (decode_pair *pair = pairs; pair < past; pair++)
-            if (key < pair->keys)
-                vec_store(pair->weights + (key - start),
-                          dot_with_keys(pair->q, pair->k + key * ldk, ldk, size,
-                                        smaller(pair->keys - key, VEC_LANES),
-                                        prefetches ? VEC_LANES * ldk : 0));
+            if (QUAD * step < pair->in_tile)
+                dot_with_keys(pair->q, quad_at(pair->k + start * ldk, ldk, pair->in_tile, step),
+                              size, pair->weights + QUAD * step);
     for (decode_pair *pair = pairs; pair < past; pair++)
-        if (start < pair->keys)
-            weigh_keys(problem, pair, smaller(pair->keys - start, DECODE_KEYS));
-    for (size_t key = start; key < end; key += VALUE_KEYS)
+        if (pair->in_tile)
+            weigh_keys(problem, pair, pair->in_tile);
+    for (size_t step = 0; step < steps; step++)
         for (decode_pair *pair = pairs; pair < past; pair++)
-            if (key < pair->keys)
-                add_values(pair->o, pair->v + key * ldv, ldv, size, pair->weights + (key - start),
-                           smaller(pair->keys - key, VALUE_KEYS),
-                           prefetches ? VALUE_KEYS * ldv : 0);
+            if (QUAD * step < pair->in_tile)
+                add_values(pair->o, quad_at(pair->v + start * ldv, ldv, pair->in_tile, step), size,
+                           pair->weights + QUAD * step);
 }
 
 static void decode(const attention_problem *problem)
 {
     decode_pair pairs[DECODE_PAIRS];
     size_t size = problem->head_size, column = 0, query = 0;
-    bool uncached = problem->keys * problem->heads * size >= UNCACHED_FLOATS;
     for (size_t left = problem->heads * problem->queries, count; left; left -= count) {
         count = even_part(left, DECODE_PAIRS, 1);
         for (decode_pair *pair = pairs; pair < pairs + count; pair++) {
+            memset(pair->weights, 0, sizeof pair->weights);
             pair->highest = vec_splat(-INFINITY);
             pair->totals = vec_zero();
             pair->q = problem->q + query * problem->ldq + column;
@@ -184,10 +167,12 @@ static void decode(const attention_problem *problem)
             }
         }
         for (size_t start = 0; start < problem->keys; start += DECODE_KEYS) {
-            if (uncached && start + DECODE_KEYS + VEC_LANES + VALUE_KEYS <= problem->keys)
-                decode_tile(problem, pairs, count, start, true);
+            for (decode_pair *pair = pairs; pair < pairs + count; pair++)
+                pair->in_tile = smaller(pair->keys - smaller(start, pair->keys), DECODE_KEYS);
+            if (size == 64)
+                decode_tile(problem, pairs, count, start, 64);
             else
-                decode_tile(problem, pairs, count, start, false);
+                decode_tile(problem, pairs, count, start, size);
         }
         for (decode_pair *pair = pairs; pair < pairs + count; pair++)
             scale_floats(pair->o, size, vec_splat(1 / vec_sum(pair->totals)));

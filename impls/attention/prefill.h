@@ -6,7 +6,7 @@
 
 #include "attention/attention.h"
 #include "attention/softmax.h"
-#include "simd/across.h"
+#include "simd/lanes.h"
 
 #define BLOCK_VECS ((size_t)VEC_REGISTERS / 8)
 #define BLOCK_QUERIES (BLOCK_VECS * VEC_LANES)

@@ -51,7 +51,7 @@ static int run(void *args, const kpick_launch *launch)
 
 #define ATTENTION_SIMD_IMPL                                                                        \
     {                                                                                              \
-        .name = VEC_NAME, .version = "2", .isa = VEC_ISA, .run = run,                              \
+        .name = VEC_NAME, .version = "3", .isa = VEC_ISA, .run = run,                              \
         .scratch_bytes = SCRATCH_BYTES, .general = true                                            \
     }
 

@@ -7,20 +7,21 @@
 #include <string.h>
 
 #include "common/scratch.h"
-#include "sgemm/lanes.h"
 #include "sgemm/prefetch.h"
 #include "sgemm/sgemm.h"
+#include "simd/lanes.h"
 
 /* The sums of a strip of A with a quad of rows of B, and the vectors of one, fill the registers. */
 #if VEC_REGISTERS >= 32
-#define STRIP_ROWS ((size_t)6)
-#define EACH_STRIP_HEIGHT(X) X(1) X(2) X(3) X(4) X(5) X(6)
+#define STRIP_ROWS ((size_t)7)
+#define EACH_STRIP_HEIGHT(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7)
 #else
 #define STRIP_ROWS ((size_t)3)
 #define EACH_STRIP_HEIGHT(X) X(1) X(2) X(3)
 #endif
 
-#define PIECE_DEPTH ((size_t)768) /* of B's four rows, to stay in L1 while the strips pass */
+#define PIECE_DEPTH ((size_t)768)   /* of B's four rows, to stay in L1 while the strips pass */
+#define STREAM_AHEAD ((size_t)2048) /* bytes */
 #define BLOCK_ROWS ((size_t)48)
 #define BLOCK_FLOATS ((size_t)65536) /* of A, to stay in L2 */
 #define SCRATCH_BYTES (BLOCK_FLOATS * sizeof(float))
@@ -71,17 +72,46 @@ static void pack_strip(float *to, size_t rows, cut depth, const float *a, size_t
     }
 }
 
+INLINE vec load_part(const float *from, size_t count)
+{
+    return count == VEC_LANES ? vec_load(from) : vec_load_masked(from, vec_first(count));
+}
+
+/* Seven rows' sums leave four registers, so they meet B two rows at a time. */
+INLINE void add_step_in_halves(size_t rows, vec *sums, const float *a, const float *const b[QUAD],
+                               size_t p, size_t count)
+{
+    UNROLL
+    for (size_t j = 0; j < QUAD; j += 2) {
+        vec first = load_part(b[j] + p, count), second = load_part(b[j + 1] + p, count);
+        __asm__(""
+                : "+r"(a)); /* or the compiler keeps A's vectors for the second half, and spills */
+        UNROLL
+        for (size_t r = 0; r < rows; r++) {
+            vec factor = vec_load(a + r * VEC_LANES);
+#ifdef __AVX512F__
+            __asm__("" : "+v"(factor)); /* or each of its two uses loads it */
+#endif
+            sums[r * QUAD + j] = vec_fma(factor, first, sums[r * QUAD + j]);
+            sums[r * QUAD + j + 1] = vec_fma(factor, second, sums[r * QUAD + j + 1]);
+        }
+    }
+}
+
 INLINE void add_step(size_t rows, vec *sums, const float *a, const float *const b[QUAD], size_t p,
                      size_t count)
 {
+    if (rows == 7) {
+        add_step_in_halves(rows, sums, a, b, p, count);
+        return;
+    }
     vec factors[STRIP_ROWS];
     UNROLL
     for (size_t r = 0; r < rows; r++)
         factors[r] = vec_load(a + r * VEC_LANES);
     UNROLL
     for (size_t j = 0; j < QUAD; j++) {
-        vec value =
-            count == VEC_LANES ? vec_load(b[j] + p) : vec_load_masked(b[j] + p, vec_first(count));
+        vec value = load_part(b[j] + p, count);
         UNROLL
         for (size_t r = 0; r < rows; r++)
             sums[r * QUAD + j] = vec_fma(factors[r], value, sums[r * QUAD + j]);
@@ -190,6 +220,8 @@ INLINE void multiply_columns(const sgemm_problem *block, const packed_rows *a, s
             of.b[q] = block->b + smaller(j + q * apart, n - 1) * ldb + p;
         of.ahead =
             (p + a->depth < k ? a->depth : (apart == 1 ? QUAD : 1) * ldb - p) * sizeof(float);
+        if (a->strips == 1 && ldb == k)
+            of.ahead = smaller(of.ahead, STREAM_AHEAD);
         of.accumulate = p > 0 || block->accumulate;
         float *c = block->c + j;
         for (size_t s = 0; s < a->strips; s++) {
@@ -249,7 +281,7 @@ static int run(void *args, const kpick_launch *launch)
 
 #define SGEMM_NT_DOT_IMPL                                                                          \
     {                                                                                              \
-        .name = VEC_NAME "_dot", .version = "4", .isa = VEC_ISA, .run = run,                       \
+        .name = VEC_NAME "_dot", .version = "5", .isa = VEC_ISA, .run = run,                       \
         .scratch_bytes = SCRATCH_BYTES, .general = true                                            \
     }
 

@@ -6,10 +6,10 @@
 
 #include "common/scratch.h"
 #include "linear/linear.h"
-#include "sgemm/lanes.h"
 #include "sgemm/prefetch.h"
 #include "sgemm/sgemm.h"
 #include "sgemm/tile.h"
+#include "simd/lanes.h"
 
 #define BLOCK_DEPTH ((size_t)(VEC_REGISTERS >= 32 ? 512 : 384))
 #define BLOCK_TILES ((size_t)(VEC_REGISTERS >= 32 ? 4 : 6))
@@ -70,7 +70,7 @@ INLINE void pack_square(float *to, size_t width, const float *b, size_t ldb, siz
             rows[j] = vec_load(b + j * ldb);
         prefetch(TO_L2, b, (j + VEC_LANES) * ldb, 1);
     }
-    transpose(rows);
+    vec_transpose_square(rows);
     UNROLL
     for (size_t p = 0; p < VEC_LANES; p++)
         if (p < depth)

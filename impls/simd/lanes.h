@@ -1,7 +1,7 @@
 /* Moves between the lanes of vecs, for the instruction set whose header came first. A quad is four
  * neighbouring lanes. Each shuffle here is one instruction on AVX2, AVX-512 and NEON. */
-#ifndef KPICK_IMPLS_SGEMM_LANES_H
-#define KPICK_IMPLS_SGEMM_LANES_H
+#ifndef KPICK_IMPLS_SIMD_LANES_H
+#define KPICK_IMPLS_SIMD_LANES_H
 
 #define QUAD ((size_t)4)
 #define VEC_QUADS (VEC_LANES / QUAD)
@@ -87,7 +87,7 @@ INLINE void deal_rows(vec rows[VEC_LANES], size_t apart)
         rows[i] = dealt[i];
 }
 
-INLINE void transpose(vec rows[VEC_LANES])
+INLINE void vec_transpose_square(vec rows[VEC_LANES])
 {
     deal_rows(rows, 1);
     deal_rows(rows, 2);
