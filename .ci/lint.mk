@@ -33,7 +33,7 @@ format: python-linters
 format-check:
 	@clang-format --dry-run --Werror $(FORMATTED)
 
-include-check: $(call objects,$(wildcard src/dispatch/*.c src/model/*.c src/search/*.c src/space/*.c))
+include-check: $(filter $(BUILD)/obj/src/%,$(CLI_OBJECTS))
 	@sh .ci/check-includes src
 	@sh .ci/check-calls $^
 

@@ -6,6 +6,8 @@ BENCH_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard bench/*.c))) $(BUI
 BENCH_SUPPORT := $(call objects,$(wildcard bench/support/*.c) src/support/quantile.c)
 # Dispatch is timed through the shared library, as programs use it. The rest reach private code.
 SHARED_BENCHES := $(BUILD)/bench/dispatch
+CLI_BASE := $(call objects,$(patsubst %,src/cli/base/%.c,interruption options trouble values worker))
+LOAD_OBJECTS := $(call objects,$(wildcard src/cli/load/*.c)) $(CLI_BASE)
 # A program with rules of its own has them in bench/NAME.mk.
 include $(filter-out bench/build.mk,$(sort $(wildcard bench/*.mk)))
 
@@ -21,8 +23,7 @@ $(filter-out $(SHARED_BENCHES),$(BENCH_PROGRAMS)): $(BUILD)/%: $(BUILD)/obj/%.o 
 		$(CORE_OBJECTS) $(SIMULATE_OBJECTS)
 	$(call say,LINK) $(LINK) $^ $(BENCH_LIBS) $(CORE_LIBS) -o $@
 
-$(BUILD)/bench/shards: $(call objects,src/cli/check_log/log.c src/cli/check_log/reader.c \
-	src/cli/base/records.c) | $(BUILD)/bin/kpick
+$(BUILD)/bench/shards: $(call objects,src/cli/check_log/reader.c) $(CLI_BASE) | $(BUILD)/bin/kpick
 $(BUILD)/bench/selection: $(SELECTION_TABLE)
 
 # The Python package, beside the peers of `make deps-bench`.

@@ -7,6 +7,8 @@
 
 #include "cache/cache.h"
 #include "cache/entry.h"
+#include "cache/key.h"
+#include "cache/seal.h"
 #include "device/cpu_identity.h"
 #include "support/monotonic.h"
 #include "support/targets.h"
@@ -64,7 +66,8 @@ static long write_cache(uint32_t count, bool spaced)
     require_of_file(file, "cannot be opened");
     for (uint32_t number = 0; number < count; number++) {
         example space;
-        char *line = entry_print(make_example(&space, number));
+        const cache_decision *decision = make_example(&space, number);
+        char *line = seal_line(entry_print(decision), key_fingerprint(decision));
         require_of_file(line, "out of memory");
         fprintf(file, "{%s%s", spaced ? " " : "", line + 1);
         free(line);

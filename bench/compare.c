@@ -87,7 +87,7 @@ static void run_b(void *lengths)
     run_chain(((const uint64_t *)lengths)[1]);
 }
 
-static void run_live(const char *setting, running_load *load)
+static void run_live(const char *setting, bool is_loaded)
 {
     static const uint64_t b_lengths[] = {5000, 30000, 200000};
     print_heading(setting);
@@ -101,7 +101,7 @@ static void run_live(const char *setting, running_load *load)
             uint64_t lengths[] = {(uint64_t)round(which->truth * (double)b_lengths[i % 3]),
                                   b_lengths[i % 3]};
             kpick_comparison result = {.struct_size = sizeof result};
-            require(load ? load_renew(load, 3 * SECOND_NS) : KPICK_OK);
+            require_that(!is_loaded || !load_renew(3 * SECOND_NS), "the load", "has ended");
             require(kpick_compare_functions(NULL, run_a, run_b, lengths, &claim, &result));
             compare_totals_add(&all, which, &result);
         }
@@ -125,16 +125,16 @@ static void run_live(const char *setting, running_load *load)
 
 static void run_live_under_load(void)
 {
-    static running_load load;
     cpu_set_t cores;
     unsigned wanted =
         BUSY_PROCESSES_TO_A_CORE *
         (sched_getaffinity(0, sizeof cores, &cores) ? 1 : (unsigned)CPU_COUNT(&cores));
     load_mix busy = {{wanted < MAX_GENERATORS_OF_A_KIND ? wanted : MAX_GENERATORS_OF_A_KIND}};
-    require(load_start(&busy, 3 * SECOND_NS, &load));
-    run_live("live, under load", &load);
+    load_start(&busy, 3 * SECOND_NS);
+    interruption_deliver();
+    run_live("live, under load", true);
     fact("load", load_text(&busy).text);
-    load_stop(&load);
+    load_stop();
 }
 
 static void replay_all(char **paths, size_t path_count)
@@ -170,7 +170,7 @@ int main(int argc, char **argv)
     if (is_chosen(chosen, "replay"))
         replay_all(argv + (chosen ? 2 : 1), chosen ? (size_t)argc - 2 : 0);
     if (is_chosen(chosen, "idle"))
-        run_live("live, idle", NULL);
+        run_live("live, idle", false);
     if (is_chosen(chosen, "loaded"))
         run_live_under_load();
     return finish_benchmark("compare");

@@ -1,2 +1,1 @@
-$(BUILD)/bench/compare: $(SELECTION_TABLE) $(call objects,tests/evidence/compare_replay.c \
-	src/cli/load/load.c src/cli/load/loop.c src/cli/base/children.c src/cli/base/values.c)
+$(BUILD)/bench/compare: $(SELECTION_TABLE) $(call objects,tests/evidence/compare_replay.c) $(LOAD_OBJECTS)

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "cli/load/load.h"
-#include "cli/load/loop.h"
 #include "peers/process.h"
 #include "simulate/peers.h"
 #include "support/monotonic.h"
@@ -211,15 +210,15 @@ static void compare_under(unsigned busy_processes, size_t races, double iteratio
         for (size_t who = 0; who < CHOOSERS; who++, next += 2 * races)
             scores[ratio][who] = (score){.ms = next, .calls = next + races};
 
-    running_load load;
-    require(load_start(&mix, LEASE_NS, &load));
+    load_start(&mix, LEASE_NS);
+    interruption_deliver();
     for (size_t round = 0; round < races; round++) {
         for (size_t ratio = 0; ratio < RATIOS; ratio++) {
-            require(load_renew(&load, LEASE_NS));
+            require_that(!load_renew(LEASE_NS), "the load", "has ended");
             run_round(scores[ratio], round, ratios[ratio], iteration_ns);
         }
     }
-    load_stop(&load);
+    load_stop();
 
     printf("\n%-25s %-15s %6s %8s %14s %13s\n", name, "wrong picks", "calls", "ms", "quartiles",
            "under Triton");

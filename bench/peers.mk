@@ -49,5 +49,4 @@ $(BUILD)/bench/dispatch $(BUILD)/bench/decisions: $(call objects,bench/peers/pro
 $(BUILD)/bench/dispatch: $(call objects,bench/locked_in/subjects.c bench/peers/locked_table.c) \
 	$(PEERS)/libifunc.so
 $(BUILD)/bench/dispatch: BENCH_LIBS += -L$(PEERS) -Wl,-rpath,'$$ORIGIN/peers' -lifunc
-$(BUILD)/bench/decisions: $(PEER_WORK) \
-	$(call objects,$(addprefix src/cli/,load/load.c base/children.c base/values.c))
+$(BUILD)/bench/decisions: $(LOAD_OBJECTS)

@@ -4,9 +4,7 @@
  * least of its even runs, so that no split is judged on the times that made it. */
 #include <math.h>
 
-#include "cli/check_log/estimate.h"
-#include "cli/check_log/reader.h"
-#include "suite/shards.h"
+#include "cli/check_log/log.h"
 #include "support/error.h"
 #include "support/programs.h"
 #include "support/targets.h"
@@ -19,8 +17,7 @@ static uint32_t owners[LOG_MAX_CASES], runs[LOG_MAX_CASES];
 
 static void read_times(const char *path)
 {
-    log_reader log;
-    require(log_open(&log, path, NULL));
+    log_reader log = log_open(path, NULL);
     if (count && count != json_array_size(log.cases))
         require(error_set(KPICK_ERROR_INVALID, "%.900s has another inventory", path));
     count = json_array_size(log.cases);
@@ -33,10 +30,8 @@ static void read_times(const char *path)
             times[index] = time;
         if (run == 1 || (run % 2 == 1 && time < earlier_times[index]))
             earlier_times[index] = time;
-        estimates[index] = (double)estimate_check_ns(
-            text_in(listed, "op"), integer_in(listed, "flops"), integer_in(listed, "bytes"));
+        estimates[index] = (double)estimate_check_ns(listed);
     }
-    require(log.status);
     log_close(&log);
 }
 
@@ -44,17 +39,17 @@ static void measure_times(void)
 {
     path_string kpick = beside_this_program("../bin/kpick"),
                 log = beside_this_program("shards.jsonl");
-    char *command[] = {kpick.text,        (char[]){"check"}, (char[]){"--arch=cpu"},
-                       (char[]){"--log"}, log.text,          NULL};
-    program_finish(program_start(command, -1, -1), "kpick check");
+    char *words[] = {kpick.text,        (char[]){"check"}, (char[]){"--arch=cpu"},
+                     (char[]){"--log"}, log.text,          NULL};
+    program_finish(program_start(words, -1, -1), "kpick check");
     read_times(log.text);
 }
 
 /* With NULL for `costs`, by index modulo. */
 static double slowest_shard(const double *costs, uint32_t shards)
 {
-    if (costs && !shards_assign(costs, count, shards, owners))
-        require(error_no_memory("splitting the cases"));
+    if (costs)
+        require(kpick_assign_shards(costs, count, shards, owners));
     double loads[MANY_SHARDS] = {0}, slowest = 0;
     for (size_t i = 0; i < count; i++) {
         double *load = &loads[costs ? owners[i] : i % shards];

@@ -16,8 +16,8 @@ $(PYTHON_PACKAGE)/_core.abi3.so: $(call objects,$(wildcard python/core/*.c)) $(C
 	rm -f $(@D)/libjansson.so* && \
 	ldd $@ | sed -n 's/.*libjansson.* => \(.*\) (0x.*/\1/p' | xargs -r -I{} cp -L {} $(@D)
 
-TOOL_FOLDERS := base crossovers evidence explain report
-$(BUILD)/obj/python/commands.a: $(REPORT_TEMPLATE).o $(CORE_OBJECTS) \
+TOOL_FOLDERS := base explain report
+$(BUILD)/obj/python/commands.a: $(REPORT_TEMPLATE).o $(CORE_OBJECTS) $(READER_OBJECTS) \
 		$(call objects,$(wildcard $(TOOL_FOLDERS:%=src/cli/%/*.c)))
 	$(call say,AR) rm -f $@ && $(AR) qcs $@ $^
 $(PYTHON_PACKAGE)/_tool: $(BUILD)/obj/python/tool.o $(BUILD)/obj/python/commands.a

@@ -1,15 +1,14 @@
 /* The two commands that the package runs on its evidence: report and explain. */
-#include <string.h>
+#include "cli/base/base.h"
 
-#include "cli/base/output.h"
-#include "cli/commands.h"
+extern const command report_command, explain_command;
 
 int main(int argc, char **argv)
 {
     if (argc < 2)
         return EXIT_USAGE;
-    const command *chosen = strcmp(argv[1], "report") == 0 ? &report_command : &explain_command;
-    output_name_command(chosen->name);
-    exit_status status = chosen->run(argv + 2);
+    const command *chosen = same(argv[1], "report") ? &report_command : &explain_command;
+    command_name = chosen->name;
+    exit_status status = chosen->run(read_options(chosen, argv + 2));
     return (int)(output_finish() ? status : EXIT_USAGE);
 }

@@ -1,6 +1,7 @@
 CORE_OBJECTS := $(call objects,$(filter-out src/cli/% src/mpi/% src/simulate/%,$(wildcard src/*/*.c)))
 # For the kpick command, tests and benchmarks; no part of the library.
 SIMULATE_OBJECTS := $(call objects,$(wildcard src/simulate/*.c))
+READER_OBJECTS := $(call objects,$(wildcard src/evidence/*/*.c))
 CORE_LIBS := $(JANSSON_LIBS) -lm -ldl
 
 $(BUILD)/obj/src/%: LOCAL_FLAGS += -Isrc $(STRICT_WARNINGS)

@@ -1,4 +1,4 @@
-#include "suite/matrix.h"
+#include <kpick/ops.h>
 
 #include "suite/listed_ops.h"
 
@@ -90,7 +90,7 @@ static kpick_status list_grids(kpick_suite *suite, listed_op which, const op_lis
     return status;
 }
 
-kpick_status ops_matrix(kpick_context *context, kpick_device *device, kpick_suite *suite)
+kpick_status kpick_ops_matrix(kpick_context *context, kpick_device *device, kpick_suite *suite)
 {
     return list_ops(context, device, suite, LISTED_OPS, list_grids);
 }

@@ -138,6 +138,39 @@ KPICK_API kpick_status kpick_cache_export(kpick_context *context, char **text, s
  * destroyed during either of these two. */
 KPICK_API kpick_status kpick_cache_import(kpick_context *context, const char *text, size_t size);
 
+/* You set struct_size, and kpick fills in what fits. Entries are decisions, models and searches. */
+typedef struct {
+    size_t struct_size;
+    uint64_t entries;
+    uint64_t newer;               /* of those, in a format that this version cannot read */
+    uint64_t superseded, damaged; /* lines of the file, which an edit drops */
+    uint64_t added, replaced, dropped;
+} kpick_cache_counts;
+
+/* Gives each entry of a cache file as a JSON object, in order of op and shape. `kind` is "entries",
+ * "models" or "searches". KPICK_ERROR_NOT_FOUND: there is no such file. counts may be NULL. */
+KPICK_API kpick_status kpick_cache_list(const char *path,
+                                        void (*visit)(const char *kind, const char *json,
+                                                      void *user),
+                                        void *user, kpick_cache_counts *counts);
+
+#define KPICK_CACHE_CLEAR 1U   /* drop every entry, even a newer kpick's */
+#define KPICK_CACHE_DRY_RUN 2U /* only count */
+
+typedef struct {
+    size_t struct_size;
+    const char *const *sources; /* files whose entries to add, later over earlier; ends with NULL */
+    bool (*drops)(const char *op, const char *device, void *user); /* may be asked twice */
+    void *user;
+    uint64_t flags; /* KPICK_CACHE_... */
+} kpick_cache_changes;
+
+/* Rewrites a cache file atomically, even while programs add to it. Only sources make one where
+ * there is none. changes and counts may be NULL. Both functions warn of unusable lines on standard
+ * error. */
+KPICK_API kpick_status kpick_cache_edit(const char *path, const kpick_cache_changes *changes,
+                                        kpick_cache_counts *counts);
+
 /* ---- Devices ------------------------------------------------------------------------------- */
 
 /* A device belongs to no context, and may serve many. No driver is loaded until one of these

@@ -4,7 +4,7 @@
 #ifndef KPICK_MEASURE_H
 #define KPICK_MEASURE_H
 
-#include <kpick/kpick.h>
+#include <kpick/evidence.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -73,6 +73,14 @@ typedef struct {
      * 8 in any case. A clear answer comes sooner. */
     uint64_t budget_ns;
     void *stream; /* of the op's device; NULL: its own */
+    void (*announce)(const char *impl,
+                     void *user); /* before each run, so that a crash can be blamed */
+    /* If set, the machine's conditions are watched, and each warning comes here at the end. First
+     * calls are then those of the op's race, if it has had one. */
+    void (*warn)(const kpick_warning *warning, void *user);
+    void *user;
+    /* Of one run, for `warn`. A claim cannot hold at a speed that the device cannot reach. */
+    double flops, bytes;
 } kpick_claim;
 
 typedef enum {

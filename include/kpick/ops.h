@@ -163,6 +163,11 @@ KPICK_API kpick_status kpick_attention_op_on(kpick_context *context, kpick_devic
 KPICK_API kpick_status kpick_ops_suite(kpick_context *context, kpick_device *device,
                                        kpick_suite *suite);
 
+/* The same with the op "block" too, and with the cases that `kpick check` runs. Their order, costs
+ * and arguments are the same on every arch and machine. */
+KPICK_API kpick_status kpick_ops_matrix(kpick_context *context, kpick_device *device,
+                                        kpick_suite *suite);
+
 #ifdef __cplusplus
 }
 #endif

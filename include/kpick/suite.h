@@ -117,6 +117,42 @@ KPICK_API void kpick_suite_cancel(kpick_suite *suite);
 KPICK_API kpick_status kpick_plugin_init(kpick_context *context, kpick_device *device,
                                          kpick_suite *suite);
 
+#define KPICK_MAX_SHARDS 1048576U
+
+/* How shards are balanced: the costliest item goes to the lightest shard, and so on. Ties go to the
+ * earlier item and the lower shard, so every machine gives the same owners. */
+KPICK_API kpick_status kpick_assign_shards(const double *costs, size_t count, uint32_t shards,
+                                           uint32_t *owners);
+
+/* ---- Checking without racing --------------------------------------------------------------- */
+
+typedef enum {
+    KPICK_CHECK_STARTS = 0, /* the impl is about to run; with no impl, `text` names another step */
+    KPICK_CHECK_PASSED = 1,
+    KPICK_CHECK_FAILED = 2, /* `text` says how */
+    KPICK_CHECK_UNSUPPORTED = 3,
+    KPICK_CHECK_DECLINED = 4
+} kpick_check_news;
+
+typedef struct {
+    size_t struct_size;
+    void (*report)(kpick_check_news news, const char *impl, const char *text, void *user);
+    void *user;
+    const kpick_suite *suite; /* if set, its hooks make the arguments, and `args` is unused */
+    /* If set, its op of the same name gives the expected outputs, as the CPU's can for a GPU's.
+     * Then the op's own reference is checked too. */
+    const kpick_suite *references;
+} kpick_check_options;
+
+/* Runs the reference, and then each impl once and alone, on args, which are scratch. Of a space it
+ * runs one point. All run in this process. It neither reads nor changes the op's decisions. options
+ * may be NULL.
+ *
+ * KPICK_ERROR_IMPL_FAILED: one failed or did not match, and the rest still ran.
+ * KPICK_ERROR_UNSUPPORTED: nothing was compared. Any other failure ends the check at once. */
+KPICK_API kpick_status kpick_check_shape(kpick_op *op, const int64_t *shape, void *args,
+                                         const kpick_check_options *options);
+
 #ifdef __cplusplus
 }
 #endif

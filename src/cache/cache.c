@@ -11,6 +11,7 @@
 #include "cache/file.h"
 #include "cache/lookup.h"
 #include "cache/path.h"
+#include "cache/seal.h"
 #include "cache/shape_filter.h"
 #include "support/error.h"
 #include "support/json.h"
@@ -475,6 +476,7 @@ static void write_line(cache *store, const char *line)
 static void put(cache *store, const cache_decision *key, fingerprint print, char *line,
                 const char *what)
 {
+    line = seal_line(line, print);
     const char *fault = remember(store, print, line);
     if (fault)
         log_message(store->log, KPICK_LOG_WARNING, "%s%s%s: not cached: the %s %s", key->op,

@@ -97,7 +97,7 @@ static const char *parse_line(text_span line, json_t **entry)
     const char *close = memrchr(line.bytes, '}', line.length), *fault;
     *entry = NULL;
     if (!close || *line.bytes != '{' ||
-        parse_json_fields(line.bytes + 1, (size_t)(close - line.bytes) - 1, entry, &fault) ||
+        parse_json(line.bytes, (size_t)(close - line.bytes) + 1, entry, &fault) ||
         json_integer_value(json_object_get(*entry, "kpick_calibration")) != FORMAT)
         return NULL;
     return json_string_value(json_object_get(*entry, "device"));

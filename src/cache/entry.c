@@ -243,7 +243,7 @@ static entry_kind read_line(const char *line, size_t length, parsed_entry *entry
     if (line[length - 1] != '}')
         return damaged(entry, "is cut short");
 
-    kpick_status status = parse_json_fields(line + 1, length - 2, &entry->fields, &entry->fault);
+    kpick_status status = parse_json(line, length, &entry->fields, &entry->fault);
     if (status != KPICK_OK)
         return status == KPICK_ERROR_NO_MEMORY ? ENTRY_NO_MEMORY : ENTRY_DAMAGED;
     return read_fields(entry);

@@ -5,6 +5,9 @@
 
 #include "support/random.h"
 
+/* Raise it when a fingerprint or what counts as a sound line changes, so that old seals lapse. */
+enum { SEAL_VERSION = 1 };
+
 typedef struct {
     uint64_t shape; /* of the op and shape alone */
     uint64_t key;
@@ -39,28 +42,12 @@ static inline uint64_t hash_word(uint64_t hash, uint64_t word)
     return random_next(&state);
 }
 
-/* A text is hash_begin, hash_byte for each byte, and hash_end. */
-static inline uint64_t hash_begin(uint64_t hash)
-{
-    return hash_word(hash, 0);
-}
-
-static inline uint64_t hash_byte(uint64_t hash, char byte)
-{
-    return (hash ^ (unsigned char)byte) * 0x100000001B3U;
-}
-
-static inline uint64_t hash_end(uint64_t hash)
-{
-    return hash_word(hash, 0);
-}
-
 static inline uint64_t hash_bytes(uint64_t hash, const char *bytes, size_t length)
 {
-    hash = hash_begin(hash);
+    hash = hash_word(hash, 0);
     for (size_t i = 0; i < length; i++)
-        hash = hash_byte(hash, bytes[i]);
-    return hash_end(hash);
+        hash = (hash ^ (unsigned char)bytes[i]) * 0x100000001B3U;
+    return hash_word(hash, 0);
 }
 
 static inline fingerprint decision_print(key_hashes of)

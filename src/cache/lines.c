@@ -4,7 +4,7 @@
 
 #include "cache/entry.h"
 #include "cache/key.h"
-#include "cache/skim.h"
+#include "cache/seal.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
@@ -143,7 +143,7 @@ static entry_kind keep_newer(loader *load, text_span text)
 static entry_kind load_entry(loader *load, text_span text)
 {
     fingerprint print;
-    if (skim_entry(text, &print))
+    if (seal_holds(text, &print))
         return keep_sound(load, print, text);
 
     entry_kind kind = entry_parse(text.bytes, text.length, &load->entry);

@@ -64,7 +64,7 @@ entry_kind model_fields_read(const json_t *fields, parsed_entry *entry)
     return entry->fault ? ENTRY_DAMAGED : ENTRY_MODEL;
 }
 
-/* -1 for a negative number or NaN, which then fails to parse as sound. The cap can be skimmed. */
+/* -1 for a negative number or NaN, which then fails to parse as sound. */
 static json_t *scaled_json(double number, double scale, double least)
 {
     return json_integer(number >= 0 ? llround(fmin(fmax(number * scale, least), 9e17)) : -1);

@@ -13,6 +13,7 @@
 #include "cache/file.h"
 #include "cache/path.h"
 #include "support/error.h"
+#include "support/text.h"
 
 struct shape_log {
     const logger *log;
@@ -56,12 +57,6 @@ void shape_log_close(shape_log *shapes)
     free(shapes);
 }
 
-bool shape_log_escapes(const char *op)
-{
-    op += strspn(op, "'");
-    return *op && strchr("=+-@", *op);
-}
-
 static shape_line line_for(const char *op, const int64_t *shape, size_t rank, uint64_t calls)
 {
     shape_line line;
@@ -70,7 +65,7 @@ static shape_line line_for(const char *op, const int64_t *shape, size_t rank, ui
     bool quoted = strpbrk(op, "\",; \t#") || (*op >= '0' && *op <= '9');
     if (quoted)
         *end++ = '"';
-    if (shape_log_escapes(op))
+    if (text_is_formula(op))
         *end++ = '\'';
     for (size_t i = 0; i < KPICK_MAX_NAME && op[i]; i++) {
         if (op[i] == '"')

@@ -22,8 +22,4 @@ void shape_log_add(shape_log *shapes, const char *op, const int64_t *shape, size
 /* Accepts NULL. */
 void shape_log_close(shape_log *shapes);
 
-/* Whether the name is written after an apostrophe, since a spreadsheet would read a formula even
- * between quotes. So is one that a reader would take for such a name, once written. */
-bool shape_log_escapes(const char *op);
-
 #endif

@@ -21,7 +21,7 @@ $(REPORT_TEMPLATE).o: $(REPORT_TEMPLATE).c $(FLAGS_STAMP)
 	$(call say,CC) $(COMPILE) -c $< -o $@
 
 CLI_OBJECTS := $(call objects,$(CLI_SOURCES)) $(REPORT_TEMPLATE).o \
-	$(OPS_OBJECTS) $(CORE_OBJECTS) $(SIMULATE_OBJECTS)
+	$(OPS_OBJECTS) $(CORE_OBJECTS) $(SIMULATE_OBJECTS) $(READER_OBJECTS)
 CLI := $(BUILD)/bin/kpick
 
 # A plugin must use the command's copy of the library. With the library's soname, the command also

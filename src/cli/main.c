@@ -1,19 +1,19 @@
 /* The kpick command: finds the subcommand and runs it. */
 #include <signal.h>
-#include <stdio.h>
-#include <string.h>
+#include <sys/resource.h>
 
-#include "cli/base/children.h"
-#include "cli/base/output.h"
-#include "cli/base/values.h"
-#include "cli/commands.h"
+#include "cli/base/worker.h"
 #include "cli/help/help.h"
+
+extern const command devices_command, stress_command, record_command, tune_command, explain_command,
+    replay_command, calibrate_command, compare_command, check_command, verify_command,
+    cache_command, gpu_check_command, report_command;
 
 static const command *const commands[] = {
     &devices_command, &stress_command,    &record_command,  &tune_command,  &explain_command,
     &replay_command,  &calibrate_command, &compare_command, &check_command, &verify_command,
     &cache_command,   &gpu_check_command, &report_command};
-enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
+enum { COMMAND_COUNT = LENGTH_OF(commands) };
 
 static void print_overview(FILE *stream)
 {
@@ -40,48 +40,48 @@ static const command *find_command(const char *name)
         word_list_add(&known, commands[i]->name);
     }
     if (name[0] == '-')
-        complain("unknown option \"%s\"; choose --help, --version or a command: %s", name,
-                 known.text);
-    else
-        complain("unknown command \"%s\"; choose from %s", name, known.text);
-    return NULL;
+        refuse("unknown option \"%s\"; choose --help, --version or a command: %s", name,
+               known.text);
+    refuse("unknown command \"%s\"; choose from %s", name, known.text);
 }
 
 static exit_status show_help(const char *topic)
 {
-    if (!topic) {
+    if (!topic)
         print_overview(stdout);
-        return EXIT_HOLDS;
-    }
-    if (strcmp(topic, "--man") == 0) {
+    else if (same(topic, "--man"))
         print_man_page(commands, COMMAND_COUNT);
-        return EXIT_HOLDS;
-    }
-    if (strcmp(topic, "--bash-completion") == 0) {
+    else if (same(topic, "--bash-completion"))
         print_bash_completion(commands, COMMAND_COUNT);
-        return EXIT_HOLDS;
-    }
-    const command *found = find_command(topic);
-    if (found)
-        command_print_help(found);
-    return found ? EXIT_HOLDS : EXIT_USAGE;
+    else
+        print_help(find_command(topic));
+    return EXIT_HOLDS;
 }
 
-static exit_status dispatch(char **arguments)
+static bool asks_for_help(const char *argument)
 {
-    const char *first = arguments[0];
-    if (strcmp(first, "--version") == 0) {
-        printf("kpick %s\n", kpick_version());
+    return same(argument, "--help") || same(argument, "-h");
+}
+
+static exit_status dispatch(const char *first, char **rest)
+{
+    if (same(first, "--version")) {
+        say("kpick %s", kpick_version());
         return EXIT_HOLDS;
     }
-    if (asks_for_help(first) || strcmp(first, "help") == 0)
-        return show_help(arguments[1]);
-
+    if (asks_for_help(first) || same(first, "help"))
+        return show_help(*rest);
     const command *found = find_command(first);
-    if (!found)
-        return EXIT_USAGE;
-    output_name_command(found->name);
-    return any_asks_for_help(arguments + 1) ? show_help(found->name) : found->run(arguments + 1);
+    command_name = found->name;
+    for (char **each = rest; *each && !same(*each, "--"); each++)
+        if (asks_for_help(*each))
+            return show_help(found->name);
+    return found->run(read_options(found, rest));
+}
+
+static void *allocate_for_jansson(size_t size)
+{
+    return allocate(1, size);
 }
 
 int main(int argc, char **argv)
@@ -94,7 +94,16 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     /* So is one past `ulimit -f`, here and in workers, where dying would blame an impl. */
     signal(SIGXFSZ, SIG_IGN);
-    exit_status status = dispatch(argv + 1);
+    /* An ignored SIGCHLD is inherited, and would throw exit statuses away. */
+    signal(SIGCHLD, SIG_DFL);
+    /* Each worker takes a socket. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < 4096)
+        setrlimit(RLIMIT_NOFILE,
+                  &(struct rlimit){files.rlim_max < 4096 ? files.rlim_max : 4096, files.rlim_max});
+    json_set_alloc_funcs(allocate_for_jansson, free);
+    command_line = argv;
+    exit_status status = dispatch(argv[1], argv + 2);
     if (!output_finish() && status == EXIT_HOLDS)
         status = EXIT_USAGE;
     interruption_deliver();

@@ -5,12 +5,9 @@
 #include <sys/types.h>
 
 #include "dispatch/workbench.h"
+#include "support/child.h"
 
-/* Starts zeroed. */
-typedef struct {
-    pid_t child; /* 0: none is running */
-    int socket;
-} isolation;
+typedef child isolation;
 
 /* As workbench_run, on a copy of the bench and of all memory. It starts a child if there is none. A
  * child that dies, or passes the request's timeout, is the impl's failure. */

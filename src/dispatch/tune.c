@@ -53,7 +53,7 @@ static kpick_status check_and_race(tuning *job)
         if (status != KPICK_OK)
             break;
         uint32_t impls_seen = record->impls_seen;
-        bool child_is_behind = job->apart.child && impls_in_child != impls_seen;
+        bool child_is_behind = job->apart.pid && impls_in_child != impls_seen;
         if (has_unraced(record))
             shape_apply(record, (shape_event){.kind = EVENT_FORGOTTEN});
         if (needs_race(record))

@@ -71,7 +71,7 @@ static kpick_status check_one(tuning *job, checking *state, candidate *who)
         return KPICK_OK;
     bool is_first = !state->others_have_run;
     state->others_have_run = true;
-    state->has_expected = !job->isolates || job->apart.child;
+    state->has_expected = !job->isolates || job->apart.pid;
     if (status != KPICK_OK || reply.outcome.result.code != 0)
         return status == KPICK_ERROR_IMPL_FAILED ? KPICK_OK : status;
 

@@ -22,7 +22,7 @@ bool tuning_run(tuning *job, bench_request request, bench_reply *reply, kpick_st
     run_result *result = &reply->outcome.result;
     bool failed = result->status != KPICK_OK || result->in_prepare ||
                   (result->code != 0 && result->code != KPICK_DECLINE);
-    if (failed && job->isolates && !job->apart.child) {
+    if (failed && job->isolates && !job->apart.pid) {
         pthread_mutex_lock(job->work.op->lock);
         runner->is_out_for_good = error_peek_fault(result->code) == KPICK_FAULT_IMPL;
         pthread_mutex_unlock(job->work.op->lock);

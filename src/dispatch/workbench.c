@@ -144,15 +144,28 @@ static kpick_status wait_for_device(const workbench *bench)
                   : KPICK_OK;
 }
 
+static kpick_status find_outputs(workbench *bench)
+{
+    const call *work = bench->work;
+    reset(bench);
+    kpick_status status = wait_for_device(bench);
+    return status || bench->checks
+               ? status
+               : verifier_create(&work->op->check->rules, work->args, work->shape, &bench->checks);
+}
+
+kpick_status workbench_expect(workbench *bench, const workbench *trusted)
+{
+    kpick_status status = find_outputs(bench);
+    return status ? status : verifier_take_expected(bench->checks, trusted->checks);
+}
+
 static run_result check(workbench *bench, const bench_request *request, const kpick_target *target,
                         char *mismatch)
 {
     const call *work = bench->work;
     const kpick_op *op = work->op;
-    reset(bench);
-    run_result result = {.status = wait_for_device(bench)};
-    if (result.status == KPICK_OK && !bench->checks)
-        result.status = verifier_create(&op->check->rules, work->args, work->shape, &bench->checks);
+    run_result result = {.status = find_outputs(bench)};
     if (result.status == KPICK_OK)
         result.status = verifier_restore(bench->checks, CONTENTS_POISON);
     if (result.status != KPICK_OK)

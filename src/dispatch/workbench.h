@@ -41,6 +41,9 @@ workbench workbench_start(call *work);
 
 bench_reply workbench_run(workbench *bench, const bench_request *request);
 
+/* In place of BENCH_RUN_REFERENCE, where that ran on another bench. */
+kpick_status workbench_expect(workbench *bench, const workbench *trusted);
+
 /* Resets the arguments, unless `status`, which is how the runs ended, forbids that. */
 void workbench_end(workbench *bench, kpick_status status);
 

@@ -29,7 +29,7 @@ typedef struct {
     pair_bench bench;
     pair_run run;
     clock_limits limits;
-    comparison_monitor *monitoring;
+    monitor conditions; /* if the claim wants warnings */
     kpick_comparison result;
 } comparison;
 
@@ -135,8 +135,8 @@ static kpick_status take_pairs(comparison *self)
             if (look(self, EARLY_LOOK_Z))
                 return KPICK_OK;
         }
-        if (self->monitoring)
-            monitor_between_rounds(&self->monitoring->conditions);
+        if (self->claim.warn)
+            monitor_between_rounds(&self->conditions);
         status = pairs_take(run);
     }
     if (status == KPICK_OK && run->count >= LEAST_PAIRS && run->lost <= run->count)
@@ -175,7 +175,10 @@ static kpick_status run_comparison(comparison *self)
     pair_run *run = &self->run;
     kpick_comparison *result = &self->result;
     run->bench = bench;
-    bench->announce = self->monitoring ? self->monitoring->announce : NULL;
+    bench->announce = self->claim.announce;
+    bench->user = self->claim.user;
+    if (self->claim.warn)
+        monitor_start(&self->conditions, bench->work.op->device);
     double launch_ns = 0;
     kpick_status status = bench->reference ? pair_bench_check(bench) : KPICK_OK;
     status = status ? status : pair_bench_launch_ns(bench, &launch_ns);
@@ -217,7 +220,7 @@ static kpick_status read_claim(const kpick_claim *given, kpick_claim *claim)
 }
 
 static kpick_status compare(call work, const char *const names[2], const kpick_claim *claim,
-                            comparison_monitor *monitoring, kpick_comparison *result)
+                            kpick_comparison *result)
 {
     if (!names[0] || !names[1])
         return error_null("kpick_compare", names[0] ? "b" : "a");
@@ -229,7 +232,6 @@ static kpick_status compare(call work, const char *const names[2], const kpick_c
     comparison *self = calloc(1, sizeof *self);
     if (!self)
         return error_no_memory("comparing");
-    self->monitoring = monitoring;
     kpick_status status = read_claim(claim, &self->claim);
     work.stream = self->claim.stream;
     status = status ? status : pair_bench_open(&self->bench, work, names);
@@ -237,6 +239,8 @@ static kpick_status compare(call work, const char *const names[2], const kpick_c
         status = run_comparison(self);
         if (status == KPICK_OK) {
             summarise(self, names);
+            if (self->claim.warn)
+                comparison_warn(&work, names, &self->claim, &self->conditions, &self->result);
             *result = self->result;
         }
         result->clock = timing_clock_name(self->bench.method);
@@ -267,9 +271,8 @@ kpick_status comparison_refuse(kpick_status status, kpick_comparison *out)
     return deliver(status, &result, out);
 }
 
-kpick_status compare_monitored(kpick_op *op, const int64_t *shape, void *args,
-                               const char *const names[2], const kpick_claim *claim,
-                               comparison_monitor *monitoring, kpick_comparison *out)
+kpick_status kpick_compare(kpick_op *op, const int64_t *shape, void *args, const char *a,
+                           const char *b, const kpick_claim *claim, kpick_comparison *out)
 {
     if (!out)
         return error_null("kpick_compare", "out");
@@ -280,13 +283,7 @@ kpick_status compare_monitored(kpick_op *op, const int64_t *shape, void *args,
     status = op_check_shape("kpick_compare", op, shape);
     if (status == KPICK_OK) {
         call work = {.op = op, .shape = op->rank ? shape : NULL, .args = args, .may_block = true};
-        status = compare(work, names, claim, monitoring, &result);
+        status = compare(work, (const char *const[]){a, b}, claim, &result);
     }
     return deliver(status, &result, out);
-}
-
-kpick_status kpick_compare(kpick_op *op, const int64_t *shape, void *args, const char *a,
-                           const char *b, const kpick_claim *claim, kpick_comparison *out)
-{
-    return compare_monitored(op, shape, args, (const char *const[]){a, b}, claim, NULL, out);
 }

@@ -1,20 +1,15 @@
-/* What kpick_compare shares with its easy form, and with the kpick command. */
+/* What the parts of kpick_compare share. */
 #ifndef KPICK_EVIDENCE_COMPARISON_H
 #define KPICK_EVIDENCE_COMPARISON_H
 
 #include <kpick/measure.h>
 
+#include "dispatch/trial.h"
 #include "measure/monitor.h"
 
-typedef struct {
-    monitor conditions;                 /* has a turn between pairs */
-    void (*announce)(const char *impl); /* before each trial, so that a crash can be blamed */
-} comparison_monitor;
-
-/* kpick_compare, monitored. `monitoring` may be NULL. */
-kpick_status compare_monitored(kpick_op *op, const int64_t *shape, void *args,
-                               const char *const names[2], const kpick_claim *claim,
-                               comparison_monitor *monitoring, kpick_comparison *out);
+/* Gives the claim its warnings, which may take away a pass. */
+void comparison_warn(const call *work, const char *const names[2], const kpick_claim *claim,
+                     monitor *conditions, kpick_comparison *result);
 
 /* Makes *out inconclusive, with the latest error as its summary, and gives the status. */
 kpick_status comparison_refuse(kpick_status status, kpick_comparison *out);

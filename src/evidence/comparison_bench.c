@@ -23,7 +23,7 @@ static kpick_status refuse_name(const kpick_op *op, const char *name)
                      op->name, name, known);
 }
 
-static kpick_status enter_impl(pair_bench *self, const char *name, candidate **out)
+kpick_status pair_bench_enter(pair_bench *self, const char *name, candidate **out)
 {
     kpick_op *op = self->work.op;
     pthread_mutex_lock(op->lock);
@@ -49,9 +49,9 @@ static kpick_status set_up(pair_bench *self, const char *const names[2])
 {
     kpick_op *op = self->work.op;
     kpick_status status = KPICK_OK;
-    bool has_host_impl = false;
-    for (size_t side = 0; side < 2; side++) {
-        status = enter_impl(self, names[side], &self->sides[side]);
+    bool has_host_impl = !names;
+    for (size_t side = 0; names && side < 2; side++) {
+        status = pair_bench_enter(self, names[side], &self->sides[side]);
         if (status != KPICK_OK)
             return status;
         has_host_impl |= self->sides[side]->impl->desc.arch == KPICK_ARCH_CPU;
@@ -61,8 +61,8 @@ static kpick_status set_up(pair_bench *self, const char *const names[2])
     self->isolates = op->policy.flags & KPICK_POLICY_ISOLATE;
     pthread_mutex_unlock(op->lock);
 
-    if (op->check)
-        status = enter_impl(self, op->check->reference->desc.name, &self->reference);
+    if (op->check && names)
+        status = pair_bench_enter(self, op->check->reference->desc.name, &self->reference);
     status = status ? status : call_enter(&self->work);
     if (status != KPICK_OK || call_stream_kind(&self->work) == STREAM_LIVE)
         return status;
@@ -96,10 +96,11 @@ void pair_bench_close(pair_bench *self, kpick_status status)
     record_let_go(self->record);
 }
 
-static kpick_status run(pair_bench *self, bench_task task, candidate *runner, bench_reply *reply)
+kpick_status pair_bench_run(pair_bench *self, bench_task task, candidate *runner,
+                            bench_reply *reply)
 {
     if (self->announce)
-        self->announce(runner->impl->desc.name);
+        self->announce(runner->impl->desc.name, self->user);
     pthread_mutex_lock(self->work.op->lock);
     bench_request request = {task, trial_assign(&self->work, runner)};
     pthread_mutex_unlock(self->work.op->lock);
@@ -134,16 +135,16 @@ kpick_status pair_bench_check(pair_bench *self)
     if (self->sides[0] == self->reference && self->sides[1] == self->reference)
         return KPICK_OK;
     bench_reply reply;
-    kpick_status status = run(self, BENCH_RUN_REFERENCE, self->reference, &reply);
+    kpick_status status = pair_bench_run(self, BENCH_RUN_REFERENCE, self->reference, &reply);
     for (size_t side = 0; side < 2 && status == KPICK_OK; side++)
         if (self->sides[side] != self->reference)
-            status = run(self, BENCH_CHECK, self->sides[side], &reply);
+            status = pair_bench_run(self, BENCH_CHECK, self->sides[side], &reply);
     return status;
 }
 
 kpick_status pair_bench_measure(pair_bench *self, size_t side, bench_reply *reply)
 {
-    return run(self, BENCH_MEASURE, self->sides[side], reply);
+    return pair_bench_run(self, BENCH_MEASURE, self->sides[side], reply);
 }
 
 kpick_status pair_bench_launch_ns(pair_bench *self, double *launch_ns)

@@ -14,15 +14,21 @@ typedef struct {
     workbench bench;
     bool isolates;
     isolation apart;
-    void (*announce)(const char *impl); /* before each trial; may be NULL */
-    bool is_at_fault;                   /* the failure was an impl's own, so that the claim fails */
+    void (*announce)(const char *impl, void *user); /* before each trial; may be NULL */
+    void *user;
+    bool is_at_fault; /* the failure was an impl's own, so that the claim fails */
 } pair_bench;
 
-/* Enters the op's device. Only KPICK_OK needs a pair_bench_close. */
+/* Enters the op's device. Only KPICK_OK needs a pair_bench_close. With NULL for `names` it has no
+ * sides, and you enter whichever impls you like. */
 kpick_status pair_bench_open(pair_bench *self, call work, const char *const names[2]);
 
 /* `status` is how the runs ended. */
 void pair_bench_close(pair_bench *self, kpick_status status);
+
+kpick_status pair_bench_enter(pair_bench *self, const char *name, candidate **out);
+kpick_status pair_bench_run(pair_bench *self, bench_task task, candidate *runner,
+                            bench_reply *reply);
 
 /* Holds both to the reference, which the op must have. */
 kpick_status pair_bench_check(pair_bench *self);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "cache/search_log.h"
 #include "device/cpu_identity.h"
 #include "evidence/format.h"
 #include "evidence/snapshot.h"
@@ -156,7 +157,21 @@ json_t *decision_json(const kpick_decision *decision)
     return object_with(object_with(subject, outcome), grounds);
 }
 
-const json_t *decision_searches(const kpick_decision *decision)
+json_t *search_totals_json(const kpick_decision *decision)
 {
-    return ((const snapshot *)decision)->searches;
+    const json_t *searches = ((const snapshot *)decision)->searches;
+    json_t *list = searches ? json_array() : NULL;
+    for (size_t i = 0; i < json_array_size(searches); i++) {
+        const json_t *each = json_array_get(searches, i);
+        search_log log = {0};
+        json_int_t ruled_out = 0;
+        search_log_read(each, &log, &(const char *){NULL});
+        for (size_t row = 0; row < log.count; row++)
+            ruled_out += log.results[row].outcome != POINT_TIMED;
+        list = list_with(list, json_pack("{sO sI sI sf}", "space", json_object_get(each, "space"),
+                                         "points", (json_int_t)log.count, "ruled_out", ruled_out,
+                                         "spent_ns", log.spent_ns));
+        search_log_clear(&log);
+    }
+    return list;
 }

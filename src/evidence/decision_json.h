@@ -14,7 +14,7 @@ json_t *warning_json(const kpick_warning *warning);
 json_t *warnings_json(const kpick_decision *decision);
 json_t *validity_json(const kpick_validity *validity);
 
-/* As its JSON lists them, for as long as it lives. NULL if its op has no spaces. */
-const json_t *decision_searches(const kpick_decision *decision);
+/* {space, points, ruled_out, spent_ns} for each; NULL too if its op has no spaces. */
+json_t *search_totals_json(const kpick_decision *decision);
 
 #endif

@@ -101,17 +101,6 @@ void assessment_add_work(assessment *out, double flops, double bytes, double tim
     found->most_bytes_per_s = ceiling.bytes_per_s;
 }
 
-rate_string rate_text(double per_second, const char *unit)
-{
-    static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
-    size_t step = 0;
-    for (; per_second >= 999.5 && step + 1 < sizeof prefixes / sizeof *prefixes; step++)
-        per_second /= 1000;
-    rate_string out;
-    snprintf(out.text, sizeof out.text, "%.3g %s%s/s", per_second, prefixes[step], unit);
-    return out;
-}
-
 __attribute__((format(printf, 3, 4))) static void warn(assessment *out, const char *kind,
                                                        const char *format, ...)
 {

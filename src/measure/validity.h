@@ -40,11 +40,4 @@ void assessment_warn_of_first_call(assessment *out, const char *whose, double fi
 /* Those about a winner. */
 void assessment_warn_of_decision(assessment *out, const kpick_decision *made);
 
-typedef struct {
-    char text[32];
-} rate_string;
-
-/* "12.5 GFLOP/s", given "FLOP". */
-rate_string rate_text(double per_second, const char *unit);
-
 #endif

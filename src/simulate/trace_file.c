@@ -187,7 +187,6 @@ static bool holds_data(const reader *in, const split_line *line)
 {
     size_t places[COLUMNS];
     const char *repeated = NULL;
-    /* A spreadsheet's #N/A is no comment. */
     if (line->count == 0 || strncmp(line->fields[0], "# ", 2) == 0)
         return false;
     return find_columns(line, places, &repeated) < COLUMNS ||

@@ -42,7 +42,7 @@ static void take_failure(probe *self)
             report_failure(job->work.op, job->work.shape, self->who->impl, result, &failure);
     self->may_pass = failure.fault == KPICK_FAULT_TRANSIENT && self->status == KPICK_OK;
     bool has_crashed = result.hung || result.status == KPICK_ERROR_DEVICE_LOST ||
-                       (job->isolates && !job->apart.child && failure.fault == KPICK_FAULT_IMPL);
+                       (job->isolates && !job->apart.pid && failure.fault == KPICK_FAULT_IMPL);
     self->result.outcome = has_crashed ? POINT_CRASHED : POINT_FAILED;
     if (result.code == KPICK_DECLINE)
         snprintf(self->all->fault, sizeof self->all->fault, "it declined");

@@ -1,6 +1,9 @@
-#include "suite/shards.h"
+/* Splits cases among workers by their cost. */
+#include <kpick/suite.h>
 
 #include <stdlib.h>
+
+#include "support/error.h"
 
 /* A case with its cost, or a shard with its load. */
 typedef struct {
@@ -35,11 +38,20 @@ static void sink_top(weighed *heap, size_t count)
     heap[at] = top;
 }
 
-bool shards_assign(const double *costs, size_t count, uint32_t shards, uint32_t *owners)
+kpick_status kpick_assign_shards(const double *costs, size_t count, uint32_t shards,
+                                 uint32_t *owners)
 {
+    if (shards == 0 || shards > KPICK_MAX_SHARDS || (count && (!costs || !owners)))
+        return error_set(KPICK_ERROR_INVALID,
+                         "kpick_assign_shards needs costs, owners, and 1 to %u shards",
+                         KPICK_MAX_SHARDS);
+    for (size_t i = 0; i < count; i++)
+        if (!(costs[i] >= 0))
+            return error_set(KPICK_ERROR_INVALID, "kpick_assign_shards: cost %zu is %g", i,
+                             costs[i]);
     weighed *cases = calloc(count + shards, sizeof *cases);
     if (!cases)
-        return false;
+        return error_no_memory("splitting the cases");
     weighed *loads = cases + count;
     for (size_t i = 0; i < count; i++)
         cases[i] = (weighed){costs[i], i};
@@ -53,5 +65,5 @@ bool shards_assign(const double *costs, size_t count, uint32_t shards, uint32_t 
         sink_top(loads, shards);
     }
     free(cases);
-    return true;
+    return KPICK_OK;
 }

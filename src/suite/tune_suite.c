@@ -6,10 +6,16 @@
 
 #include "dispatch/op.h"
 #include "dispatch/tune.h"
-#include "suite/shards.h"
 #include "suite/suite.h"
 #include "support/sized.h"
 #include "support/text.h"
+
+/* The time of one tuned call, roughly. Only the ratio of the two terms matters, and it is about the
+ * same on a CPU and a GPU. */
+static double work_guess_ns(double flops, double bytes)
+{
+    return flops / 100 + bytes / 10;
+}
 
 typedef enum {
     CASE_UNFINISHED,
@@ -59,7 +65,8 @@ static turn *order_turns(const kpick_suite *suite, const kpick_tune_options *opt
     for (size_t i = 0; has_memory && i < all; i++)
         costs_ns[i] =
             race_ns + work_guess_ns(suite->cases[i]->desc.flops, suite->cases[i]->desc.bytes);
-    has_memory = has_memory && shards_assign(costs_ns, all, options->shard_count, owners);
+    has_memory =
+        has_memory && kpick_assign_shards(costs_ns, all, options->shard_count, owners) == KPICK_OK;
 
     *count = 0;
     for (size_t i = 0; has_memory && i < all; i++) {
@@ -226,10 +233,10 @@ kpick_status kpick_suite_tune(kpick_suite *suite, const kpick_tune_options *opti
     if (status != KPICK_OK)
         return status;
     run.options.shard_count += run.options.shard_count == 0;
-    if (run.options.shard >= run.options.shard_count || run.options.shard_count > MAX_SHARDS)
+    if (run.options.shard >= run.options.shard_count || run.options.shard_count > KPICK_MAX_SHARDS)
         return error_set(KPICK_ERROR_INVALID,
                          "there is no shard %u of %u; shards count from 0, and the limit is %d",
-                         run.options.shard, run.options.shard_count, MAX_SHARDS);
+                         run.options.shard, run.options.shard_count, KPICK_MAX_SHARDS);
     run.context = suite->op_count ? suite->ops[0].op->context : NULL;
     run.start_ns = read_clock(&run);
     turn *turns = order_turns(suite, &run.options, &run.progress.case_count);

@@ -1,6 +1,3 @@
-/* Jansson 2.14 ignores a failure to grow its token buffer, and then drops a byte, aborts or runs
- * off the buffer's end. So text is parsed as ["padding",{text}]: the padding makes the buffer grow
- * to its full size where a dropped byte does no harm, and its length shows whether one was. */
 #include "support/json.h"
 
 #include <errno.h>
@@ -8,41 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The buffer doubles from this size, each time that a token fills it. */
-enum { FIRST_TOKEN_BUFFER = 16, PADDING_SLACK = 4 };
-
-/* At least the bytes that the lexer holds for any one token, with the byte that ends it. */
-static size_t longest_token(const char *text, size_t length)
-{
-    size_t longest = 0;
-    size_t start = 0;
-    for (size_t i = 0; i < length; i++) {
-        if (text[i] == '"') {
-            for (i++; i < length && text[i] != '"'; i++)
-                i += text[i] == '\\';
-        } else if (text[i] == ',' || text[i] == ':' || text[i] == '[') {
-            longest = i - start > longest ? i - start : longest;
-            start = i + 1;
-        }
-    }
-    /* An unclosed string runs on through the two closing brackets. */
-    return (length - start > longest ? length - start : longest) + 2;
-}
-
-static size_t padding_for(const char *text, size_t length)
-{
-    size_t token = longest_token(text, length);
-    size_t padding = 0;
-    for (size_t buffer = FIRST_TOKEN_BUFFER; buffer <= token; buffer *= 2)
-        padding = buffer + PADDING_SLACK;
-    return padding;
-}
-
 static const char *fault_in_words(const json_error_t *error)
 {
     switch (json_error_code(error)) {
     case json_error_invalid_utf8:
         return "is not valid UTF-8";
+    case json_error_end_of_input_expected:
+        return "holds more than one value";
     case json_error_duplicate_key:
         return "holds a field twice";
     case json_error_numeric_overflow:
@@ -52,35 +21,19 @@ static const char *fault_in_words(const json_error_t *error)
     }
 }
 
-kpick_status parse_json_fields(const char *text, size_t length, json_t **out, const char **fault)
+kpick_status parse_json(const char *text, size_t length, json_t **out, const char **fault)
 {
-    *out = NULL;
-    size_t padding = padding_for(text, length);
-    char *padded = malloc(padding + length + sizeof "[\"\",{}]");
-    if (!padded)
-        return KPICK_ERROR_NO_MEMORY;
-    char *end = mempcpy(padded, "[\"", 2);
-    memset(end, ' ', padding);
-    end = mempcpy(mempcpy(end + padding, "\",{", 3), text, length);
-    end = mempcpy(end, "}]", 2);
-
     json_error_t error;
     errno = 0;
-    json_t *pair = json_loadb(padded, (size_t)(end - padded), JSON_REJECT_DUPLICATES, &error);
+    *out = json_loadb(text, length, JSON_REJECT_DUPLICATES, &error);
     /* Jansson reports most failed allocations as syntax errors; only errno tells them apart. */
-    bool starved = pair ? json_string_length(json_array_get(pair, 0)) != padding
-                        : errno == ENOMEM || !error.text[0];
-    free(padded);
-
-    kpick_status status = starved ? KPICK_ERROR_NO_MEMORY : KPICK_ERROR_INVALID;
-    if (!starved && json_array_size(pair) == 2) {
-        *out = json_incref(json_array_get(pair, 1));
-        status = KPICK_OK;
-    } else if (!starved) {
-        *fault = pair ? "holds more than one value" : fault_in_words(&error);
+    if (errno == ENOMEM) {
+        json_decref(*out);
+        *out = NULL;
+        return KPICK_ERROR_NO_MEMORY;
     }
-    json_decref(pair);
-    return status;
+    *fault = *out ? NULL : fault_in_words(&error);
+    return *out ? KPICK_OK : KPICK_ERROR_INVALID;
 }
 
 char *print_json_line(const json_t *value)

@@ -1,4 +1,4 @@
-/* Lines of CSV text, however it was saved: UTF-8 or UTF-16, with LF, CRLF or CR. */
+/* Lines of CSV text in UTF-8, with LF, CRLF or CR. */
 #ifndef KPICK_SUPPORT_LINE_READER_H
 #define KPICK_SUPPORT_LINE_READER_H
 
@@ -8,17 +8,12 @@
 
 enum { MAX_LINE_BYTES = 4096 };
 
-typedef enum { TEXT_BYTES, TEXT_UTF16_LITTLE, TEXT_UTF16_BIG } text_encoding;
-
 /* Set the first three fields, and leave the rest zero. */
 typedef struct {
     const char *path;
     size_t max_lines;
     bool has_comments; /* no quote opens after a '#' */
     FILE *file;
-    text_encoding encoding;
-    char decoded[3]; /* the rest of a UTF-16 character, as UTF-8, last byte first */
-    size_t decoded_count;
     bool after_return;
     bool at_end;
     size_t lines_ended;

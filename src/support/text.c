@@ -111,3 +111,20 @@ duration_string duration_text(double nanoseconds)
     snprintf(out.text, sizeof out.text, "%.*f %s", decimals, value, units[unit]);
     return out;
 }
+
+duration_string rate_text(double per_second, const char *unit)
+{
+    static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
+    size_t step = 0;
+    for (; per_second >= 999.5 && step + 1 < sizeof prefixes / sizeof *prefixes; step++)
+        per_second /= 1000;
+    duration_string out;
+    snprintf(out.text, sizeof out.text, "%.3g %s%s/s", per_second, prefixes[step], unit);
+    return out;
+}
+
+bool text_is_formula(const char *name)
+{
+    name += strspn(name, "'");
+    return *name && strchr("=+-@", *name);
+}

@@ -14,6 +14,10 @@ const char *text_name_fault(const char *name);
  * that a message is one harmless line. */
 void text_make_printable(char *text);
 
+/* Whether a name needs an apostrophe before it in CSV, since a spreadsheet would read a formula
+ * even between quotes. So does one that a reader would take for such a name, once written. */
+bool text_is_formula(const char *name);
+
 /* These return their text by value, for use as `shape_text(shape, rank).text` in a message. */
 
 typedef struct {
@@ -26,6 +30,9 @@ shape_string shape_text(const int64_t *shape, size_t rank);
 typedef struct {
     char text[32];
 } duration_string;
+
+/* "12.5 GFLOP/s", given "FLOP". */
+duration_string rate_text(double per_second, const char *unit);
 
 /* Three digits and a unit: "12.5 us". */
 duration_string duration_text(double nanoseconds);

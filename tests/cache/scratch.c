@@ -138,6 +138,14 @@ void write_text(const char *path, const char *text)
     write_bytes(path, text, strlen(text));
 }
 
+char *without_seals(char *text)
+{
+    const size_t length = strlen(",\"seal\":\"\"") + 64;
+    for (char *at = text; (at = strstr(at, ",\"seal\":\"")) && strnlen(at, length) == length;)
+        memmove(at, at + length, strlen(at + length) + 1);
+    return text;
+}
+
 const char *read_text(const char *path)
 {
     static char text[1 << 20];
@@ -147,7 +155,7 @@ const char *read_text(const char *path)
     assert_true(feof(file));
     fclose(file);
     text[length] = '\0';
-    return text;
+    return without_seals(text);
 }
 
 int count_lines(const char *path)

@@ -64,7 +64,8 @@ int count_found(const char *path, int count);
 
 void write_bytes(const char *path, const char *bytes, size_t length);
 void write_text(const char *path, const char *text);
-/* Valid until the next call. */
+char *without_seals(char *text);
+/* Without its seals. Valid until the next call. */
 const char *read_text(const char *path);
 int count_lines(const char *path);
 

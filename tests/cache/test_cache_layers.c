@@ -14,8 +14,8 @@ static void assert_exports(cache *store, const char *expected)
     char *text;
     size_t size;
     assert_ok(cache_export(store, &text, &size));
-    assert_string_equal(text, expected);
-    assert_int_equal(size, strlen(expected));
+    assert_int_equal(size, strlen(text));
+    assert_string_equal(without_seals(text), expected);
     free(text);
 }
 

@@ -2,8 +2,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "cache/key.h"
 #include "cache/lines.h"
 #include "cache/scratch.h"
+#include "cache/seal.h"
 #include "support/allocations.h"
 
 #define NEWER "{\"op\":\"op\",\"kpick_cache\":2}\n"
@@ -204,12 +206,18 @@ TEST(an_import_adds_every_entry_or_none)
 TEST(a_load_of_100000_entries_takes_two_allocations_for_each)
 {
     enum { ENTRIES = 100000 };
-    static const char line[] = LINE(X);
-    const char *gap = strchr(line, 'X');
     FILE *file = fopen(CACHE, "w");
     assert_non_null(file);
-    for (int number = 0; number < ENTRIES; number++)
-        fprintf(file, "%.*s%d%s\n", (int)(gap - line), line, number, gap + 1);
+    static const char line[] = LINE(X);
+    const char *gap = strchr(line, 'X');
+    for (int number = 0; number < ENTRIES; number++) {
+        example space;
+        char *text = NULL;
+        assert_true(asprintf(&text, "%.*s%d%s\n", (int)(gap - line), line, number, gap + 1) > 0);
+        text = seal_line(text, key_fingerprint(make_example(&space, number, NULL)));
+        fputs(text, file);
+        free(text);
+    }
     assert_int_equal(fclose(file), 0);
     allocations_fail_at(-1, false);
     cache *store = open_cache(CACHE);

@@ -3,7 +3,7 @@ CLI_TESTS := $(BUILD)/tests/cli
 $(filter $(CLI_TESTS)/%,$(TEST_PROGRAMS)): $(call objects,tests/cli/launch.c) | $(CLI)
 $(CLI_TESTS)/test_cli_confidence: $(call objects,src/cli/stress_test/confidence.c)
 
-$(BUILD)/obj/tests/cli/simulated_gpu.%: LOCAL_FLAGS += -Iimpls
+$(BUILD)/obj/tests/cli/%: LOCAL_FLAGS += -Iimpls
 $(CLI_TESTS)/kpick-simulated: $(CLI_OBJECTS) $(call objects,tests/cli/simulated_gpu.c)
 	$(call say,LINK) $(LINK) -Wl,--wrap=kpick_device_function $^ $(CORE_LIBS) -o $@
 

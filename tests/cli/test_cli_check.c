@@ -87,8 +87,9 @@ TEST(a_bundled_op_passes)
 TEST(each_fault_costs_one_case_and_is_named)
 {
     static const char *const faults[][3] = {
-        {"impl:wrong", "fail", "impl \"faulty\": output 0, row 0, column 0 is 3, not 2"},
-        {"impl:fail", "fail", "impl \"faulty\": it failed with code 5"},
+        {"impl:wrong", "fail",
+         "impl \"faulty\" is rejected: output 0, row 0, column 0 is 3, not 2"},
+        {"impl:fail", "fail", "impl \"faulty\" failed with code 5"},
         {"impl:crash", "crash", "impl \"faulty\": the worker was killed by signal 11"},
         {"impl:exit", "crash", "impl \"faulty\": the worker exited with status 0"},
         {"reference:fail", "fail", "impl \"reference\""},
@@ -246,7 +247,7 @@ TEST(bad_requests_are_refused_with_the_cause)
         {"--arch gpu", "vulkan"},
         {"--serial gpu", "choose from cpu"},
         {"--exclude cpu:fill", "reason is required"},
-        {"--exclude cpu:fill:x=why", "expected a shape"},
+        {"--exclude cpu:fill:x=why", "expected integers"},
         {"--log missing/log", "No such file"},
         {"--plugin missing.so", "cannot load"},
         {CHECKED " --arch cpu --op other", "choose from fill"},

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "cli/stress_test/confidence.h"
+#include "cli/stress_test/stress.h"
 #include "support/testing.h"
 
 static void assert_bound(uint64_t events, uint64_t tries, double expected, double tolerance)

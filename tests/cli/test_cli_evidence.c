@@ -44,9 +44,10 @@ TEST(the_first_format_opens_and_is_explained)
 TEST(a_choice_that_is_not_in_the_file_lists_those_that_are)
 {
     assert_int_equal(run_kpick("explain " FIXTURE " --op sgemm"), 2);
-    assert_contains(complained, "--op \"sgemm\" is not in the file; choose from scale\n");
+    assert_contains(complained, "--op \"sgemm\": no decision has it; choose from scale\n");
     assert_int_equal(run_kpick("explain " FIXTURE " --shape 3"), 2);
-    assert_contains(complained, "--shape {3} is not in the file; choose from {64, 8}, {4096, 8}\n");
+    assert_contains(complained,
+                    "--shape \"{3}\": no decision has it; choose from {64, 8}, {4096, 8}\n");
     assert_int_equal(run_kpick("explain"), 2);
     assert_contains(complained, "name an evidence file");
     assert_int_equal(run_kpick("replay a b"), 2);

@@ -1,7 +1,6 @@
 /* Where the cases of a range go, on scripted costs. */
 #include "cli/launch.h"
-#include "cli/tune/outcome.h"
-#include "cli/tune/ranges.h"
+#include "cli/tune/tune.h"
 
 typedef double cost_of(int impl, int64_t size);
 
@@ -9,7 +8,7 @@ static void decide(json_t *entry, cost_of *cost)
 {
     static const char *const names[] = {"a", "b", "c"};
     int64_t shape[KPICK_MAX_RANK];
-    shape_of(entry, shape);
+    shape_in(entry, "shape", shape);
     json_t *costs = json_object();
     int best = 0;
     for (int i = 0; i < 3; i++) {

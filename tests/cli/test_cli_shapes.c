@@ -50,20 +50,16 @@ TEST(every_spelling_reads_the_same)
     assert_string_equal(printed, EXPECTED);
 }
 
-TEST(utf16_keeps_an_ops_name)
+TEST(a_name_may_be_quoted_and_utf16_is_named)
 {
-    static const uint_least16_t text[] = u"\uFEFF\"a \"\"b\"\"; #\u00E9\u754C\U0001F600\"\t7\r\n";
+    static const char text[] = "\uFEFF\"a \"\"b\"\"; #\u00E9\u754C\U0001F600\"\t7\r\n";
     link_plugin();
-    for (size_t big = 0; big < 2; big++) {
-        char bytes[2 * COUNT_OF(text)];
-        for (size_t i = 0; i < COUNT_OF(text); i++) {
-            bytes[2 * i + big] = (char)(text[i] & 0xFF);
-            bytes[2 * i + !big] = (char)(text[i] >> 8);
-        }
-        write_file("in.csv", bytes, sizeof bytes - 2);
-        assert_int_equal(run_kpick(LIST " --plugin odd.so"), 0);
-        assert_contains(printed, ODD_NAME "  {7}");
-    }
+    write_file("in.csv", text, strlen(text));
+    assert_int_equal(run_kpick(LIST " --plugin odd.so"), 0);
+    assert_contains(printed, ODD_NAME "  {7}");
+    write_file("in.csv", (const char *)u"\uFEFF8,8\r\n", 12);
+    assert_int_equal(run_kpick(LIST), 2);
+    assert_contains(complained, "in.csv:1: a zero byte, as in UTF-16");
 }
 
 TEST(a_shape_log_reads_back)
@@ -156,7 +152,7 @@ TEST(what_could_be_misread_is_refused_by_line)
         {"0,1,2\n64,8,8\n", "in.csv:1: this may be a header"},
         {"0,sgemm,1,2,3\n", "in.csv:1: \"sgemm\" is no integer"},
         {"m,k,n\n4,5,6\n", "in.csv:2: columns are read by position"},
-        {"8,8\n#N/A,8\n", "in.csv:2: there is no op \"#N/A\""},
+        {"8,8\n8,#N/A\n", "in.csv:2: \"#N/A\" is no integer"},
         {"8,8\nten,ten\n", "in.csv:2: \"ten\" is no integer"},
         {"\033[2J,8\n", "in.csv:1: there is no op \"?[2J\"; choose from sgemm"},
         {"\"sgemm,1\n", "in.csv:1: a quote is never closed"},
@@ -196,7 +192,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cli_test(every_spelling_reads_the_same),
-        cli_test(utf16_keeps_an_ops_name),
+        cli_test(a_name_may_be_quoted_and_utf16_is_named),
         cli_test(a_shape_log_reads_back),
         cli_test(counts_of_calls_add_up),
         cli_test(a_range_starts_as_its_corners),

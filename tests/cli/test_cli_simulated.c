@@ -160,7 +160,8 @@ TEST(two_streams_the_flush_and_a_space_are_checked)
         assert_passes("space", ARCHS[i], 1);
     }
     assert_int_equal(run_with_fault("broken capture", "gpu-check --only streams", "hip"), 1);
-    assert_finding(finding_of("hip", "streams", "cut short"), "failed", "the capture gave 901");
+    assert_finding(finding_of("hip", "streams", "cut short"), "failed",
+                   "hipStreamEndCapture gave 901");
     assert_int_equal(run_with_fault("hidden cache", "gpu-check --only flush", "hip"), 1);
     assert_finding(finding_of("hip", "flush", "saxpy of 16 MiB"), "failed", "after a flush");
     assert_int_equal(run_with_fault("short kernels inverted", "gpu-check --only space", "cuda"), 1);

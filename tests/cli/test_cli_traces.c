@@ -46,7 +46,7 @@ TEST(files_from_windows_and_spreadsheets_read_the_same)
         assert_reads_as_plain(files[i], strlen(files[i]));
 }
 
-TEST(utf16_reads_in_either_byte_order)
+TEST(utf16_is_named_in_either_byte_order)
 {
     for (size_t low = 0; low < 2; low++) {
         char wide[2 * sizeof PLAIN] = {0};
@@ -54,7 +54,10 @@ TEST(utf16_reads_in_either_byte_order)
         wide[1 - low] = '\xFE';
         for (size_t i = 0; i < strlen(PLAIN); i++)
             wide[2 + 2 * i + low] = PLAIN[i];
-        assert_reads_as_plain(wide, sizeof wide);
+        write_file("in.csv", wide, sizeof wide);
+        trace recorded;
+        assert_refused(trace_load("in.csv", &recorded), KPICK_ERROR_INVALID, "as in UTF-16");
+        trace_free(&recorded);
     }
 }
 
@@ -159,7 +162,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cli_test(files_from_windows_and_spreadsheets_read_the_same),
-        cli_test(utf16_reads_in_either_byte_order),
+        cli_test(utf16_is_named_in_either_byte_order),
         cli_test(a_refusal_gives_the_file_line_and_cause),
         cli_test(sizes_are_limited),
         cli_test(a_bundled_trace_survives_a_round_trip),

@@ -64,7 +64,7 @@ TEST(a_wrong_kernel_fails)
 {
     check_shards("wrong", "");
     assert_int_equal(run_kpick("verify 0 1"), 1);
-    assert_contains(printed, "impl \"kernel\": output 0, row 0, column 0 is 3, not 2");
+    assert_contains(printed, "impl \"kernel\" is rejected: output 0, row 0, column 0 is 3, not 2");
 }
 
 TEST(nothing_executed_is_no_pass)

@@ -6,8 +6,7 @@ $(BUILD)/tests/evidence/test_compare_traces: \
 
 EVIDENCE_TESTS := $(BUILD)/tests/evidence
 
-$(EVIDENCE_TESTS)/test_replay: $(call objects,tests/dispatch/fake_device.c src/cli/replay/derive.c \
-	$(addprefix src/cli/evidence/,decision.c fields.c file.c search.c))
+$(EVIDENCE_TESTS)/test_replay: $(call objects,tests/dispatch/fake_device.c) $(READER_OBJECTS)
 $(EVIDENCE_TESTS)/test_validity: TEST_LIBS += $(WRAP_ALLOCATIONS)
 
 $(EVIDENCE_TESTS)/libnvidia-ml.so.1: $(call objects,tests/evidence/simulated_nvml.c)

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/replay/derive.h"
 #include "dispatch/fake_device.h"
+#include "evidence/reading/derive.h"
 #include "race/retell.h"
 #include "support/random.h"
 

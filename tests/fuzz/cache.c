@@ -4,7 +4,7 @@
 #include "cache/entry.h"
 #include "cache/key.h"
 #include "cache/lines.h"
-#include "cache/skim.h"
+#include "cache/seal.h"
 #include "fuzz/require.h"
 
 static bool same_print(fingerprint left, fingerprint right)
@@ -47,14 +47,18 @@ static void check_model(cache *store, const parsed_entry *entry, fingerprint pri
     free(found.settings);
 }
 
-/* Whatever a load keeps, skimmed or parsed, is newer, or else sound and found by its own key. */
+/* Whatever a load keeps, but for a forged seal, is newer, or else sound and found by its own key.
+ */
 static bool check_kept_line(fingerprint print, text_span line, void *store)
 {
     parsed_entry entry = {0};
     entry_kind kind = entry_parse(line.bytes, line.length, &entry);
-    fingerprint skimmed;
+    if (seal_holds(line, &(fingerprint){0}) && kind >= ENTRY_NEWER) {
+        entry_release(&entry);
+        return true;
+    }
     require(kind == ENTRY_SOUND || kind == ENTRY_MODEL || kind == ENTRY_SEARCH ||
-            (kind == ENTRY_NEWER && !skim_entry(line, &skimmed)));
+            kind == ENTRY_NEWER);
     if (kind == ENTRY_MODEL)
         check_model(store, &entry, print);
     if (kind == ENTRY_SEARCH)

@@ -1,8 +1,8 @@
 /* The cases of the check matrix. */
 #include <math.h>
 
-#include "suite/matrix.h"
 #include "support/testing.h"
+#include <kpick/ops.h>
 
 typedef struct {
     kpick_context *context;
@@ -15,7 +15,7 @@ static int open_matrix(void **state)
     kpick_context_options options = {.struct_size = sizeof options, .cache_path = ""};
     assert_ok(kpick_context_create(&options, &made.context));
     assert_ok(kpick_suite_create(&made.suite));
-    assert_ok(ops_matrix(made.context, NULL, made.suite));
+    assert_ok(kpick_ops_matrix(made.context, NULL, made.suite));
     *state = &made;
     return 0;
 }

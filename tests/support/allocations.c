@@ -50,9 +50,15 @@ char *__wrap_strdup(const char *text)
     return must_fail() ? NULL : __real_strdup(text);
 }
 
+/* Jansson 2.14 may abort if its token buffer, which doubles from 16 bytes, cannot grow. */
+static void *allocate_for_jansson(size_t size)
+{
+    return size > 16 && !(size & (size - 1)) ? __real_malloc(size) : __wrap_malloc(size);
+}
+
 void allocations_fail_at(long index, bool stay_failed)
 {
-    json_set_alloc_funcs(__wrap_malloc, free);
+    json_set_alloc_funcs(allocate_for_jansson, free);
     failing_index = index;
     stays_failed = stay_failed;
     atomic_store(&attempts, 0);

@@ -1,58 +1,26 @@
-#include "cli/base/output.h"
+#include "cli/base/base.h"
 
-#include <errno.h>
-#include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "evidence/decision_json.h"
-#include "support/text.h"
-
-enum { MAX_LINE = 8192, STYLE = JSON_INDENT(2) | JSON_REAL_PRECISION(12) | JSON_ENSURE_ASCII };
-
-static const char *command_name = "";
+bool wants_json;
 static int stdout_errno;
+static uint64_t progress_start_ns, next_progress_ns;
 
-void output_name_command(const char *name)
+static bool is_terminal(FILE *stream)
 {
-    command_name = name;
-}
-
-void complain(const char *format, ...)
-{
-    char line[MAX_LINE];
-    va_list values;
-    va_start(values, format);
-    vsnprintf(line, sizeof line, format, values);
-    va_end(values);
-    text_make_printable(line);
-    fprintf(stderr, "kpick%s%s: %s\n", *command_name ? " " : "", command_name, line);
-}
-
-bool is_terminal(FILE *stream)
-{
-    const char *kind = getenv("TERM");
-    return isatty(fileno(stream)) && !(kind && strcmp(kind, "dumb") == 0);
-}
-
-static bool wants_colour(void)
-{
-    const char *refusal = getenv("NO_COLOR");
-    return is_terminal(stdout) && !(refusal && *refusal);
+    return isatty(fileno(stream)) && !same(getenv("TERM"), "dumb");
 }
 
 void print_line(colour shade, const char *format, ...)
 {
     static const char *const codes[] = {
         [COLOUR_BOLD] = "1", [COLOUR_GOOD] = "32", [COLOUR_BAD] = "31"};
-    char line[MAX_LINE];
+    char line[8192];
     va_list values;
     va_start(values, format);
     vsnprintf(line, sizeof line, format, values);
     va_end(values);
     text_make_printable(line);
-    if (shade != COLOUR_NONE && wants_colour())
+    const char *refusal = getenv("NO_COLOR");
+    if (shade != COLOUR_NONE && is_terminal(stdout) && !(refusal && *refusal))
         printf("\033[%sm%s\033[0m\n", codes[shade], line);
     else
         puts(line);
@@ -61,31 +29,10 @@ void print_line(colour shade, const char *format, ...)
         stdout_errno = errno;
 }
 
-json_t *json_from_text(const char *text)
-{
-    json_t *value = text ? json_string(text) : json_null();
-    if (value || !text)
-        return value;
-    char *repaired = strdup(text);
-    if (repaired)
-        text_make_printable(repaired);
-    value = json_string(repaired);
-    free(repaired);
-    return value;
-}
-
-void json_list_add(json_t **list, json_t *item)
-{
-    *list = list_with(*list, item);
-}
-
 bool write_json(FILE *stream, json_t *value)
 {
-    if (!value) {
-        errno = ENOMEM;
-        return false;
-    }
-    bool written = json_dumpf(value, stream, STYLE) == 0 && fputc('\n', stream) != EOF;
+    size_t style = JSON_INDENT(2) | JSON_REAL_PRECISION(12) | JSON_ENSURE_ASCII;
+    bool written = json_dumpf(value, stream, style) == 0 && fputc('\n', stream) != EOF;
     json_decref(value);
     return written;
 }
@@ -93,24 +40,16 @@ bool write_json(FILE *stream, json_t *value)
 void print_json(json_t *value)
 {
     if (!write_json(stdout, value))
-        stdout_errno = errno;
+        stdout_errno = errno ? errno : EINVAL;
 }
 
-void print_json_with_list(json_t *object, const char *field, const json_t *texts)
+bool close_output(FILE *file, const char *what)
 {
-    char *head = json_dumps(object, STYLE);
-    json_decref(object);
-    if (!head) {
-        stdout_errno = ENOMEM;
-        return;
-    }
-    size_t count = json_array_size(texts);
-    printf("%.*s,\n  \"%s\": [", (int)(strlen(head) - strlen("\n}")), head, field);
-    for (size_t i = 0; i < count; i++)
-        printf("%s\n    %s", i ? "," : "", json_string_value(json_array_get(texts, i)));
-    if (printf("%s]\n}\n", count ? "\n  " : "") < 0)
-        stdout_errno = errno;
-    free(head);
+    bool is_whole = file && !ferror(file);
+    is_whole &= file && fclose(file) == 0;
+    if (!is_whole)
+        complain("cannot write %s: %s", what, strerror(errno));
+    return is_whole;
 }
 
 bool output_finish(void)
@@ -121,4 +60,32 @@ bool output_finish(void)
         return true;
     complain("cannot write to standard output: %s", strerror(stdout_errno ? stdout_errno : EIO));
     return false;
+}
+
+void progress_show(uint64_t done, uint64_t total, const char *unit_and_note)
+{
+    static const char bar[] = "####################";
+    uint64_t now_ns = monotonic_ns();
+    if (!progress_start_ns) {
+        progress_start_ns = now_ns;
+        next_progress_ns = now_ns + (is_terminal(stderr) ? 0 : SECOND_NS);
+    }
+    if (now_ns < next_progress_ns)
+        return;
+    /* Lines thin out, so that a long job leaves a short log. */
+    double spent_s = (double)(now_ns - progress_start_ns) / 1e9;
+    next_progress_ns = now_ns + (uint64_t)(1e9 * (is_terminal(stderr) ? 0.1 : fmin(spent_s, 60)));
+    const char *text = TEXT(
+        "%" PRIu64 " of %" PRIu64 " %s%s", done, total, unit_and_note,
+        done ? TEXT(", about %.0f s left", spent_s * (double)(total - done) / (double)done) : "");
+    if (is_terminal(stderr))
+        fprintf(stderr, "\r[%-20.*s] %s\033[K", (int)(done * strlen(bar) / total), bar, text);
+    else
+        fprintf(stderr, "%s\n", text);
+}
+
+void progress_end(void)
+{
+    if (is_terminal(stderr))
+        fputs("\r\033[K", stderr);
 }

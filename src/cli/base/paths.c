@@ -1,18 +1,8 @@
-#include "cli/base/paths.h"
-
-#include <errno.h>
-#include <jansson.h>
 #include <libgen.h>
-#include <limits.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "cli/base/records.h"
-#include "cli/base/values.h"
-#include "support/error.h"
+#include "cli/base/base.h"
 
 const char *own_program_path(void)
 {
@@ -23,7 +13,7 @@ const char *own_program_path(void)
     return program.path ? program.path : "/proc/self/exe";
 }
 
-int obstacle_to_writing(const char *path)
+static int obstacle_to_writing(const char *path)
 {
     struct stat about;
     if (stat(path, &about) == 0)
@@ -78,64 +68,59 @@ static bool is_same_file(const char *path, const char *other)
            one.st_dev == two.st_dev && one.st_ino == two.st_ino;
 }
 
-/* Lists of {role, path}, which last as long as the command. */
+/* Lists of {role, path}. */
 static json_t *inputs, *outputs;
 
-static kpick_status refuse_any(const json_t *claims, const char *role, const char *path)
+static void refuse_any(const json_t *claims, const char *role, const char *path)
 {
-    for (size_t i = 0; i < json_array_size(claims); i++) {
-        const json_t *each = json_array_get(claims, i);
-        if (strcmp(text_in(each, "role"), role) != 0 && is_same_file(text_in(each, "path"), path))
-            return error_set(KPICK_ERROR_INVALID,
-                             "%s \"%.400s\" and %s \"%.400s\" are one file; give each its own",
-                             role, path, text_in(each, "role"), text_in(each, "path"));
-    }
-    return KPICK_OK;
+    FOR_ITEMS (each, claims)
+        if (!same(text_in(each, "role"), role) && is_same_file(text_in(each, "path"), path))
+            refuse("%s \"%.400s\" and %s \"%.400s\" are one file; give each its own", role, path,
+                   text_in(each, "role"), text_in(each, "path"));
 }
 
-static kpick_status claim(json_t **claims, const char *role, const char *path)
+static void claim(json_t **claims, const char *role, const char *path)
 {
     if (is_same_file("/dev/stdout", path))
-        return error_set(KPICK_ERROR_INVALID,
-                         "%s \"%.400s\" and standard output are one file; give each its own", role,
-                         path);
-    kpick_status status = refuse_any(outputs, role, path);
-    if (status != KPICK_OK)
-        return status;
-    *claims = *claims ? *claims : json_array();
-    json_t *added = json_pack("{ss so}", "role", role, "path", json_string_nocheck(path));
-    return json_array_append_new(*claims, added) == 0 ? KPICK_OK : error_no_memory("noting a file");
+        refuse("%s \"%.400s\" and standard output are one file; give each its own", role, path);
+    refuse_any(outputs, role, path);
+    *claims = list_with(*claims ? *claims : json_array(),
+                        json_pack("{ss so}", "role", role, "path", json_string_nocheck(path)));
 }
 
-kpick_status claim_input(const char *role, const char *path)
+void claim_input(const char *role, const char *path)
 {
-    return claim(&inputs, role, path);
+    claim(&inputs, role, path);
 }
 
-kpick_status claim_output(const char *role, const char *path)
+void claim_output(const char *role, const char *path)
 {
-    kpick_status status = refuse_any(inputs, role, path);
-    return status ? status : claim(&outputs, role, path);
+    refuse_any(inputs, role, path);
+    claim(&outputs, role, path);
 }
 
-kpick_status prepare_output(const char *role, const char *path)
+void check_writable(const char *role, const char *path, bool is_cache)
 {
     int obstacle = obstacle_to_writing(path);
-    return obstacle
-               ? error_set(KPICK_ERROR_INVALID, "%s \"%.600s\": %s", role, path, strerror(obstacle))
-               : claim_output(role, path);
+    if (obstacle && !(is_cache && obstacle == ENOENT))
+        refuse("%s \"%.600s\": %s", role, path, strerror(obstacle));
 }
 
-kpick_status read_input_path(const option_spec *option, const char *text, void *field)
+void prepare_output(const char *role, const char *path)
 {
-    kpick_status status = claim_input(option->name, text);
-    return status ? status : read_text(option, text, field);
+    *trouble_place = '\0';
+    check_writable(role, path, false);
+    claim_output(role, path);
 }
 
-kpick_status read_output_path(const option_spec *option, const char *text, void *field)
+void read_input_path(const option_spec *option, const char *text)
 {
-    int obstacle = obstacle_to_writing(text);
-    kpick_status status = obstacle ? error_set(KPICK_ERROR_INVALID, "%s", strerror(obstacle))
-                                   : claim_output(option->name, text);
-    return status ? status : read_text(option, text, field);
+    claim_input(option->name, text);
+    read_text(option, text);
+}
+
+void read_output_path(const option_spec *option, const char *text)
+{
+    prepare_output(option->name, text);
+    read_text(option, text);
 }

@@ -1,41 +1,16 @@
-#include "cli/base/probe.h"
+#include "cli/base/workshop.h"
 
-#include <inttypes.h>
-#include <string.h>
-
-#include "cli/base/children.h"
-#include "cli/base/isolated.h"
-#include "cli/base/output.h"
-#include "support/error.h"
-
-enum { MAX_INDEX_DIGITS = 9 };
-static const uint64_t PROBE_TIMEOUT_NS = 30 * SECOND_NS;
-
-/* KPICK_ARCH_DEFAULT for none. */
-static kpick_arch arch_in(const char *address)
-{
-    char name[16];
-    snprintf(name, sizeof name, "%.*s", (int)strcspn(address, ":"), address);
-    return arch_named(name);
-}
-
-kpick_status read_arch(const option_spec *option, const char *text, void *field)
+void read_arch(const option_spec *option, const char *text)
 {
     kpick_arch arch = arch_in(text);
     const char *colon = strchr(text, ':');
     uint64_t index = 0;
     bool index_is_sound =
-        !colon || (arch != KPICK_ARCH_CPU && strlen(colon + 1) <= MAX_INDEX_DIGITS &&
-                   parse_count(colon + 1, &index));
-    if ((arch >= option->least && index_is_sound) || strcmp(text, "auto") == 0 ||
-        strcmp(text, "all") == 0)
-        return read_text(option, text, field);
-
-    word_list known = {0};
-    for (arch = (kpick_arch)option->least; arch <= KPICK_ARCH_HIP; arch++)
-        word_list_add(&known, kpick_arch_name(arch));
-    return error_set(KPICK_ERROR_INVALID, "choose from %s, all, auto, or a GPU such as cuda:1",
-                     known.text);
+        !colon || (arch != KPICK_ARCH_CPU && strlen(colon) <= 10 && parse_count(colon + 1, &index));
+    if ((arch < option->least || !index_is_sound) && !same(text, "auto") && !same(text, "all"))
+        refuse("choose from %svulkan, cuda, hip, all, auto, or a GPU such as cuda:1",
+               option->least == KPICK_ARCH_CPU ? "cpu, " : "");
+    read_text(option, text);
 }
 
 static bool is_exclusive(kpick_device *device)
@@ -53,61 +28,68 @@ static bool is_exclusive(kpick_device *device)
            get_attribute(&mode, COMPUTE_MODE, handle) == 0 && mode == EXCLUSIVE_PROCESS;
 }
 
-static kpick_status open_and_describe(void *data)
+static void open_and_describe(void *data)
 {
     probed_device *self = data;
     kpick_device *device = NULL;
-    kpick_arch arch = arch_in(self->address);
     /* Counted first, so that a device that fails does not hide the others. */
-    kpick_status status =
-        arch == KPICK_ARCH_DEFAULT ? KPICK_OK : kpick_device_count(arch, &self->arch_devices);
-    status = status ? status : kpick_device_open(self->address, &device);
-    if (status != KPICK_OK)
-        return status;
+    if (arch_in(self->address) != KPICK_ARCH_DEFAULT)
+        must(kpick_device_count(arch_in(self->address), &self->arch_devices));
+    must(kpick_device_open(self->address, &device));
     const kpick_device_info *info = kpick_device_describe(device);
     self->arch = kpick_arch_name(info->arch);
     self->index = info->index;
     self->event_resolution_ns = info->event_resolution_ns;
+    self->is_cpu = info->arch == KPICK_ARCH_CPU;
     self->is_software = info->is_software;
     self->is_exclusive = is_exclusive(device);
-    snprintf(self->address, sizeof self->address, "%s:%" PRIu32, self->arch, info->index);
-    snprintf(self->name, sizeof self->name, "%s", info->name);
-    snprintf(self->identity, sizeof self->identity, "%s", info->identity);
+    COPY(self->address, TEXT("%s:%" PRIu32, self->arch, info->index));
+    COPY(self->name, info->name);
+    COPY(self->identity, info->identity);
     kpick_device_close(device);
-    return KPICK_OK;
 }
 
-void probe_device(const char *address, probed_device *out)
+probed_device probe_device(const char *address)
 {
-    kpick_arch arch = arch_in(address);
-    *out = (probed_device){.arch = arch == KPICK_ARCH_DEFAULT ? "auto" : kpick_arch_name(arch)};
-    snprintf(out->address, sizeof out->address, "%s", address);
-    out->status = is_cpu(out) ? open_and_describe(out)
-                              : run_isolated(open_and_describe, out, sizeof *out, PROBE_TIMEOUT_NS);
-    if (out->status != KPICK_OK)
-        snprintf(out->reason, sizeof out->reason, "%s", kpick_last_error());
+    probed_device found = {.arch = arch_in(address) ? kpick_arch_name(arch_in(address)) : "auto"};
+    COPY(found.address, address);
+    if (same(address, "cpu")) {
+        open_and_describe(&found);
+        return found;
+    }
+    job_end end = run_isolated(open_and_describe, &found, sizeof found, 30 * SECOND_NS, NULL);
+    found.status = end.status;
+    COPY(found.reason, end.failure);
+    return found;
 }
 
 size_t probe_archs(const char *choice, kpick_arch first, probed_device out[ARCH_COUNT])
 {
-    if (strcmp(choice, "all") != 0) {
-        probe_device(choice, out);
-        return 1;
-    }
     size_t count = 0;
-    for (kpick_arch arch = first; arch <= KPICK_ARCH_HIP && !interruption(); arch++)
-        probe_device(kpick_arch_name(arch), &out[count++]);
+    if (!same(choice, "all"))
+        out[count++] = probe_device(choice);
+    for (kpick_arch arch = first; same(choice, "all") && arch <= KPICK_ARCH_HIP && !interruption();
+         arch++)
+        out[count++] = probe_device(kpick_arch_name(arch));
     return count;
 }
 
-bool is_cpu(const probed_device *device)
+void probe_all(void (*visit)(const probed_device *device))
 {
-    return arch_in(device->address) == KPICK_ARCH_CPU;
+    for (kpick_arch arch = KPICK_ARCH_CPU; arch <= KPICK_ARCH_HIP; arch++) {
+        for (size_t index = 0, count = 1; index < count && !interruption(); index++) {
+            const char *name = kpick_arch_name(arch);
+            probed_device device = probe_device(index ? TEXT("%s:%zu", name, index) : name);
+            count = index ? count : device.arch_devices;
+            if (!interruption())
+                visit(&device);
+        }
+    }
 }
 
 json_t *probed_device_json(const probed_device *device)
 {
-    if (device->status != KPICK_OK)
+    if (device->status != EXIT_HOLDS)
         return json_pack("{s:s, s:b, s:o}", "arch", device->arch, "available", false, "reason",
                          json_from_text(device->reason));
     bool has_events = device->event_resolution_ns > 0;

@@ -1,15 +1,7 @@
-#include "cli/base/shape_line.h"
-
 #include <ctype.h>
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
-#include "cache/shape_log.h"
-#include "support/error.h"
+#include "cli/base/base.h"
 
-static const char DIGITS[] = "0123456789";
 static const char TIMES_SIGN[] = "\u00D7";
 
 /* What lies between two fields. */
@@ -19,15 +11,10 @@ typedef struct {
     size_t tabs;
 } gap;
 
-/* A spreadsheet's #N/A is no comment. */
+/* Past a line's start, a '#' that touches a word and no space is part of a field. */
 static bool is_at_end(const char *text)
 {
-    static const char *const errors[] = {"#N/A",   "#REF!", "#VALUE!", "#DIV/0!",
-                                         "#NAME?", "#NUM!", "#NULL!"};
-    for (size_t i = 0; *text == '#' && i < sizeof errors / sizeof *errors; i++)
-        if (strncmp(text, errors[i], strlen(errors[i])) == 0)
-            return false;
-    return !*text || *text == '#';
+    return !*text || (*text == '#' && (text[-1] == ' ' || strchr(" \t", text[1])));
 }
 
 static bool starts_number(const char *text)
@@ -83,7 +70,7 @@ static const char *read_word(const char *text, char word[KPICK_MAX_NAME + 1])
     size_t length = 0;
     bool quoted = *text == '"';
     text += quoted;
-    for (text += *text == '\'' && shape_log_escapes(text); *text; text++) {
+    for (text += *text == '\'' && text_is_formula(text); *text; text++) {
         if (quoted && *text == '"' && *++text != '"')
             break;
         if (!quoted && (strchr(",;\t", *text) ||
@@ -99,44 +86,41 @@ static const char *read_word(const char *text, char word[KPICK_MAX_NAME + 1])
     return text;
 }
 
-static kpick_status refuse_number(const char *text, const char *advice)
+static _Noreturn void refuse_number(const char *text, const char *advice)
 {
     bool quoted = *text == '"';
     size_t length = strcspn(text + quoted, quoted ? "\"" : ",;\t ");
-    return error_set(KPICK_ERROR_INVALID, "\"%.*s\" %s", length < 60 ? (int)length : 60,
-                     text + quoted, advice);
+    refuse("\"%.*s\" %s", length < 60 ? (int)length : 60, text + quoted, advice);
 }
 
 /* Takes 1024 and 1024.0. In 1.000 the point may separate thousands, and 1.02E+03 was rounded. */
-static kpick_status read_number(const char **rest, int64_t *value)
+static const char *read_number(const char *text, int64_t *value)
 {
-    const char *text = *rest;
     if (!starts_number(text))
-        return refuse_number(text, "is no integer; a line holds an op and then its shape, with "
-                                   "no index or other column");
+        refuse_number(text, "is no integer; a line holds an op and then its shape, with "
+                            "no index or other column");
     const char *start = text + strspn(text, "\" ([{");
     const char *digits = start + (*start == '-' || *start == '+');
     char *end = NULL;
     errno = 0;
     *value = strtoll(start, &end, 10);
     if (errno == ERANGE)
-        return refuse_number(text, "does not fit in 64 bits");
+        refuse_number(text, "does not fit in 64 bits");
     if (digits[0] == '0' && isdigit((unsigned char)digits[1]))
-        return refuse_number(text, "starts with a zero; write no thousands separator");
+        refuse_number(text, "starts with a zero; write no thousands separator");
     if (digits[0] == '0' && digits[1] == 'x')
-        return refuse_number(text, "may be hexadecimal; write decimal integers between commas");
+        refuse_number(text, "may be hexadecimal; write decimal integers between commas");
     bool starts_range = strncmp(end, "..", 2) == 0;
-    if (*end == '.' && !starts_range && strspn(end + 1, DIGITS) != 3)
+    if (*end == '.' && !starts_range && strspn(end + 1, "0123456789") != 3)
         end += 1 + strspn(end + 1, "0");
     bool is_quoted = *text == '"' && !strchr("([{", text[1]);
     bool splits_quotes = is_quoted && (*end == ',' || (*end == ' ' && starts_number(end)));
     bool ends_well = !*end || starts_range || strchr(",;\t #xX\")]}", *end) ||
                      strncmp(end, TIMES_SIGN, strlen(TIMES_SIGN)) == 0;
     if (splits_quotes || !ends_well)
-        return refuse_number(text, "is no plain integer; write every digit, with no thousands "
-                                   "separator, fraction or unit");
-    *rest = end;
-    return KPICK_OK;
+        refuse_number(text, "is no plain integer; write every digit, with no thousands "
+                            "separator, fraction or unit");
+    return end;
 }
 
 static bool starts_calls(const char *text)
@@ -144,87 +128,75 @@ static bool starts_calls(const char *text)
     return strncasecmp(text + (*text == '"'), "calls=", strlen("calls=")) == 0;
 }
 
-static kpick_status read_calls(const char *text, shape_line *out)
+static void read_calls(const char *text, shape_line *out)
 {
-    text = strchr(text, '=') + 1;
-    kpick_status status = read_number(&text, &out->calls);
-    gap after;
-    return status == KPICK_OK && (out->calls < 1 || !is_at_end(skip_gap(text, true, &after)))
-               ? error_set(KPICK_ERROR_INVALID, "calls=N must end the line, with N at least 1")
-               : status;
+    text = read_number(strchr(text, '=') + 1, &out->calls);
+    if (out->calls < 1 || !is_at_end(skip_gap(text, true, &(gap){0})))
+        refuse("calls=N must end the line, with N at least 1");
 }
 
-static kpick_status read_range(const char **rest, int64_t *first, int64_t *last)
+static const char *read_range(const char *text, shape_line *out)
 {
-    kpick_status status = read_number(rest, first);
+    if (out->rank == KPICK_MAX_RANK)
+        refuse("past the limit of %d integers", KPICK_MAX_RANK);
+    int64_t *first = &out->shape[out->rank], *last = &out->last[out->rank++];
+    text = read_number(text, first);
     *last = *first;
-    if (status != KPICK_OK || strncmp(*rest, "..", 2) != 0)
-        return status;
-    *rest += 2;
-    status = read_number(rest, last);
-    return status == KPICK_OK && (*first < 0 || *last < *first)
-               ? error_set(KPICK_ERROR_INVALID, "a range goes up from 0 or more, such as 1..512")
-               : status;
+    if (strncmp(text, "..", 2) != 0)
+        return text;
+    text = read_number(text + 2, last);
+    if (*first < 0 || *last < *first)
+        refuse("a range goes up from 0 or more, such as 1..512");
+    out->is_range |= *last > *first;
+    return text;
 }
 
-static kpick_status read_numbers(const char *text, shape_line *out)
+/* Gives the rest of the line. */
+static const char *read_numbers(const char *text, shape_line *out)
 {
-    for (char separator = 0;;) {
-        if (out->rank == KPICK_MAX_RANK)
-            return error_set(KPICK_ERROR_LIMIT, "past the limit of %d integers", KPICK_MAX_RANK);
-        kpick_status status = read_range(&text, &out->shape[out->rank], &out->last[out->rank]);
-        out->rank++;
-        if (status != KPICK_OK)
-            return status;
-        gap between;
-        text = skip_gap(text, true, &between);
-        if (is_at_end(text))
-            return between.kind == 'x' ? error_set(KPICK_ERROR_INVALID, "no integer follows the x")
-                                       : KPICK_OK;
-        if (starts_calls(text))
-            return read_calls(text, out);
+    gap between;
+    for (char separator = 0;; separator = between.kind) {
+        text = skip_gap(read_range(text, out), true, &between);
+        if (is_at_end(text) && between.kind == 'x')
+            refuse("no integer follows the x");
+        if (is_at_end(text) || starts_calls(text))
+            return text;
         if (between.marks > 1)
-            return error_set(KPICK_ERROR_INVALID, "the field after integer %zu is empty",
-                             out->rank);
+            refuse("the field after integer %zu is empty", out->rank);
         if (separator && between.kind != separator && starts_number(text))
-            return error_set(KPICK_ERROR_INVALID,
-                             "two kinds of separator lie between the integers; use one, and no "
-                             "thousands separator or decimal comma");
-        separator = between.kind;
+            refuse("two kinds of separator lie between the integers; use one, and no thousands "
+                   "separator or decimal comma");
     }
 }
 
-kpick_status shape_line_parse(const char *text, shape_line *out)
+void shape_line_parse(const char *text, shape_line *out)
 {
-    enum { MAX_WORDS = sizeof out->words / sizeof *out->words };
     out->word_count = out->rank = 0;
+    out->is_range = false;
     out->calls = 1;
     gap between;
-    text = skip_gap(text, false, &between);
+    text = skip_gap(*text == '#' ? "" : text, false, &between);
     out->empty_fields = between.marks ? between.marks : between.tabs;
     while (!is_at_end(text) && !(out->word_count == 1 && starts_calls(text)) &&
            (!starts_number(text) || (!out->word_count && starts_op_like_a_number(text)))) {
-        out->word_count += out->word_count < MAX_WORDS;
+        out->word_count += out->word_count < LENGTH_OF(out->words);
         text = skip_gap(read_word(text, out->words[out->word_count - 1]), false, &between);
     }
-    if (is_at_end(text))
-        return KPICK_OK;
+    if (!is_at_end(text) && !starts_calls(text)) {
+        if (out->word_count > 1)
+            refuse_number(out->words[1], "is no integer; a line holds an op and then its shape");
+        if (out->word_count == 1 && between.marks > 1)
+            refuse("the field after the op is empty");
+        text = read_numbers(text, out);
+    }
     if (starts_calls(text))
-        return read_calls(text, out);
-    if (out->word_count > 1)
-        return refuse_number(out->words[1], "is no integer; a line holds an op and then its shape");
-    if (out->word_count == 1 && between.marks > 1)
-        return error_set(KPICK_ERROR_INVALID, "the field after the op is empty");
-    return read_numbers(text, out);
+        read_calls(text, out);
 }
 
-kpick_status read_shape(const option_spec *option, const char *text, void *field)
+void read_shape(const option_spec *option, const char *text)
 {
-    (void)option;
-    shape_line *line = field;
-    kpick_status status = shape_line_parse(text, line);
-    return status == KPICK_OK && (line->word_count || line->empty_fields || !line->rank ||
-                                  memcmp(line->shape, line->last, line->rank * sizeof *line->last))
-               ? error_set(KPICK_ERROR_INVALID, "expected integers, such as 64,3072,768")
-               : status;
+    shape_line *line = option->field;
+    shape_line_parse(text, line);
+    if (line->word_count || line->empty_fields || !line->rank || line->is_range)
+        refuse("expected integers, such as 64,3072,768");
 }

@@ -1,95 +1,101 @@
 /* kpick check */
-#include <stdlib.h>
-#include <string.h>
+#include "cli/check/check.h"
 
-#include "cli/base/output.h"
-#include "cli/check/costs.h"
-#include "cli/check/inventory.h"
-#include "cli/check/junit.h"
-#include "cli/check/options.h"
-#include "cli/check/pool.h"
-#include "cli/check/thread_bound.h"
-#include "cli/commands.h"
-#include "support/error.h"
+static check_run run = {.request = {.shards = 1, .jobs = 1, .timeout_ns = 60 * SECOND_NS}};
 
-static exit_status give_up(exit_status status)
+static void read_shard(const option_spec *option, const char *text)
 {
-    complain("%s", kpick_last_error());
-    return status;
+    (void)option;
+    char *rest = TEXT("%s", text);
+    check_request *asked = &run.request;
+    if (!parse_count(strsep(&rest, "/"), &asked->shard) || !rest ||
+        !parse_count(rest, &asked->shards) || asked->shard >= asked->shards ||
+        asked->shards > KPICK_MAX_SHARDS)
+        refuse("expected I/N, with I from 0 to N - 1 and N at most %u", KPICK_MAX_SHARDS);
 }
 
-static exit_status report(const check_request *request, const check_log *log)
+static void read_serial(const option_spec *option, const char *text)
 {
-    check_summary summary = {0};
-    for (size_t i = 0; i < json_array_size(log->results); i++) {
-        json_t *result = json_array_get(log->results, i);
-        summary_add(&summary, log_case_of(log, result), result);
+    read_choice(&(option_spec){.field = &text, .choices = option->choices}, text);
+    run.request.is_serial[arch_in(text)] = true;
+}
+
+static void read_exclusion(const option_spec *option, const char *text)
+{
+    if (strlen(text) > 1023)
+        refuse("it is over the limit of 1023 bytes");
+    char *reason = TEXT("%s", text), *rest = strsep(&reason, "=");
+    const char *arch = strsep(&rest, ":"), *op = strsep(&rest, ":");
+    if (!op || !reason || !reason[strspn(reason, " \t")])
+        refuse("expected %s; the reason is required", option->value);
+    if (arch_in(arch) == KPICK_ARCH_DEFAULT)
+        refuse("choose its arch from cpu, vulkan, cuda, hip");
+    shape_line line = {0};
+    if (rest)
+        read_shape(&(option_spec){.field = &line}, rest);
+    json_t **list = option->field;
+    *list = list_with(*list ? *list : json_array(),
+                      json_pack("{ss so so* so}", "arch", arch, "op", json_from_text(op), "shape",
+                                rest ? shape_json(line.shape, line.rank) : NULL, "reason",
+                                json_from_text(reason)));
+}
+
+static const option_spec options[] = {
+    {"--arch", "ARCH", "cpu, vulkan, cuda, hip, or a device such as cuda:1 (default: all present)",
+     &run.request.arch, read_text, .choices = "cpu vulkan cuda hip"},
+    {"--op", "NAME", "check only this op; repeatable", &run.request.ops, .read = read_another},
+    PLUGIN_OPTION(&run.request.plugin),
+    {"--shard", "I/N", "check only shard I, from 0, of N (default 0/1)", &run.request.shard,
+     .read = read_shard},
+    {"--costs", "LOG...", "balance the shards by the times in these logs, not by estimates",
+     &run.request.cost_logs, .read = read_another},
+    {"--log", "FILE", "write the log that kpick verify reads", &run.request.log,
+     .read = read_output_path},
+    {"--junit", "FILE", "write JUnit XML", &run.request.junit, .read = read_output_path},
+    {"--jobs", "J", "worker processes (default 1)", &run.request.jobs, read_count, 1,
+     .most = MOST_CHILDREN_AWAITED},
+    {"--serial", "ARCH", "give this arch one worker at most; repeatable", &run.request.is_serial,
+     read_serial, .choices = "cpu vulkan cuda hip"},
+    {"--threads", "N", "bound OpenMP and BLAS to N; check the bundled threaded impls",
+     &run.request.threads, read_count, 1, .most = 4096},
+    {"--timeout", "TIME", "each case's deadline (default 60s)", &run.request.timeout_ns,
+     read_duration, MILLISECOND_NS, .most = 3600 * SECOND_NS},
+    {"--reruns", "N", "try a failed case N more times; one that then passes is flaky",
+     &run.request.reruns, read_count, 0, .most = 100},
+    {"--exclude", "ARCH:OP[:SHAPE]=REASON", "leave these cases out, and count them; repeatable",
+     &run.request.exclusions, .read = read_exclusion},
+    JSON_OPTION,
+    {0},
+};
+
+/* gcc's OpenMP runtime, which a plugin shares with this program, reads these before main. So the
+ * program starts again, unless it began with them. */
+static void bound_threads(const char *count)
+{
+    static const char *const names[] = {"OMP_NUM_THREADS", "OMP_THREAD_LIMIT",
+                                        "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS",
+                                        "BLIS_NUM_THREADS"};
+    bool was_set = true, is_set = true;
+    for (size_t i = 0; i < LENGTH_OF(names); i++) {
+        was_set &= same(getenv(names[i]), count);
+        is_set &= setenv(names[i], count, 1) == 0;
     }
-    const char *objection = summary_objection(&summary, log->shards == 1);
-    exit_status status = objection ? EXIT_FAILED : EXIT_HOLDS;
-    if (request->junit && junit_write(request->junit, log, &summary) != KPICK_OK)
-        status = give_up(objection ? EXIT_FAILED : EXIT_USAGE);
-    summary_finish(&summary, objection, request->json);
-    return status;
+    if (!was_set && (!is_set || execv(own_program_path(), command_line) != 0))
+        give_up(EXIT_FAILED, "--threads: cannot start again with the bound set: %s",
+                strerror(errno));
 }
 
-/* Reading the options rearranges them. NULL for lack of memory. */
-static char **copy_command_line(char *const *arguments)
+static exit_status run_check(char **operands)
 {
-    static char program[] = "kpick", name[] = "check";
-    size_t count = 0;
-    while (arguments[count])
-        count++;
-    char **words = calloc(count + 3, sizeof *words);
-    if (!words) {
-        error_record("out of memory while reading the options");
-        return NULL;
-    }
-    words[0] = program;
-    words[1] = name;
-    memcpy(words + 2, arguments, count * sizeof *words);
-    return words;
-}
-
-static exit_status check(const check_request *request, char *const *command_line, check_log *log)
-{
-    if (request->threads && bound_threads(request->threads, command_line) != KPICK_OK)
-        return give_up(EXIT_FAILED);
-    exit_status listed = inventory_take(request, log);
-    if (listed != EXIT_HOLDS)
-        return give_up(listed);
-    log->shard = request->shard.index;
-    log->shards = request->shard.count;
-    kpick_status status = costs_assign_owners(request, log->cases);
-    status = status ? status : log_begin(log, request->log);
-    status = status ? status : pool_run(request, log);
-    status = status ? status : log_end(log);
-    if (status != KPICK_OK)
-        return give_up(status == KPICK_ERROR_INVALID ? EXIT_USAGE : EXIT_FAILED);
-    return report(request, log);
-}
-
-static exit_status run_check(char **arguments)
-{
-    check_request request = {.ops = json_array(),
-                             .cost_logs = json_array(),
-                             .exclusions = json_array(),
-                             .shard = {0, 1},
-                             .jobs = 1,
-                             .timeout_ns = 60 * SECOND_NS};
-    check_log log = {.cases = json_array(), .devices = json_object(), .build = json_object()};
-    exit_status status = EXIT_USAGE;
-    char **command_line = copy_command_line(arguments);
-    if (!command_line || !take_further_cost_logs(arguments, request.cost_logs))
-        status = give_up(EXIT_FAILED);
-    else if (command_read_options(&check_command, arguments, &request))
-        status = check(&request, command_line, &log);
-    free(command_line);
-    log_free(&log);
-    json_decref(request.exclusions);
-    json_decref(request.cost_logs);
-    json_decref(request.ops);
-    return status;
+    (void)operands;
+    if (run.request.threads)
+        bound_threads(TEXT("%" PRIu64, run.request.threads));
+    inventory_take(&run);
+    costs_assign_owners(&run);
+    pool_run(&run);
+    bool lost_junit = run.request.junit && !junit_write(&run);
+    exit_status status = summary_finish(&run.summary, run.request.shards == 1);
+    return status == EXIT_HOLDS && lost_junit ? EXIT_USAGE : status;
 }
 
 const command check_command = {
@@ -102,6 +108,6 @@ const command check_command = {
     .examples = "  kpick check --op rmsnorm\n"
                 "  kpick check --arch vulkan --shard 3/8 --log shard-3.jsonl\n"
                 "  kpick check --jobs 8 --serial cuda --exclude 'cuda:saxpy=a driver bug'\n",
-    .options = check_options,
+    .options = options,
     .run = run_check,
 };

@@ -1,169 +1,88 @@
-#include "cli/check/inventory.h"
+#include <dlfcn.h>
+#include <link.h>
 
-#include <errno.h>
-#include <string.h>
+#include "cli/check/check.h"
 
-#include "cli/base/isolated.h"
-#include "cli/base/output.h"
-#include "cli/check/build.h"
-#include "cli/check/suites.h"
-#include "cli/check_log/estimate.h"
-#include "cli/check_log/summary.h"
-#include "evidence/decision_json.h"
-#include "support/error.h"
-
-typedef struct {
-    const check_request *request;
-    const char *device;
-    FILE *file; /* takes {arch, device, build, cases, strays} */
-    bool wants_build;
-    exit_status status;
-    worker_state state;
-    char why_absent[256];
-} listing_job;
-
-static json_t *case_record(const kpick_case *listed, const char *arch, uint32_t threaded)
+static void add_digest(json_t *build, const char *name, const char *path)
 {
-    json_t *record = json_pack("{ss si ss ss so sI sI}", "record", "case", "case", 0, "arch", arch,
-                               "op", kpick_op_name(listed->op), "shape",
-                               shape_json(listed->shape, kpick_op_rank(listed->op)), "flops",
-                               (json_int_t)bounded_amount(listed->flops), "bytes",
-                               (json_int_t)bounded_amount(listed->bytes));
-    /* So that shards which checked different impls differ in their inventories. */
-    if (!threaded || json_object_set_new(record, "threaded", json_integer(threaded)) == 0)
-        return record;
-    json_decref(record);
-    return NULL;
+    FILE *file = fopen(path, "re");
+    uint64_t hash = 0;
+    for (int byte; file && (byte = getc_unlocked(file)) != EOF;)
+        hash = (hash + (unsigned)byte + 1) * 0x100000001B3U ^ hash >> 32;
+    if (!file || ferror(file))
+        refuse("cannot read %.900s: %s", path, strerror(errno));
+    fclose(file);
+    char *key = TEXT("%s", name);
+    text_make_printable(key);
+    json_object_set_new(build, key, json_sprintf("%016" PRIx64, hash));
 }
 
-/* What the devices offer. */
-typedef struct {
-    json_t *cases;
-    json_t *strays; /* of the ops that a plugin left on the CPU when it was given a GPU */
-    json_t *devices, *build;
-} offer;
-
-static kpick_status list_in_child(void *data)
+/* The command, the plugin and what it loads. The system's libraries may differ between the machines
+ * of one run, as their drivers do. */
+static json_t *describe_build(const char *plugin)
 {
-    listing_job *job = data;
-    suite_pair suites = {0};
-    isolated_step("listing the cases of %s", job->device);
     json_t *build = json_object();
-    exit_status opened = job->wants_build && build_describe(job->request->plugin, build) != KPICK_OK
-                             ? EXIT_USAGE
-                             : suites_open(job->request, job->device, &job->state, &suites);
-    if (opened != EXIT_HOLDS) {
-        job->status = opened;
-        snprintf(job->why_absent, sizeof job->why_absent, "%s", kpick_last_error());
-        return KPICK_ERROR_INVALID;
+    add_digest(build, "kpick", own_program_path());
+    const struct link_map *loaded = NULL;
+    if (plugin && dlinfo(workshop_load_plugin(plugin), RTLD_DI_LINKMAP, &loaded) == 0)
+        add_digest(build, "plugin", loaded->l_name);
+    while (loaded && (loaded = loaded->l_next)) {
+        const char *path = loaded->l_name, *rest = path + (strncmp(path, "/usr/", 5) == 0 ? 4 : 0);
+        if (strchr(path, '/') && strncmp(rest, "/lib/", 5) != 0 && strncmp(rest, "/lib64/", 7) != 0)
+            add_digest(build, strrchr(path, '/') + 1, path);
     }
+    return build;
+}
+
+static void list_in_worker(void *data)
+{
+    const check_job *job = data;
+    worker_step("listing the cases of %s", job->device);
+    json_t *build = json_object_size(job->run->build) ? json_object()
+                                                      : describe_build(job->run->request.plugin);
+    suite_pair suites = suites_open(&job->run->request, job->device);
     const kpick_device_info *device = kpick_device_describe(suites.tested.device);
-    const char *arch = kpick_arch_name(device->arch);
     if (suites.lacks_openmp)
         complain("no threaded impl is checked: this kpick was built without OpenMP");
-    json_t *cases = json_array(), *strays = json_array();
+    worker_send(json_pack("{so s{so}}", "build", build, "devices", kpick_arch_name(device->arch),
+                          json_from_text(device->name)));
     const kpick_case *each;
-    for (size_t i = 0; (each = kpick_suite_case_at(suites.tested.offered, i)); i++)
-        if (device->arch == KPICK_ARCH_CPU || kpick_op_device(each->op) == suites.tested.device)
-            json_list_add(&cases, case_record(each, arch, suites.threaded));
-        else
-            json_list_add(&strays, case_record(each, "cpu", 0));
-    json_t *listing =
-        json_pack("{ss so so so so}", "arch", arch, "device", json_from_text(device->name), "build",
-                  build, "cases", cases, "strays", strays);
-    return write_json(job->file, listing) && fflush(job->file) == 0
-               ? KPICK_OK
-               : error_set(KPICK_ERROR_LIMIT, "%s", strerror(errno));
+    for (size_t i = 0; (each = kpick_suite_case_at(suites.tested.offered, i)); i++) {
+        bool is_stray =
+            device->arch != KPICK_ARCH_CPU && kpick_op_device(each->op) != suites.tested.device;
+        /* With "threaded", shards that checked different impls differ in their inventories. */
+        worker_send(json_pack("{ss si ss ss so sI sI so* so*}", "record", "case", "case", 0, "arch",
+                              is_stray ? "cpu" : kpick_arch_name(device->arch), "op",
+                              kpick_op_name(each->op), "shape",
+                              shape_json(each->shape, kpick_op_rank(each->op)), "flops",
+                              bounded_amount(each->flops), "bytes", bounded_amount(each->bytes),
+                              "threaded", suites.threaded ? json_integer(suites.threaded) : NULL,
+                              "left_on_cpu", is_stray ? json_true() : NULL));
+    }
 }
 
-static exit_status list_device(const check_request *request, const char *device, const offer *all)
+/* What a plugin left on the CPU when it was given a GPU is checked there, once. */
+static void list_device(check_run *run, const char *device, json_t *offered, json_t *on_cpu)
 {
-    inbox sent = {0};
-    kpick_status status = inbox_open(&sent);
-    listing_job job = {request, device, sent.sender, .status = EXIT_FAILED,
-                       .wants_build = json_object_size(all->build) == 0};
-    status = status ? status
-                    : run_isolated_into(list_in_child, &job, sizeof job, START_TIMEOUT_NS, &sent);
-    if (status == KPICK_OK) {
-        json_t *listing = json_loads(sent.text, 0, NULL);
-        if (json_array_extend(all->cases, json_object_get(listing, "cases")) == 0 &&
-            json_array_extend(all->strays, json_object_get(listing, "strays")) == 0 &&
-            json_object_update(all->build, json_object_get(listing, "build")) == 0 &&
-            json_object_set(all->devices, text_in(listing, "arch"),
-                            json_object_get(listing, "device")) == 0)
-            job.status = EXIT_HOLDS;
-        else
-            error_record("out of memory while listing the cases");
-        json_decref(listing);
-    } else if (job.status == EXIT_ABSENT) {
-        error_record("%s", job.why_absent);
+    json_t *sent = json_array();
+    job_end end = run_isolated(list_in_worker, &(check_job){run, .device = device},
+                               sizeof(check_job), START_TIMEOUT_NS, sent);
+    bool lacks_reference = strstr(end.failure, "there is no reference on the CPU");
+    if (end.status == EXIT_ABSENT && !lacks_reference && !run->request.arch)
+        complain("%s is not checked: %s", device, end.failure);
+    else if (end.status != EXIT_HOLDS)
+        give_up(lacks_reference ? EXIT_FAILED : end.status, "%s", end.failure);
+    FOR_ITEMS (each, sent) {
+        json_object_update(run->build, json_object_get(each, "build"));
+        json_object_update(run->devices, json_object_get(each, "devices"));
+        if (each_at == 0 ||
+            (json_object_get(each, "left_on_cpu") && json_object_get(on_cpu, case_name(each).text)))
+            continue;
+        if (same(text_in(each, "arch"), "cpu"))
+            json_object_set_new(on_cpu, case_name(each).text, json_true());
+        json_array_append(offered, each);
     }
-    inbox_close(&sent);
-    return job.status;
-}
-
-static exit_status list_present(const check_request *request, const offer *all)
-{
-    if (request->arch)
-        return list_device(request, request->arch, all);
-    for (kpick_arch arch = KPICK_ARCH_CPU; arch <= KPICK_ARCH_HIP; arch++) {
-        exit_status status = list_device(request, kpick_arch_name(arch), all);
-        if (status == EXIT_ABSENT)
-            complain("%s is not checked: %s", kpick_arch_name(arch), kpick_last_error());
-        else if (status != EXIT_HOLDS)
-            return status;
-    }
-    return json_object_size(all->devices) > 0 ? EXIT_HOLDS : EXIT_ABSENT;
-}
-
-/* The GPU's run relies on them, so each is checked on the CPU, unless it is listed there already.
- */
-static kpick_status adopt_strays(const offer *all)
-{
-    if (json_array_size(all->strays) == 0)
-        return KPICK_OK;
-    json_t *listed = json_object();
-    int failed = 0;
-    for (size_t i = 0; i < json_array_size(all->cases); i++) {
-        const json_t *each = json_array_get(all->cases, i);
-        if (arch_named(text_in(each, "arch")) == KPICK_ARCH_CPU)
-            failed |= json_object_set_new(listed, case_name(each).text, json_true());
-    }
-    for (size_t i = 0; i < json_array_size(all->strays); i++) {
-        json_t *each = json_array_get(all->strays, i);
-        if (!json_object_get(listed, case_name(each).text))
-            failed |= json_object_set_new(listed, case_name(each).text, json_true()) ||
-                      json_object_set_new(each, "left_on_cpu", json_true()) ||
-                      json_array_append(all->cases, each);
-    }
-    json_decref(listed);
-    return failed ? error_no_memory("listing the cases") : KPICK_OK;
-}
-
-static bool is_among(const json_t *list, const json_t *value)
-{
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (json_equal(json_array_get(list, i), value))
-            return true;
-    return false;
-}
-
-static kpick_status check_op_names(const json_t *asked, const json_t *offered)
-{
-    json_t *known = json_array();
-    word_list choices = {0};
-    for (size_t i = 0; i < json_array_size(offered); i++) {
-        json_t *op = json_object_get(json_array_get(offered, i), "op");
-        if (!is_among(known, op) && json_array_append(known, op) == 0)
-            word_list_add(&choices, json_string_value(op));
-    }
-    kpick_status status = KPICK_OK;
-    for (size_t i = 0; i < json_array_size(asked) && status == KPICK_OK; i++)
-        if (!is_among(known, json_array_get(asked, i)))
-            status = error_set(KPICK_ERROR_INVALID, "--op \"%.200s\" has no cases; choose from %s",
-                               json_string_value(json_array_get(asked, i)), choices.text);
-    json_decref(known);
-    return status;
+    json_decref(sent);
 }
 
 static bool agree_on(const json_t *one, const json_t *other, const char *field)
@@ -172,51 +91,49 @@ static bool agree_on(const json_t *one, const json_t *other, const char *field)
 }
 
 /* One that matches nothing is a mistake or is stale, unless its arch is not checked here. */
-static kpick_status exclude(const json_t *exclusion, const json_t *offered, const json_t *devices)
+static void exclude(const json_t *exclusion, const json_t *offered, const json_t *devices)
 {
     bool is_used = !json_object_get(devices, text_in(exclusion, "arch"));
-    for (size_t i = 0; i < json_array_size(offered); i++) {
-        json_t *each = json_array_get(offered, i);
-        if (!agree_on(exclusion, each, "arch") || !agree_on(exclusion, each, "op") ||
-            (json_object_get(exclusion, "shape") && !agree_on(exclusion, each, "shape")))
-            continue;
-        is_used = true;
-        if (json_object_set(each, "excluded", json_object_get(exclusion, "reason")) != 0)
-            return error_no_memory("excluding cases");
-    }
-    return is_used ? KPICK_OK
-                   : error_set(KPICK_ERROR_INVALID, "--exclude %s:%.200s matches no case",
-                               text_in(exclusion, "arch"), text_in(exclusion, "op"));
+    FOR_ITEMS (each, offered)
+        if (agree_on(exclusion, each, "arch") && agree_on(exclusion, each, "op") &&
+            (!json_object_get(exclusion, "shape") || agree_on(exclusion, each, "shape")))
+            is_used |= json_object_set(each, "excluded", json_object_get(exclusion, "reason")) == 0;
+    if (!is_used)
+        refuse("--exclude %s:%.200s matches no case", text_in(exclusion, "arch"),
+               text_in(exclusion, "op"));
 }
 
-static kpick_status choose(const check_request *request, const json_t *offered,
-                           const json_t *devices, json_t *cases)
+void inventory_take(check_run *run)
 {
-    kpick_status status = check_op_names(request->ops, offered);
-    for (size_t i = 0; i < json_array_size(request->exclusions) && status == KPICK_OK; i++)
-        status = exclude(json_array_get(request->exclusions, i), offered, devices);
-    for (size_t i = 0; i < json_array_size(offered) && status == KPICK_OK; i++) {
-        json_t *each = json_array_get(offered, i);
-        if (json_array_size(request->ops) && !is_among(request->ops, json_object_get(each, "op")))
-            continue;
-        json_integer_set(json_object_get(each, "case"), (json_int_t)json_array_size(cases));
-        if (json_array_size(cases) == LOG_MAX_CASES)
-            status = error_set(KPICK_ERROR_LIMIT, "there are over %d cases", LOG_MAX_CASES);
-        else if (json_array_append(cases, each) != 0)
-            status = error_no_memory("listing the cases");
+    const check_request *request = &run->request;
+    json_t *offered = json_array(), *on_cpu = json_object(), *is_wanted = json_object();
+    run->devices = json_object();
+    run->build = json_object();
+    run->cases = json_array();
+    if (request->arch)
+        list_device(run, request->arch, offered, on_cpu);
+    for (kpick_arch arch = KPICK_ARCH_CPU; !request->arch && arch <= KPICK_ARCH_HIP; arch++)
+        list_device(run, kpick_arch_name(arch), offered, on_cpu);
+    if (json_object_size(run->devices) == 0)
+        give_up(EXIT_ABSENT, "no arch is present that the plugin serves");
+    FOR_ITEMS (each, offered)
+        json_object_set_new(is_wanted, text_in(each, "op"), json_boolean(!request->ops));
+    FOR_ITEMS (name, request->ops) {
+        if (!json_object_get(is_wanted, json_string_value(name)))
+            refuse("--op \"%.200s\" has no cases; choose from %s", json_string_value(name),
+                   list_keys(is_wanted).text);
+        json_object_set_new(is_wanted, json_string_value(name), json_true());
     }
-    return status;
-}
-
-exit_status inventory_take(const check_request *request, check_log *log)
-{
-    offer all = {json_array(), json_array(), log->devices, log->build};
-    exit_status status = list_present(request, &all);
-    if (status == EXIT_HOLDS && adopt_strays(&all) != KPICK_OK)
-        status = EXIT_FAILED;
-    if (status == EXIT_HOLDS && choose(request, all.cases, all.devices, log->cases) != KPICK_OK)
-        status = EXIT_USAGE;
-    json_decref(all.strays);
-    json_decref(all.cases);
-    return status;
+    FOR_ITEMS (exclusion, request->exclusions)
+        exclude(exclusion, offered, run->devices);
+    FOR_ITEMS (each, offered) {
+        json_integer_set(json_object_get(each, "case"), (json_int_t)json_array_size(run->cases));
+        if (json_is_true(json_object_get(is_wanted, text_in(each, "op"))))
+            json_array_append(run->cases, each);
+    }
+    if (json_array_size(run->cases) > LOG_MAX_CASES)
+        refuse("there are over %d cases", LOG_MAX_CASES);
+    json_decref(offered);
+    json_decref(on_cpu);
+    json_decref(is_wanted);
 }

@@ -1,16 +1,6 @@
-/* This process loads no plugin and no driver, so each fork of it is a fresh process to them. */
-#include "cli/check/pool.h"
+#include <sys/socket.h>
 
-#include <poll.h>
-#include <stdlib.h>
-
-#include "cli/base/output.h"
-#include "cli/check/worker.h"
-#include "cli/check_log/estimate.h"
-#include "support/error.h"
-#include "support/monotonic.h"
-
-enum { POLL_MS = 5 };
+#include "cli/check/check.h"
 
 typedef struct {
     kpick_arch arch;
@@ -28,37 +18,38 @@ typedef struct {
 
 typedef struct {
     const queued_case *current; /* NULL: the seat is free */
-    check_worker worker;
+    worker busy;
     bool is_ready; /* the worker has started up, and has the case */
-    uint64_t waited_ns;
     uint64_t attempts;
     case_result first_result;
 } seat;
 
-typedef struct {
-    const check_request *request;
-    check_log *log;
-    lane lanes[ARCH_SLOTS];
-    seat *seats;
-    size_t total;
-} pool;
+static check_run *run;
+static lane lanes[ARCH_SLOTS];
+static seat seats[MOST_CHILDREN_AWAITED];
 
-static json_t *text_or_null(const char *text)
+/* Takes the record. It flushes, so that a log outlasts its process. */
+static void write_record(json_t *record)
 {
-    return json_from_text(*text ? text : NULL);
+    if (run->request.log && (!run->log || json_dumpf(record, run->log, JSON_COMPACT) != 0 ||
+                             fputc('\n', run->log) == EOF || fflush(run->log) != 0))
+        refuse("cannot write the log %.900s: %s", run->request.log, strerror(errno));
+    json_decref(record);
 }
 
-static kpick_status log_result(const pool *self, size_t index, const case_result *result,
-                               uint64_t attempts, const char *flaky)
+static void log_result(size_t index, const case_result *result, uint64_t attempts,
+                       const char *flaky)
 {
-    return log_add_result(
-        self->log,
+    json_t *record =
         json_pack("{ss sI ss so so sI si si sI so}", "record", "result", "case", (json_int_t)index,
-                  "status", case_status_names[result->status], "impl", text_or_null(result->impl),
-                  "error", text_or_null(result->error), "elapsed_ns",
-                  (json_int_t)bounded_amount((double)result->elapsed_ns), "impls_passed",
+                  "status", case_status_names[result->status], "impl", json_from_text(result->impl),
+                  "error", json_from_text(result->error), "elapsed_ns",
+                  bounded_amount((double)result->elapsed_ns), "impls_passed",
                   (int)result->impls_passed, "impls_unsupported", (int)result->impls_unsupported,
-                  "attempts", (json_int_t)attempts, "flaky", text_or_null(flaky)));
+                  "attempts", (json_int_t)attempts, "flaky", json_from_text(flaky));
+    json_array_append(run->results, record);
+    summary_add(&run->summary, json_array_get(run->cases, index), record);
+    write_record(record);
 }
 
 static int by_arch_then_cost(const void *left, const void *right)
@@ -71,40 +62,35 @@ static int by_arch_then_cost(const void *left, const void *right)
     return (a->index > b->index) - (a->index < b->index);
 }
 
-static kpick_status fill_queue(pool *self, queued_case *queue)
+/* Gives the number of the shard's cases. */
+static size_t fill_queue(queued_case *queue)
 {
     size_t count = 0;
-    kpick_status status = KPICK_OK;
-    for (size_t i = 0; i < json_array_size(self->log->cases) && status == KPICK_OK; i++) {
-        const json_t *listed = json_array_get(self->log->cases, i);
-        if (integer_in(listed, "owner") != self->log->shard)
+    FOR_ITEMS (listed, run->cases) {
+        if ((uint64_t)integer_in(listed, "owner") != run->request.shard)
             continue;
-        self->total++;
-        const char *reason = text_in(listed, "excluded");
-        if (reason) {
-            case_result excluded = {0};
-            result_blame(&excluded, CASE_EXCLUDED, NULL, reason);
-            status = log_result(self, i, &excluded, 0, "");
+        case_result excluded = {0};
+        if (text_in(listed, "excluded")) {
+            result_blame(&excluded, CASE_EXCLUDED, NULL, text_in(listed, "excluded"));
+            log_result(listed_at, &excluded, 0, "");
         } else {
-            queue[count++] = (queued_case){arch_named(text_in(listed, "arch")),
-                                           integer_in(listed, "cost_ns"), i};
+            queue[count++] = (queued_case){arch_in(text_in(listed, "arch")),
+                                           integer_in(listed, "cost_ns"), listed_at};
         }
     }
     qsort(queue, count, sizeof *queue, by_arch_then_cost);
-    while (count-- > 0) {
-        self->lanes[queue[count].arch].next = &queue[count];
-        self->lanes[queue[count].arch].left++;
-    }
-    return status;
+    for (size_t i = count; i-- > 0; lanes[queue[i].arch].left++)
+        lanes[queue[i].arch].next = &queue[i];
+    return count + json_array_size(run->results);
 }
 
 /* The one with the fewest workers. A serial arch wins a tie, since it cannot catch up later. */
-static lane *neediest_lane(pool *self)
+static lane *neediest_lane(void)
 {
     lane *best = NULL;
     for (size_t arch = 0; arch < ARCH_SLOTS; arch++) {
-        lane *each = &self->lanes[arch];
-        bool is_serial = self->request->is_serial[arch];
+        lane *each = &lanes[arch];
+        bool is_serial = run->request.is_serial[arch];
         if (each->left == 0 || (is_serial && each->seats > 0))
             continue;
         if (!best || each->seats < best->seats || (each->seats == best->seats && is_serial))
@@ -113,148 +99,130 @@ static lane *neediest_lane(pool *self)
     return best;
 }
 
-static kpick_status begin_attempt(const pool *self, seat *place)
+static case_result *result_at(const seat *place)
 {
-    place->waited_ns = 0;
-    place->is_ready = place->worker.desk != NULL;
-    if (place->is_ready) {
-        check_worker_send(&place->worker, place->current->index);
-        return KPICK_OK;
+    return &((check_job *)place->busy.state->data)->result;
+}
+
+static void begin_attempt(seat *place)
+{
+    kpick_arch arch = place->current->arch;
+    check_job job = {run, .device = run->request.arch && arch != KPICK_ARCH_CPU
+                                        ? run->request.arch
+                                        : kpick_arch_name(arch)};
+    place->is_ready = place->busy.state != NULL;
+    if (!place->is_ready) {
+        worker_start(&place->busy, check_in_worker, &job, sizeof job);
+        return;
     }
-    const char *named = place->current->arch == KPICK_ARCH_CPU ? NULL : self->request->arch;
-    return check_worker_start(&place->worker, self->request,
-                              named ? named : kpick_arch_name(place->current->arch),
-                              self->log->cases);
+    *result_at(place) = (case_result){0};
+    send(place->busy.process.channel, &place->current->index, sizeof(size_t), MSG_NOSIGNAL);
 }
 
 /* Frees the seat if the lane has nothing left to run. */
-static kpick_status take_next(const pool *self, seat *place, lane *from)
+static void take_next(seat *place, lane *from)
 {
-    kpick_status status = KPICK_OK;
-    for (; from->left > 0 && *from->start_failure.error && status == KPICK_OK; from->left--)
-        status = log_result(self, from->next++->index, &from->start_failure, 0, "");
-    if (from->left == 0 || status != KPICK_OK) {
-        check_worker_end(&place->worker);
-        place->current = NULL;
-        from->seats--;
-        return status;
-    }
-    from->left--;
-    place->current = from->next++;
+    for (; from->left > 0 && *from->start_failure.error; from->left--)
+        log_result(from->next++->index, &from->start_failure, 0, "");
+    place->current = from->left > 0 ? from->next++ : NULL;
     place->attempts = 0;
-    return begin_attempt(self, place);
+    if (place->current) {
+        from->left--;
+        begin_attempt(place);
+    } else {
+        worker_close(&place->busy);
+        from->seats--;
+    }
 }
 
-static kpick_status end_attempt(pool *self, seat *place)
+static void end_attempt(seat *place)
 {
-    case_result result = place->worker.desk->result;
-    lane *own = &self->lanes[place->current->arch];
+    case_result result = *result_at(place);
+    lane *own = &lanes[place->current->arch];
     if (result.spoils_worker)
-        check_worker_end(&place->worker);
+        worker_close(&place->busy);
     if (++place->attempts == 1)
         place->first_result = result;
-    if (is_failure(result.status) && place->attempts <= self->request->reruns)
-        return begin_attempt(self, place);
+    if (is_failure(result.status) && place->attempts <= run->request.reruns) {
+        begin_attempt(place);
+        return;
+    }
     if (!place->is_ready)
         own->start_failure = result;
     /* To decline on a rerun does not make up for a failure. */
     bool recovered =
         result.status == CASE_PASS && result.impls_declined <= place->first_result.impls_declined;
-    if (!recovered)
-        result = place->first_result;
-    bool is_flaky = recovered && place->attempts > 1;
-    kpick_status status = log_result(self, place->current->index, &result, place->attempts,
-                                     is_flaky ? place->first_result.error : "");
-    return status ? status : take_next(self, place, own);
+    log_result(place->current->index, recovered ? &result : &place->first_result, place->attempts,
+               recovered && place->attempts > 1 ? place->first_result.error : "");
+    take_next(place, own);
 }
 
 /* Makes the result that of a worker which had noticed the trouble itself. */
-static void assign_blame(seat *place, uint64_t deadline_ns)
+static void assign_blame(const worker *lost, case_result *result)
 {
-    bool crashed = place->worker.process.ended;
-    children_end(&place->worker.process, 1);
-    worker_desk *desk = place->worker.desk;
-    const char *culprit = *desk->state.impl ? desk->state.impl : NULL;
-    char ending[128], cause[256];
-    if (crashed)
-        snprintf(ending, sizeof ending, "%s", child_ending_text(&place->worker.process).text);
+    const worker_state *state = lost->state;
+    const char *ending = lost->passed_ns
+                             ? TEXT("had not finished the case after %s", TIME(lost->passed_ns))
+                             : TEXT("%s", worker_ending(lost).text);
+    if (state->finished)
+        result_blame(result, CASE_FAIL, NULL, state->failure);
     else
-        snprintf(ending, sizeof ending, "had not finished the case after %s",
-                 duration_text((double)deadline_ns).text);
-    snprintf(cause, sizeof cause, "the worker %s%s%s", ending, culprit ? "" : ", while ",
-             culprit ? "" : desk->state.step);
-    result_blame(&desk->result, crashed ? CASE_CRASH : CASE_TIMEOUT, culprit, cause);
-    desk->result.elapsed_ns = place->waited_ns;
-    desk->result.spoils_worker = true;
+        result_blame(
+            result, lost->passed_ns ? CASE_TIMEOUT : CASE_CRASH, *state->impl ? state->impl : NULL,
+            TEXT("the worker %s%s", ending, *state->impl ? "" : TEXT(", while %s", state->step)));
+    result->elapsed_ns = lost->process.step_ns;
+    result->spoils_worker = true;
 }
 
-static kpick_status attend(pool *self, seat *place, uint64_t slept_ns)
+static void attend(seat *place)
 {
-    place->waited_ns += slept_ns;
-    child_poll(&place->worker.process);
-    if (check_worker_has_answered(&place->worker))
-        return place->is_ready ? end_attempt(self, place) : begin_attempt(self, place);
-    uint64_t deadline_ns = place->is_ready ? self->request->timeout_ns : START_TIMEOUT_NS;
-    if (interruption() || (!place->worker.process.ended && place->waited_ns <= deadline_ns))
-        return KPICK_OK;
-    assign_blame(place, deadline_ns);
-    return end_attempt(self, place);
+    bool is_running =
+        worker_attend(&place->busy, place->is_ready ? run->request.timeout_ns : START_TIMEOUT_NS);
+    json_t *answer = worker_message(&place->busy);
+    if (interruption())
+        give_up(EXIT_FAILED, "interrupted");
+    if (!is_running)
+        assign_blame(&place->busy, result_at(place));
+    if (!is_running || (answer && place->is_ready))
+        end_attempt(place);
+    else if (answer)
+        begin_attempt(place);
+    json_decref(answer);
 }
 
-static kpick_status take_turn(pool *self)
+void pool_run(check_run *whole)
 {
-    size_t jobs = self->request->jobs;
-    struct pollfd channels[MAX_JOBS];
-    kpick_status status = KPICK_OK;
-    for (size_t i = 0; i < jobs && status == KPICK_OK; i++) {
-        seat *place = &self->seats[i];
-        lane *needy = place->current ? NULL : neediest_lane(self);
-        if (needy) {
-            needy->seats++;
-            status = take_next(self, place, needy);
+    run = whole;
+    const check_request *request = &run->request;
+    run->results = json_array();
+    run->log = request->log ? fopen(request->log, "we") : NULL;
+    write_record(json_pack("{ss ss si ss si si sI sO sO}", "record", "header", "format", LOG_FORMAT,
+                           "version", LOG_VERSION, "kpick", kpick_version(), "shard",
+                           (int)request->shard, "shards", (int)request->shards, "cases",
+                           (json_int_t)json_array_size(run->cases), "devices", run->devices,
+                           "build", run->build));
+    FOR_ITEMS (listed, run->cases)
+        write_record(json_incref(listed));
+    queued_case *queue = allocate(json_array_size(run->cases), sizeof *queue);
+    for (size_t total = fill_queue(queue); json_array_size(run->results) < total;) {
+        child *processes[LENGTH_OF(seats)];
+        for (size_t i = 0; i < request->jobs; i++) {
+            lane *needy = seats[i].current ? NULL : neediest_lane();
+            if (needy && ++needy->seats)
+                take_next(&seats[i], needy);
+            processes[i] = &seats[i].busy.process;
         }
-        channels[i] = (struct pollfd){place->current ? place->worker.channel : -1, POLLIN, 0};
+        children_await(processes, request->jobs);
+        for (size_t i = 0; i < request->jobs; i++)
+            if (seats[i].current)
+                attend(&seats[i]);
+        progress_show(json_array_size(run->results), total,
+                      TEXT("cases, %" PRIu64 " failed", run->summary.failures));
     }
-    if (status != KPICK_OK)
-        return status;
-    uint64_t before_ns = monotonic_ns();
-    poll(channels, jobs, POLL_MS);
-    uint64_t slept_ns = counted_sleep_ns(before_ns, POLL_MS * MILLISECOND_NS);
-    for (size_t i = 0; i < jobs && status == KPICK_OK; i++)
-        if (self->seats[i].current)
-            status = attend(self, &self->seats[i], slept_ns);
-    return status;
-}
-
-static kpick_status drain(pool *self)
-{
-    progress meter = progress_start("cases", self->total);
-    kpick_status status = KPICK_OK;
-    size_t counted = 0, failed = 0;
-    interruption_defer();
-    while (status == KPICK_OK && counted < self->total) {
-        status = interruption() ? error_set(KPICK_ERROR_CANCELLED, "interrupted") : take_turn(self);
-        for (; counted < json_array_size(self->log->results); counted++)
-            failed += is_failure(status_of(json_array_get(self->log->results, counted)));
-        char note[32];
-        snprintf(note, sizeof note, "%zu failed", failed);
-        progress_show(&meter, counted, note);
-    }
-    progress_end(&meter);
-    for (size_t i = 0; i < self->request->jobs; i++)
-        check_worker_end(&self->seats[i].worker);
-    return status;
-}
-
-kpick_status pool_run(const check_request *request, check_log *log)
-{
-    seat *seats = calloc(request->jobs, sizeof *seats);
-    queued_case *queue = calloc(json_array_size(log->cases) + 1, sizeof *queue);
-    pool self = {.request = request, .log = log, .seats = seats};
-    kpick_status status =
-        seats && queue ? fill_queue(&self, queue) : error_no_memory("queueing the cases");
-    status = status ? status : drain(&self);
+    progress_end();
     free(queue);
-    free(seats);
-    return status;
+    write_record(json_pack("{ss sI}", "record", "end", "results",
+                           (json_int_t)json_array_size(run->results)));
+    if (run->log && fclose(run->log) != 0)
+        refuse("cannot write the log %.900s: %s", request->log, strerror(errno));
 }

@@ -1,87 +1,84 @@
-#include "cli/check/worker.h"
+#include "cli/check/check.h"
 
-#include <errno.h>
-#include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
-#include "support/error.h"
-#include "support/monotonic.h"
-
-typedef struct {
-    const check_request *request;
-    const char *device;
-    const json_t *cases;
-    worker_desk *desk;
-    int channel;
-} worker_brief;
-
-static bool answer_and_await(int channel, size_t *case_index)
+suite_pair suites_open(const check_request *asked, const char *device)
 {
-    fflush(stdout);
-    if (send(channel, "", 1, MSG_NOSIGNAL) != 1)
-        return false;
-    ssize_t length;
-    do
-        length = recv(channel, case_index, sizeof *case_index, 0);
-    while (length < 0 && errno == EINTR);
-    return length == sizeof *case_index;
-}
-
-static int serve(void *argument)
-{
-    const worker_brief *brief = argument;
-    worker_desk *desk = brief->desk;
-    /* Plugins and drivers also print on standard output, which is for results. */
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    suite_pair suites = {0};
-    if (suites_open(brief->request, brief->device, &desk->state, &suites) != EXIT_HOLDS) {
-        result_blame(&desk->result, CASE_FAIL, NULL, kpick_last_error());
-        return 1;
+    workshop_request request = {.plugin = asked->plugin, .arch = device, .keeps_cpu_cases = true};
+    suite_pair suites = {.tested = workshop_open(&request, kpick_ops_matrix)};
+    suites.trusted = suites.tested;
+    if (kpick_device_describe(suites.tested.device)->arch != KPICK_ARCH_CPU) {
+        request.arch = "cpu";
+        COPY(trouble_place, "there is no reference on the CPU to check against: ");
+        suites.trusted = workshop_open(&request, kpick_ops_matrix);
+        *trouble_place = '\0';
+    } else if (!asked->plugin && asked->threads > 1) {
+        uint32_t count = (uint32_t)fmin((double)asked->threads, KPICK_OPS_MAX_THREADS);
+        kpick_status status = workshop_add_threaded(&suites.tested, count);
+        suites.lacks_openmp = status == KPICK_ERROR_ABSENT;
+        suites.threaded = suites.lacks_openmp ? 0 : count;
+        must(suites.lacks_openmp ? KPICK_OK : status);
     }
-    for (size_t index; answer_and_await(brief->channel, &index);) {
-        uint64_t start_ns = monotonic_ns();
-        run_case(&suites, json_array_get(brief->cases, index), &desk->state, &desk->result);
-        desk->result.elapsed_ns = monotonic_ns() - start_ns;
-    }
-    return 0;
+    return suites;
 }
 
-kpick_status check_worker_start(check_worker *worker, const check_request *request,
-                                const char *device, const json_t *cases)
+void result_blame(case_result *result, case_status status, const char *culprit, const char *cause)
 {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return error_set(KPICK_ERROR_LIMIT, "cannot start a worker: %s", strerror(errno));
-    worker->channel = ends[0];
-    worker->desk = shared_memory_create(sizeof *worker->desk);
-    worker_brief brief = {request, device, cases, worker->desk, ends[1]};
-    kpick_status status = worker->desk ? child_start(&worker->process, serve, &brief)
-                                       : error_no_memory("starting a worker");
-    close(ends[1]);
-    if (!worker->desk)
-        close(ends[0]);
-    return status;
+    result->status = status;
+    if (culprit && !*result->impl)
+        COPY(result->impl, culprit);
+    /* The library's messages start with the case, and then name the impl. */
+    const char *named = culprit ? strstr(cause, TEXT("impl \"%s\"", culprit)) : NULL;
+    COPY(result->error,
+         TEXT("%s%s%s%s", result->error, *result->error ? "; " : "",
+              culprit && !named ? TEXT("impl \"%s\": ", culprit) : "", named ? named : cause));
 }
 
-void check_worker_send(const check_worker *worker, size_t case_index)
+static void follow(kpick_check_news news, const char *impl, const char *text, void *user)
 {
-    worker->desk->result = (case_result){0};
-    send(worker->channel, &case_index, sizeof case_index, MSG_NOSIGNAL);
+    case_result *result = user;
+    if (news == KPICK_CHECK_STARTS && impl)
+        COPY(own_state->impl, impl);
+    else if (news == KPICK_CHECK_STARTS)
+        worker_step("%s", text);
+    else if (news == KPICK_CHECK_FAILED)
+        result_blame(result, CASE_FAIL, impl, text);
+    result->impls_passed += news == KPICK_CHECK_PASSED;
+    result->impls_declined += news == KPICK_CHECK_DECLINED;
+    result->impls_unsupported += news == KPICK_CHECK_DECLINED || news == KPICK_CHECK_UNSUPPORTED;
 }
 
-bool check_worker_has_answered(const check_worker *worker)
+static void check_case(const suite_pair *suites, const json_t *listed, case_result *result)
 {
-    char answer;
-    return recv(worker->channel, &answer, 1, MSG_DONTWAIT) == 1;
-}
-
-void check_worker_end(check_worker *worker)
-{
-    if (!worker->desk)
+    int64_t shape[KPICK_MAX_RANK];
+    shape_in(listed, "shape", shape);
+    kpick_op *op = op_named(suites->tested.offered, text_in(listed, "op"));
+    if (!op) {
+        result_blame(result, CASE_FAIL, NULL, "the CPU has no such op to be its reference");
         return;
-    children_end(&worker->process, 1);
-    close(worker->channel);
-    shared_memory_destroy(worker->desk, sizeof *worker->desk);
-    *worker = (check_worker){0};
+    }
+    /* The parent ends a case that hangs, so a wait here only has to outlast any --timeout. */
+    kpick_policy policy = policy_of(op);
+    policy.timeout_ns = policy.first_run_timeout_ns = DAY_NS;
+    must(kpick_op_set_policy(op, &policy));
+    kpick_check_options options = {sizeof options, follow, result, suites->tested.offered,
+                                   suites->trusted.offered};
+    kpick_status status = kpick_check_shape(op, shape, NULL, &options);
+    if (status == KPICK_ERROR_UNSUPPORTED)
+        result_blame(result, CASE_UNSUPPORTED, NULL, "no impl but the CPU's reference takes it");
+    else if (status != KPICK_OK && result->status == CASE_PASS)
+        result_blame(result, CASE_FAIL, NULL, kpick_last_error());
+    /* A fault can show first in a copy or a prepare hook. */
+    result->spoils_worker = status == KPICK_ERROR_DRIVER ||
+                            kpick_device_wait(suites->tested.device, NULL, DAY_NS) != KPICK_OK;
+}
+
+void check_in_worker(void *job)
+{
+    check_job *self = job;
+    suite_pair suites = suites_open(&self->run->request, self->device);
+    for (size_t index; worker_receive(&index);) {
+        uint64_t start_ns = monotonic_ns();
+        worker_step("starting the case");
+        check_case(&suites, json_array_get(self->run->cases, index), &self->result);
+        self->result.elapsed_ns = monotonic_ns() - start_ns;
+    }
 }

@@ -1,18 +1,14 @@
-#include "cli/check_log/summary.h"
+#include "cli/check_log/log.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
+const char *const case_status_names[CASE_STATUSES] = {"pass",    "fail",  "unsupported",
+                                                      "timeout", "crash", "excluded"};
 
-#include "cli/base/output.h"
-#include "cli/base/table.h"
-
-enum { MAX_LINES_SHOWN = 50 };
-
-case_key case_name(const json_t *listed)
+case_status status_of(const json_t *result)
 {
-    int64_t shape[KPICK_MAX_RANK];
-    size_t rank = shape_of(listed, shape);
-    return case_key_for(text_in(listed, "op"), shape, rank);
+    case_status status = CASE_PASS;
+    while (status < CASE_STATUSES && !same(text_in(result, "status"), case_status_names[status]))
+        status++;
+    return status;
 }
 
 void summary_add(check_summary *summary, const json_t *listed, json_t *result)
@@ -20,6 +16,7 @@ void summary_add(check_summary *summary, const json_t *listed, json_t *result)
     case_status status = status_of(result);
     bool is_flaky = status == CASE_PASS && text_in(result, "flaky");
     summary->counts[status]++;
+    summary->failures += is_failure(status);
     summary->flaky += is_flaky;
     summary->left_on_cpu += status == CASE_PASS && json_object_get(listed, "left_on_cpu");
     summary->impls_passed += (uint64_t)integer_in(result, "impls_passed");
@@ -36,53 +33,38 @@ void summary_add(check_summary *summary, const json_t *listed, json_t *result)
     json_decref(both);
 }
 
-uint64_t summary_failures(const check_summary *summary)
-{
-    return summary->counts[CASE_FAIL] + summary->counts[CASE_TIMEOUT] + summary->counts[CASE_CRASH];
-}
-
 const char *summary_objection(const check_summary *summary, bool is_whole_run)
 {
-    if (summary_failures(summary) > 0)
+    if (summary->failures > 0)
         return "a case failed, timed out or crashed";
     if (!is_whole_run || summary->counts[CASE_PASS] > summary->left_on_cpu)
         return NULL;
     return summary->left_on_cpu ? "nothing was executed on the GPU" : "nothing was executed";
 }
 
-static void print_case(const json_t *notable)
-{
-    case_status status = status_of(notable);
-    bool passed = status == CASE_PASS;
-    const char *cause = text_in(notable, passed ? "flaky" : "error");
-    print_line(passed ? COLOUR_NONE : COLOUR_BAD, "%s: %s %s: %s",
-               passed ? "flaky" : case_status_names[status], text_in(notable, "arch"),
-               case_name(notable).text, cause ? cause : "no cause was logged");
-}
-
-static void print_notable(const json_t *notable)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < json_array_size(notable); i++) {
-        json_t *each = json_loads(json_string_value(json_array_get(notable, i)), 0, NULL);
-        if (each && status_of(each) != CASE_EXCLUDED && ++count <= MAX_LINES_SHOWN)
-            print_case(each);
-        json_decref(each);
-    }
-    if (count > MAX_LINES_SHOWN)
-        print_line(COLOUR_NONE, "and %zu more, which --json lists", count - MAX_LINES_SHOWN);
-}
-
 static void print_text(const check_summary *summary, const char *objection)
 {
-    print_notable(summary->notable);
+    enum { MOST_SHOWN = 50 };
+    size_t count = 0;
+    FOR_ITEMS (text, summary->notable) {
+        json_t *each = json_loads(json_string_value(text), 0, NULL);
+        case_status status = status_of(each);
+        const char *cause = text_in(each, status == CASE_PASS ? "flaky" : "error");
+        if (status != CASE_EXCLUDED && ++count <= MOST_SHOWN)
+            print_line(status == CASE_PASS ? COLOUR_NONE : COLOUR_BAD, "%s: %s %s: %s",
+                       status == CASE_PASS ? "flaky" : text_in(each, "status"),
+                       text_in(each, "arch"), case_name(each).text,
+                       cause ? cause : "no cause was logged");
+        json_decref(each);
+    }
+    if (count > MOST_SHOWN)
+        say("and %zu more, which --json lists", count - MOST_SHOWN);
     text_table table = {.alignment = "rrrrrrr"};
-    for (size_t i = 0; i < CASE_STATUSES; i++)
-        table_add(&table, "%s", case_status_names[i]);
-    table_add(&table, "flaky");
-    for (size_t i = 0; i < CASE_STATUSES; i++)
-        table_add(&table, "%" PRIu64, summary->counts[i]);
-    table_add(&table, "%" PRIu64, summary->flaky);
+    const char *const *names = case_status_names;
+    ROW(table, names[0], names[1], names[2], names[3], names[4], names[5], "flaky");
+#define COUNT(status) TEXT("%" PRIu64, summary->counts[status])
+    ROW(table, COUNT(0), COUNT(1), COUNT(2), COUNT(3), COUNT(4), COUNT(5),
+        TEXT("%" PRIu64, summary->flaky));
     table_finish(&table);
     if (objection)
         print_line(COLOUR_BAD, "FAILED: %s", objection);
@@ -91,22 +73,23 @@ static void print_text(const check_summary *summary, const char *objection)
                    summary->impls_passed);
 }
 
-static json_t *to_json(const check_summary *summary, const char *objection)
+/* The notable results are too many to hold as a tree. */
+static void print_as_json(const check_summary *summary, const char *objection)
 {
-    json_t *counts = json_object();
+    printf("{\"holds\": %s, \"impls_passed\": %" PRIu64 ",\n\"counts\": {",
+           objection ? "false" : "true", summary->impls_passed);
     for (size_t i = 0; i < CASE_STATUSES; i++)
-        json_object_set_new(counts, case_status_names[i],
-                            json_integer((json_int_t)summary->counts[i]));
-    json_object_set_new(counts, "flaky", json_integer((json_int_t)summary->flaky));
-    return json_pack("{sb so so sI}", "holds", !objection, "cause", json_from_text(objection),
-                     "counts", counts, "impls_passed", (json_int_t)summary->impls_passed);
+        printf("\"%s\": %" PRIu64 ", ", case_status_names[i], summary->counts[i]);
+    printf("\"flaky\": %" PRIu64 "},\n\"notable\": [", summary->flaky);
+    FOR_ITEMS (text, summary->notable)
+        printf("%s\n%s", text_at ? "," : "", json_string_value(text));
+    printf("],\n\"cause\": %s}\n", objection ? TEXT("\"%s\"", objection) : "null");
 }
 
-void summary_finish(check_summary *summary, const char *objection, bool as_json)
+exit_status summary_finish(check_summary *summary, bool is_whole_run)
 {
-    if (as_json)
-        print_json_with_list(to_json(summary, objection), "notable", summary->notable);
-    else
-        print_text(summary, objection);
+    const char *objection = summary_objection(summary, is_whole_run);
+    (wants_json ? print_as_json : print_text)(summary, objection);
     json_decref(summary->notable);
+    return objection ? EXIT_FAILED : EXIT_HOLDS;
 }

@@ -1,124 +1,130 @@
 /* kpick compare */
-#include <string.h>
+#include "cli/compare/compare.h"
 
-#include <kpick/ops.h>
+static compare_job job = {.request.arch = "cpu",
+                          .claim.struct_size = sizeof job.claim,
+                          .result.struct_size = sizeof job.result};
+static const kpick_comparison *const result = &job.result;
+static uint64_t timeout_ns = 600 * SECOND_NS;
 
-#include "cli/base/children.h"
-#include "cli/base/isolated.h"
-#include "cli/base/output.h"
-#include "cli/base/values.h"
-#include "cli/commands.h"
-#include "cli/compare/job.h"
-#include "support/error.h"
-
-#define FIELD(name) .offset = offsetof(compare_job, name)
-
-/* A positive number that may end in `unit`. */
-static bool parse_with_unit(const char *text, char unit, double *number)
+static void read_ratio(const option_spec *option, const char *text)
 {
-    char digits[40];
-    size_t length = strlen(text);
-    bool has_unit = text[length - 1] == unit;
-    snprintf(digits, sizeof digits, "%.*s", (int)(length - has_unit), text);
-    return length < sizeof digits && parse_decimal(digits, number) && *number > 0;
-}
-
-static kpick_status read_ratio(const option_spec *option, const char *text, void *field)
-{
-    (void)option;
-    return parse_with_unit(text, 'x', field)
-               ? KPICK_OK
-               : error_set(KPICK_ERROR_INVALID, "expected a ratio over 0, such as 1.5");
+    double *ratio = option->field;
+    if (!parse_decimal(text, "x", ratio) || *ratio <= 0)
+        refuse("expected a ratio over 0, such as 1.5");
 }
 
 /* A bare 0.05 could be 5% or a hundredth of that. */
-static kpick_status read_percentage(const option_spec *option, const char *text, void *field)
+static void read_percentage(const option_spec *option, const char *text)
 {
-    (void)option;
-    double *share = field;
-    if (!parse_with_unit(text, '%', share) || (!strchr(text, '%') && *share < 1))
-        return error_set(KPICK_ERROR_INVALID,
-                         "expected a percentage over 0 with its sign, such as 5%%");
+    double *share = option->field;
+    if (!parse_decimal(text, "%", share) || *share <= 0 || (!strchr(text, '%') && *share < 1))
+        refuse("expected a percentage over 0 with its sign, such as 5%%");
     *share /= 100;
-    return KPICK_OK;
 }
 
 static const option_spec options[] = {
-    {"--shape", "M,N,...", "as many integers as the op takes", FIELD(shape), read_shape, 0, 0},
+    {"--shape", "M,N,...", "as many integers as the op takes", &job.shape, .read = read_shape},
     {"--at-least", "R", "claim that B is at least R times as fast as A (default: 1)",
-     FIELD(claim.at_least), read_ratio, 0, 0},
-    {"--within", "X%", "or that neither takes over X% longer than the other", FIELD(claim.within),
-     read_percentage, 0, 0},
-    {"--arch", "ARCH", WORKSHOP_ARCH_HELP, FIELD(request.arch), read_text,
-     .choices = WORKSHOP_ARCH_CHOICES},
-    {"--plugin", "FILE", WORKSHOP_PLUGIN_HELP, FIELD(request.plugin), read_text, 0, 0},
+     &job.claim.at_least, .read = read_ratio},
+    {"--within", "X%", "or that neither takes over X% longer than the other", &job.claim.within,
+     .read = read_percentage},
+    ARCH_OPTION(&job.request.arch),
+    PLUGIN_OPTION(&job.request.plugin),
     {"--budget", "TIME", "start no pair after this long (default: 600ms, more for long impls)",
-     FIELD(claim.budget_ns), read_duration, 1, DAY_NS},
+     &job.claim.budget_ns, read_duration, 1, .most = DAY_NS},
     {"--timeout", "TIME", "give up this long after the budget, as on a hang (default: 10min)",
-     FIELD(timeout_ns), read_duration, MILLISECOND_NS, DAY_NS},
-    {"--threads", "N", "add the bundled ops' impls on N threads", FIELD(request.threads),
-     read_count, 1, KPICK_OPS_MAX_THREADS},
-    {"--flush", NULL, "empty the caches before each run, whatever the op's policy", FIELD(flush)},
-    {"--json", NULL, "print the outcome as JSON", FIELD(json)},
+     &timeout_ns, read_duration, MILLISECOND_NS, .most = DAY_NS},
+    {"--threads", "N", "add the bundled ops' impls on N threads", &job.request.threads, read_count,
+     1, .most = KPICK_OPS_MAX_THREADS},
+    {"--flush", NULL, "empty the caches before each run, whatever the op's policy",
+     .field = &job.flush},
+    JSON_OPTION,
     {0},
 };
 
-static bool read_request(char **arguments, compare_job *job)
+static json_t *if_known(double value)
 {
-    if (!command_read_options(&compare_command, arguments, job))
-        return false;
-    if (!arguments[0] || !arguments[1] || !arguments[2]) {
-        complain("name an op and two impls, as in: kpick compare sgemm reference best "
-                 "--shape 64,64,64");
-        return false;
-    }
-    if (arguments[3]) {
-        complain("unexpected argument \"%.200s\" after OP A B", arguments[3]);
-        return false;
-    }
-    if (job->claim.at_least > 0 && job->claim.within > 0) {
-        complain("choose one of --at-least and --within");
-        return false;
-    }
-    if (job->claim.at_least == 0 && job->claim.within == 0)
-        job->claim.at_least = 1;
-    job->op = arguments[0];
-    job->given[0] = arguments[1];
-    job->given[1] = arguments[2];
-    return true;
+    return value > 0 && isfinite(value) ? json_real(value) : json_null();
 }
 
-/* A crash or hang fails the claim, and a reader of JSON is told so too. */
-static void print_failure(compare_job *job)
+static json_t *side_json(const char *impl, double run_ns, double first_ns)
 {
-    job->result = (kpick_comparison){.answer = KPICK_FAILS, .clock = ""};
-    snprintf(job->result.summary, sizeof job->result.summary, "fails: %s", kpick_last_error());
-    for (size_t side = 0; side < 2; side++)
-        if (!*job->impls[side])
-            snprintf(job->impls[side], sizeof job->impls[side], "%s", job->given[side]);
-    compare_job_print(job);
+    return json_pack("{so so so}", "impl", json_from_text(impl), "run_ns", if_known(run_ns),
+                     "first_call_ns", if_known(first_ns));
 }
 
-static exit_status run_compare(char **arguments)
+static void print_as_json(json_t *warnings)
 {
-    compare_job job = {.request = {.arch = "cpu"},
-                       .timeout_ns = 600 * SECOND_NS,
-                       .claim.struct_size = sizeof job.claim,
-                       .result.struct_size = sizeof job.result,
-                       .trouble = EXIT_FAILED};
-    if (!read_request(arguments, &job))
-        return EXIT_USAGE;
-    if (run_isolated(compare_job_run, &job, sizeof job, job.claim.budget_ns + job.timeout_ns) !=
-        KPICK_OK) {
-        complain("%s", kpick_last_error());
-        if (job.trouble == EXIT_FAILED && job.json && !interruption())
-            print_failure(&job);
-        return job.trouble;
+    bool is_within = job.claim.within > 0;
+    print_json(json_pack(
+        "{si so so so so so s{sf} ss so so so sf sI sf sb ss sb sb sb sf sI so sO}",
+        "kpick_compare", 1, "op", json_from_text(job.op), "shape",
+        shape_json(job.shape.shape, job.shape.rank), "device", json_string(job.device), "a",
+        side_json(job.impls[0], result->a_ns, result->a_first_ns), "b",
+        side_json(job.impls[1], result->b_ns, result->b_first_ns), "claim",
+        is_within ? "within" : "at_least", is_within ? job.claim.within : job.claim.at_least,
+        "answer", kpick_answer_name((kpick_answer)result->answer), "ratio", if_known(result->ratio),
+        "low", if_known(result->low), "high", if_known(result->high), "confidence", 0.95, "pairs",
+        (json_int_t)result->pairs, "disturbed", result->disturbed, "stall_evidence",
+        result->stall_evidence, "clock", result->clock, "flushed", result->flushed, "verified",
+        result->verified, "below_floor", result->below_floor, "floor_ns", result->floor_ns,
+        "elapsed_ns", (json_int_t)result->elapsed_ns, "summary", json_from_text(result->summary),
+        "warnings", warnings));
+}
+
+static void print_as_text(const json_t *warnings)
+{
+    print_line(COLOUR_BOLD, "%s on %s", case_key_for(job.op, job.shape.shape, job.shape.rank).text,
+               job.device);
+    if (result->ratio > 0) {
+        text_table table = {.alignment = "llrr"};
+        ROW(table, "side", "impl", "time", "first call");
+        ROW(table, "A", job.impls[0], TIME_OR_DASH(result->a_ns), TIME_OR_DASH(result->a_first_ns));
+        ROW(table, "B", job.impls[1], TIME_OR_DASH(result->b_ns), TIME_OR_DASH(result->b_first_ns));
+        table_finish(&table);
+        say("A / B: %.4g, 95%% interval %.4g to %.4g", result->ratio, result->low, result->high);
+        say("%u pairs in %s, by %s; %.1f%% %s; %s caches; %s", result->pairs,
+            TIME(result->elapsed_ns), result->clock, 100 * result->disturbed,
+            result->stall_evidence ? "disturbed" : "seem disturbed",
+            result->flushed ? "flushed" : "warm", result->verified ? "verified" : "unverified");
     }
-    compare_job_print(&job);
-    return job.result.answer == KPICK_HOLDS   ? EXIT_HOLDS
-           : job.result.answer == KPICK_FAILS ? EXIT_FAILED
-                                              : EXIT_INCONCLUSIVE;
+    FOR_ITEMS (warning, warnings)
+        say("warning: %s", text_in(warning, "text"));
+    print_line((colour[]){COLOUR_BOLD, COLOUR_GOOD, COLOUR_BAD}[result->answer], "%s",
+               result->summary);
+}
+
+static exit_status run_compare(char **operands)
+{
+    if (!operands[0] || !operands[1] || !operands[2])
+        refuse(
+            "name an op and two impls, as in: kpick compare sgemm reference best --shape 64,64,64");
+    if (operands[3])
+        refuse("unexpected argument \"%.200s\" after OP A B", operands[3]);
+    if (job.claim.at_least > 0 && job.claim.within > 0)
+        refuse("choose one of --at-least and --within");
+    if (job.claim.at_least == 0 && job.claim.within == 0)
+        job.claim.at_least = 1;
+    job.op = operands[0];
+    COPY(job.impls[0], operands[1]);
+    COPY(job.impls[1], operands[2]);
+    json_t *warnings = json_array();
+    job_end end = run_isolated(compare_in_worker, &job, sizeof job,
+                               job.claim.budget_ns + timeout_ns, warnings);
+    if (end.status != EXIT_HOLDS) {
+        /* A crash or hang fails the claim, and a reader of JSON is told so too. */
+        job.result = (kpick_comparison){.answer = KPICK_FAILS, .clock = ""};
+        COPY(job.result.summary, TEXT("fails: %s", end.failure));
+        if (end.status == EXIT_FAILED && wants_json && !interruption())
+            print_as_json(warnings);
+        give_up(end.status, "%s", end.failure);
+    }
+    wants_json ? print_as_json(warnings) : print_as_text(warnings);
+    json_decref(warnings);
+    return result->answer == KPICK_HOLDS   ? EXIT_HOLDS
+           : result->answer == KPICK_FAILS ? EXIT_FAILED
+                                           : EXIT_INCONCLUSIVE;
 }
 
 const command compare_command = {

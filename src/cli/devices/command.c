@@ -1,65 +1,37 @@
 /* kpick devices */
-#include "cli/base/children.h"
-#include "cli/base/output.h"
-#include "cli/base/probe.h"
-#include "cli/commands.h"
-#include "support/text.h"
+#include "cli/base/workshop.h"
 
-typedef struct {
-    bool json;
-} devices_settings;
-
-static const option_spec options[] = {
-    {"--json", NULL, "print the list as JSON", .offset = offsetof(devices_settings, json)},
-    {0},
-};
+static const option_spec options[] = {JSON_OPTION, {0}};
+static json_t *list;
 
 static void print_device(const probed_device *device)
 {
-    if (device->status != KPICK_OK) {
-        bool absent = device->status == KPICK_ERROR_ABSENT;
+    if (device->status != EXIT_HOLDS) {
+        bool absent = device->status == EXIT_ABSENT;
         print_line(absent ? COLOUR_NONE : COLOUR_BAD, "%-9s %s: %s", device->address,
                    absent ? "absent" : "cannot be opened", device->reason);
         return;
     }
-    print_line(COLOUR_BOLD, "%-9s %s%s", is_cpu(device) ? device->arch : device->address,
+    print_line(COLOUR_BOLD, "%-9s %s%s", device->is_cpu ? device->arch : device->address,
                device->name, device->is_software ? " (software)" : "");
-    print_line(COLOUR_NONE, "%9s identity  %s", "", device->identity);
+    say("%9s identity  %s", "", device->identity);
     if (device->event_resolution_ns > 0)
-        print_line(COLOUR_NONE, "%9s clocks    events (resolution %s), wall", "",
-                   duration_text(device->event_resolution_ns).text);
+        say("%9s clocks    events (resolution %s), wall", "", TIME(device->event_resolution_ns));
     else
-        print_line(COLOUR_NONE, "%9s clocks    wall", "");
+        say("%9s clocks    wall", "");
 }
 
-static void list_arch(kpick_arch arch, const devices_settings *settings, json_t **list)
+static void list_device(const probed_device *device)
 {
-    probed_device device;
-    probe_device(kpick_arch_name(arch), &device);
-    for (size_t next = 1, count = device.arch_devices; !interruption(); next++) {
-        if (settings->json)
-            json_list_add(list, probed_device_json(&device));
-        else
-            print_device(&device);
-        if (next >= count)
-            return;
-        char address[sizeof device.address];
-        snprintf(address, sizeof address, "%s:%zu", kpick_arch_name(arch), next);
-        probe_device(address, &device);
-    }
+    list = list_with(list ? list : json_array(), probed_device_json(device));
 }
 
-static exit_status run_devices(char **arguments)
+static exit_status run_devices(char **operands)
 {
-    devices_settings settings = {0};
-    if (!command_read_options(&devices_command, arguments, &settings))
-        return EXIT_USAGE;
-    json_t *list = json_array();
-    for (kpick_arch arch = KPICK_ARCH_CPU; arch <= KPICK_ARCH_HIP && !interruption(); arch++)
-        list_arch(arch, &settings, &list);
-    if (settings.json && !interruption())
-        print_json(json_incref(list));
-    json_decref(list);
+    (void)operands;
+    probe_all(wants_json ? list_device : print_device);
+    if (wants_json && !interruption())
+        print_json(list);
     return EXIT_HOLDS;
 }
 

@@ -1,126 +1,82 @@
-/* Streams and graphs, whose functions differ between CUDA and HIP only in name. */
+/* Streams and graphs, for CUDA and HIP. */
 #include <kpick/cuda.h>
 #include <kpick/hip.h>
 
-#include "cli/gpu_check/application.h"
+#include "cli/gpu_check/checks.h"
 
-/* The strictest mode: an event query from any thread breaks the capture. */
-enum { CAPTURE_MODE_GLOBAL = 0 };
+static void *own_stream, *own_graph, *executable;
+static bool is_captured;
 
-typedef struct {
-    const char *begin_capture, *end_capture, *instantiate, *launch, *destroy_graph,
-        *destroy_executable;
-} graph_names;
-
-static const graph_names cuda_names = {
-    "cuStreamBeginCapture_v2", "cuStreamEndCapture", "cuGraphInstantiateWithFlags",
-    "cuGraphLaunch",           "cuGraphDestroy",     "cuGraphExecDestroy"};
-static const graph_names hip_names = {
-    "hipStreamBeginCapture", "hipStreamEndCapture", "hipGraphInstantiateWithFlags",
-    "hipGraphLaunch",        "hipGraphDestroy",     "hipGraphExecDestroy"};
-
-typedef struct {
-    kpick_device *device;
-    void *stream;
-    const graph_names *names;
-    int (*begin_capture)(void *stream, int mode);
-    int (*end_capture)(void *stream, void **graph);
-    int (*instantiate)(void **executable, void *graph, unsigned long long flags);
-    int (*launch)(void *executable, void *stream);
-    int (*destroy_graph)(void *graph);
-    int (*destroy_executable)(void *executable);
-    bool captured;
-    void *graph, *executable;
-} stream_state;
-
-static kpick_status enter_cuda(stream_state *self)
+static void open_stream(void)
 {
-    static const char PUSH[] = "cuCtxPushCurrent_v2";
-    int (*push)(void *context) = NULL;
-    kpick_cuda_handles handles = {.struct_size = sizeof handles};
-    kpick_status status = kpick_cuda_handles_of(self->device, &handles);
-    self->stream = handles.stream;
-    self->names = &cuda_names;
-    status = status ? status : find_driver_function(self->device, PUSH, &push);
-    return status ? status : driver_status(PUSH, push(handles.context));
+    kpick_cuda_handles cuda = {.struct_size = sizeof cuda};
+    kpick_hip_handles hip = {.struct_size = sizeof hip};
+    must(CUDA_OR_HIP(kpick_cuda_handles_of(bench.device, &cuda),
+                     kpick_hip_handles_of(bench.device, &hip)));
+    own_stream = CUDA_OR_HIP((void *)cuda.stream, (void *)hip.stream);
+    CUDA_OR_HIP(DRIVE("cuCtxPushCurrent_v2", (void *), cuda.context),
+                DRIVE("hipSetDevice", (int), (int)hip.device));
 }
 
-static kpick_status enter_hip(stream_state *self)
+void begin_capture(void *stream)
 {
-    static const char SET[] = "hipSetDevice";
-    int (*set)(int device) = NULL;
-    kpick_hip_handles handles = {.struct_size = sizeof handles};
-    kpick_status status = kpick_hip_handles_of(self->device, &handles);
-    self->stream = handles.stream;
-    self->names = &hip_names;
-    status = status ? status : find_driver_function(self->device, SET, &set);
-    return status ? status : driver_status(SET, set((int)handles.device));
+    /* The strictest mode: an event query from any thread breaks the capture. */
+    enum { MODE_GLOBAL = 0 };
+    DRIVE(CUDA_OR_HIP("cuStreamBeginCapture_v2", "hipStreamBeginCapture"), (void *, int), stream,
+          MODE_GLOBAL);
 }
 
-static kpick_status open_streams(void *state, kpick_device *device)
+void *end_capture(void *stream)
 {
-    stream_state *self = state;
-    self->device = device;
-    return kpick_device_describe(device)->arch == KPICK_ARCH_CUDA ? enter_cuda(self)
-                                                                  : enter_hip(self);
+    void *graph = NULL;
+    DRIVE(CUDA_OR_HIP("cuStreamEndCapture", "hipStreamEndCapture"), (void *, void **), stream,
+          &graph);
+    return graph;
 }
 
-static kpick_status find_graph_functions(stream_state *self)
+void destroy_graph(void *graph)
 {
-#define FIND(member) find_driver_function(self->device, self->names->member, &self->member)
-    kpick_status status = FIND(begin_capture);
-    status = status ? status : FIND(end_capture);
-    status = status ? status : FIND(instantiate);
-    status = status ? status : FIND(launch);
-    status = status ? status : FIND(destroy_graph);
-    return status ? status : FIND(destroy_executable);
+    DRIVE(CUDA_OR_HIP("cuGraphDestroy", "hipGraphDestroy"), (void *), graph);
 }
 
-#define CALL(member, ...) driver_status(self->names->member, self->member(__VA_ARGS__))
-
-static void drop_graph(void *state)
+static void drop_graph(void)
 {
-    stream_state *self = state;
-    if (self->executable)
-        self->destroy_executable(self->executable);
-    if (self->graph)
-        self->destroy_graph(self->graph);
-    self->graph = self->executable = NULL;
+    if (executable)
+        DRIVE(CUDA_OR_HIP("cuGraphExecDestroy", "hipGraphExecDestroy"), (void *), executable);
+    if (own_graph)
+        destroy_graph(own_graph);
+    own_graph = executable = NULL;
 }
 
-static kpick_status begin(void *state, bool captured, void **stream)
+static void *begin(bool captured)
 {
-    stream_state *self = state;
-    drop_graph(self);
-    self->captured = captured;
-    *stream = self->stream;
-    if (!captured)
-        return KPICK_OK;
-    kpick_status status = find_graph_functions(self);
-    return status ? status : CALL(begin_capture, self->stream, CAPTURE_MODE_GLOBAL);
+    drop_graph();
+    is_captured = captured;
+    if (captured)
+        begin_capture(own_stream);
+    return own_stream;
 }
 
-static kpick_status end(void *state)
+/* A stream keeps its work in order. */
+static void barrier(void)
 {
-    stream_state *self = state;
-    if (!self->captured)
-        return KPICK_OK;
-    kpick_status status = CALL(end_capture, self->stream, &self->graph);
-    return status ? status : CALL(instantiate, &self->executable, self->graph, 0);
 }
 
-static kpick_status run(void *state)
+static void end(void)
 {
-    stream_state *self = state;
-    kpick_status status = self->captured ? CALL(launch, self->executable, self->stream) : KPICK_OK;
-    return status ? status : kpick_device_wait(self->device, self->stream, 0);
+    if (!is_captured)
+        return;
+    own_graph = end_capture(own_stream);
+    DRIVE(CUDA_OR_HIP("cuGraphInstantiateWithFlags", "hipGraphInstantiateWithFlags"),
+          (void **, void *, unsigned long long), &executable, own_graph, 0);
 }
 
-const application_table stream_application = {
-    .state_size = sizeof(stream_state),
-    .open = open_streams,
-    .close = drop_graph,
-    .begin = begin,
-    .end = end,
-    .run = run,
-};
+static void run(void)
+{
+    if (is_captured)
+        DRIVE(CUDA_OR_HIP("cuGraphLaunch", "hipGraphLaunch"), (void *, void *), executable,
+              own_stream);
+    must(kpick_device_wait(bench.device, own_stream, 0));
+}
+
+const application stream_application = {open_stream, drop_graph, begin, barrier, end, run};

@@ -1,10 +1,5 @@
 /* Device events against the wall clock around the same runs, from little work to much. */
-#include <inttypes.h>
-
-#include "cli/base/isolated.h"
-#include "cli/gpu/timing.h"
 #include "cli/gpu_check/checks.h"
-#include "support/text.h"
 
 enum { ROWS = 5, LEAST_WORK = 100, RUNS = 30 };
 
@@ -23,49 +18,29 @@ static const char *fault_of(const spin_timing *rows, size_t row, double resoluti
         return ": the events miss over half of the wall time";
     if (row == ROWS - 1 && timing->sample_ns <= LEAST_GROWTH * rows[0].sample_ns)
         return ": the events have not grown tenfold with the work";
-    return NULL;
+    return "";
 }
 
-static void add_row(finding_list *findings, const spin_timing *timing, uint32_t work,
-                    const char *fault)
+void check_clocks(void)
 {
-    char subject[32], spread[64] = "";
-    snprintf(subject, sizeof subject, "%7" PRIu32 " iterations", work);
-    if (timing->work.groups > 1)
-        snprintf(spread, sizeof spread, " (over %" PRIu32 " workgroups, for the loop cap)",
-                 timing->work.groups);
-    finding *item = finding_add(findings, fault ? RESULT_FAILED : RESULT_PASSED, subject,
-                                "events %8s, wall %8s%s%s", duration_text(timing->sample_ns).text,
-                                duration_text(timing->call_ns).text, spread, fault ? fault : "");
-    finding_add_figure(item, "iterations", work);
-    finding_add_figure(item, "workgroups", timing->work.groups);
-    finding_add_figure(item, "events_ns", timing->sample_ns);
-    finding_add_figure(item, "wall_ns", timing->call_ns);
-}
-
-kpick_status check_clocks(kpick_device *device, kpick_context *context, finding_list *findings)
-{
-    (void)context;
-    double resolution_ns = kpick_device_describe(device)->event_resolution_ns;
-    if (resolution_ns <= 0) {
-        finding_add(findings, RESULT_SKIPPED, "events", "this device has none");
-        return KPICK_OK;
-    }
-    spinner spin;
     spin_timing rows[ROWS];
-    isolated_step("loading the spin kernel");
-    kpick_status status = spinner_open(&spin, device, 0);
-    for (uint32_t row = 0, work = LEAST_WORK; status == KPICK_OK && row < ROWS; row++, work *= 10) {
-        isolated_step("verifying %" PRIu32 " iterations", work);
-        rows[row].work = spin_in_groups(&spin, work);
-        status = spin_and_verify(&rows[row].work);
+    bench_load_spinner();
+    for (uint32_t row = 0, work = LEAST_WORK; row < ROWS; row++, work *= 10) {
+        worker_step("verifying %u iterations", work);
+        rows[row].work = spin_in_groups(work);
+        spin_and_verify(&rows[row].work);
     }
-    if (status == KPICK_OK) {
-        isolated_step("timing the spin kernel");
-        status = time_spins(rows, ROWS, KPICK_CLOCK_DEFAULT, RUNS);
+    worker_step("timing the spin kernel");
+    time_spins(rows, ROWS, KPICK_CLOCK_DEFAULT, RUNS);
+    for (uint32_t row = 0, work = LEAST_WORK; row < ROWS; row++, work *= 10) {
+        const spin_timing *each = &rows[row];
+        const char *fault = fault_of(rows, row, bench.info->event_resolution_ns);
+        uint32_t groups = each->work.groups;
+        add_finding(PASSED_IF(!*fault), TEXT("%7u iterations", work),
+                    FIGURES({"iterations", work}, {"workgroups", groups},
+                            {"events_ns", each->sample_ns}, {"wall_ns", each->call_ns}),
+                    "events %8s, wall %8s%s%s", TIME(each->sample_ns), TIME(each->call_ns),
+                    groups > 1 ? TEXT(" (over %u workgroups, for the loop cap)", groups) : "",
+                    fault);
     }
-    for (uint32_t row = 0, work = LEAST_WORK; status == KPICK_OK && row < ROWS; row++, work *= 10)
-        add_row(findings, &rows[row], work, fault_of(rows, row, resolution_ns));
-    spinner_close(&spin);
-    return status;
 }

@@ -1,139 +1,169 @@
 /* kpick gpu-check */
-#include <errno.h>
-#include <string.h>
 #include <sys/utsname.h>
 
-#include "cli/base/children.h"
-#include "cli/base/output.h"
-#include "cli/base/paths.h"
-#include "cli/commands.h"
-#include "cli/gpu_check/schedule.h"
-#include "device/cpu_identity.h"
-#include "support/monotonic.h"
-#include "support/text.h"
+#include "cli/gpu_check/checks.h"
 
 /* Five minutes, less a margin for ending processes. */
 static const uint64_t TIME_LIMIT_NS = 280 * SECOND_NS;
 
-#define FIELD(name) .offset = offsetof(gpu_check_settings, name)
+static const char *arch = "all", *only, *output = "gpu-check.json";
+static uint64_t runs = 1000;
 
 static const option_spec options[] = {
-    {"--arch", "ARCH", "all present (default), vulkan, cuda, hip, cuda:1 or auto", FIELD(arch),
-     read_arch, KPICK_ARCH_VULKAN, .choices = "vulkan cuda hip all auto"},
-    {"--only", "CHECK", "one check, such as kernels, short or stress", FIELD(only), read_check_name,
+    {"--arch", "ARCH", "all present (default), vulkan, cuda, hip, cuda:1 or auto", &arch, read_arch,
+     KPICK_ARCH_VULKAN, .choices = "vulkan cuda hip all auto"},
+    {"--only", "CHECK", "one check, such as kernels, short or stress", &only, read_choice,
      .choices = "kernels capture streams clocks short flush space overhead program stress"},
-    {"--runs", "N", "of each stress setting, as far as time allows (default 1000)", FIELD(runs),
-     read_count, 1, 1000000},
-    {"--output", "FILE", "the result file (default gpu-check.json)", FIELD(output), read_text},
-    {"--json", NULL, "print the result file in place of the summary", FIELD(json)},
+    {"--runs", "N", "of each stress setting, as far as time allows (default 1000)", &runs,
+     read_count, 1, .most = 1000000},
+    {"--output", "FILE", "the result file (default gpu-check.json)", &output, .read = read_text},
+    JSON_OPTION,
     {0},
 };
 
-static void print_heading(const probed_device *device)
+typedef struct {
+    const char *name, *title;
+    void (*run)(void); /* NULL: the stress test */
+    enum { ANY, STREAMS, EVENTS } needs;
+} check_spec;
+
+/* The stress test comes last, since it fits itself to the time that is left. */
+static const check_spec checks[] = {
+    {"kernels", "each bundled kernel against the CPU's reference", check_kernels, ANY},
+    {"capture", "calls in a graph, or in a reused command buffer", check_capture, ANY},
+    {"streams", "trials left on a stream that is then captured or destroyed", check_streams,
+     STREAMS},
+    {"clocks", "work against event time and wall time", check_clocks, EVENTS},
+    {"short", "races of kernels that take microseconds", check_short, EVENTS},
+    {"flush", "a flush against a memset larger than any cache", check_flush, STREAMS},
+    {"space", "a search whose points each load a kernel", check_space, ANY},
+    {"overhead", "the host's time for a locked-in launch and a bare one", check_overhead, ANY},
+    {"program", "a whole run with varying shapes, against an oracle", check_program, ANY},
+    {"stress", "wrong picks, with workers sharing the device", NULL, ANY},
+};
+
+typedef struct {
+    void (*run)(void);
+    const char *address;
+} check_job;
+
+static void open_and_check(void *data)
 {
-    if (device->status == KPICK_OK)
-        print_line(COLOUR_BOLD, "%s: %s%s", device->address, device->identity,
-                   device->is_software ? " (software, so its times are not a GPU's)"
-                   : device->is_exclusive
-                       ? " (in exclusive-process mode, so the stress test has one worker)"
-                       : "");
-    else if (device->status == KPICK_ERROR_ABSENT)
-        print_line(COLOUR_NONE, "%s: skipped: %s", device->address, device->reason);
-    else
-        print_line(COLOUR_BAD, "%s: failed: %s", device->address, device->reason);
+    const check_job *job = data;
+    bench_open(job->address);
+    job->run();
+    worker_step("closing %s", job->address);
+    bench_close();
 }
 
-static check_result check_arch(const gpu_check_settings *settings, const probed_device *device,
-                               uint64_t deadline_ns, json_t **reports)
+/* Of a list: failed if any is, else passed if any is. */
+static check_result result_of(const json_t *list)
 {
-    if (!settings->json)
-        print_heading(device);
-    json_t *checks = json_array();
-    check_result result = device->status == KPICK_OK
-                              ? run_checks(settings, device, deadline_ns, &checks)
-                          : device->status == KPICK_ERROR_ABSENT ? RESULT_SKIPPED
-                                                                 : RESULT_FAILED;
-    json_list_add(reports, json_pack("{s:s, s:s, s:o, s:o}", "arch", device->arch, "result",
-                                     result_name(result), "device", probed_device_json(device),
-                                     "checks", checks));
+    check_result result = RESULT_SKIPPED;
+    FOR_ITEMS (each, list)
+        for (check_result worse = result; worse <= RESULT_FAILED; worse++)
+            result = same(text_in(each, "result"), result_names[worse]) ? worse : result;
     return result;
 }
 
-static check_result check_archs(const gpu_check_settings *settings, uint64_t deadline_ns,
-                                word_list *summary, json_t **reports)
+static json_t *run_check(const check_spec *check, const probed_device *device, uint64_t deadline_ns)
 {
-    probed_device devices[ARCH_COUNT];
-    size_t count = probe_archs(settings->arch, KPICK_ARCH_VULKAN, devices), present = 0;
-    for (size_t i = 0; i < count; i++)
-        present += devices[i].status == KPICK_OK;
-
-    check_result overall = RESULT_SKIPPED;
-    for (size_t i = 0; i < count && !interruption(); i++) {
-        uint64_t length_ns =
-            devices[i].status == KPICK_OK ? share_of_time(deadline_ns, present--) : 0;
-        check_result result =
-            check_arch(settings, &devices[i], monotonic_ns() + length_ns, reports);
-        overall = result_of_both(overall, result);
-        char entry[32];
-        snprintf(entry, sizeof entry, "%s %s", devices[i].arch, result_name(result));
-        word_list_add(summary, entry);
-    }
-    return interruption() ? RESULT_FAILED : overall;
-}
-
-static json_t *host_json(void)
-{
-    struct utsname system = {0};
-    uname(&system);
-    return json_pack("{s:o, s:o}", "cpu", json_from_text(cpu_identity()), "kernel",
-                     json_from_text(system.release));
-}
-
-static bool save_result(const char *path, json_t *result)
-{
-    FILE *file = fopen(path, "we");
-    int error = file && write_json(file, json_incref(result)) ? 0 : errno;
-    if (file && fclose(file) != 0 && !error)
-        error = errno;
-    if (error)
-        complain("--output \"%s\": %s", path, strerror(error));
-    return !error;
-}
-
-static exit_status run_gpu_check(char **arguments)
-{
-    gpu_check_settings settings = {.arch = "all", .runs = 1000, .output = "gpu-check.json"};
-    if (!command_read_options(&gpu_check_command, arguments, &settings))
-        return EXIT_USAGE;
-    if (prepare_output("--output", settings.output) != KPICK_OK) {
-        complain("%s", kpick_last_error());
-        return EXIT_USAGE;
-    }
-
+    if (!wants_json)
+        say("  %s: %s", check->name, check->title);
     uint64_t start_ns = monotonic_ns();
+    json_t *stress = NULL;
+    bench.findings = json_array();
+    if (check->needs == STREAMS && same(device->arch, "vulkan")) {
+        add_finding(RESULT_SKIPPED, check->name, NULL, "it is for CUDA and HIP");
+    } else if (check->needs == EVENTS && device->event_resolution_ns <= 0) {
+        add_finding(RESULT_SKIPPED, "events", NULL, "this device has none");
+    } else if (check->run) {
+        /* A hang leaves two thirds of the time to the later checks. */
+        job_end end =
+            run_isolated(open_and_check, &(check_job){check->run, device->address},
+                         sizeof(check_job), share_of_time(deadline_ns, 3), bench.findings);
+        if (end.status != EXIT_HOLDS)
+            add_finding(RESULT_FAILED, "cut short", FIGURES({"status", end.code}), "%s",
+                        end.failure);
+    } else {
+        stress = check_stress(device, runs, deadline_ns);
+    }
+    FOR_ITEMS (each, bench.findings)
+        if (!wants_json)
+            print_line(same(text_in(each, "result"), "failed") ? COLOUR_BAD : COLOUR_NONE,
+                       "    %-7s  %-24s  %s", text_in(each, "result"), text_in(each, "subject"),
+                       text_in(each, "message"));
+    return json_pack("{ss ss sI so so*}", "check", check->name, "result",
+                     result_names[result_of(bench.findings)], "elapsed_ns",
+                     (json_int_t)(monotonic_ns() - start_ns), "findings", bench.findings, "stress",
+                     stress);
+}
+
+static json_t *check_device(const probed_device *device, uint64_t deadline_ns)
+{
+    bool is_open = device->status == EXIT_HOLDS;
+    check_result result = device->status == EXIT_ABSENT ? RESULT_SKIPPED : RESULT_FAILED;
+    const char *note = device->is_software ? " (software, so its times are not a GPU's)"
+                       : device->is_exclusive
+                           ? " (in exclusive-process mode, so the stress test has one worker)"
+                           : "";
+    if (!wants_json && is_open)
+        print_line(COLOUR_BOLD, "%s: %s%s", device->address, device->identity, note);
+    else if (!wants_json)
+        print_line(result ? COLOUR_BAD : COLOUR_NONE, "%s: %s: %s", device->address,
+                   result_names[result], device->reason);
+    json_t *reports = json_array();
+    for (size_t i = 0; is_open && i < LENGTH_OF(checks) && !interruption(); i++)
+        if (!only || same(only, checks[i].name))
+            json_array_append_new(reports, run_check(&checks[i], device, deadline_ns));
+    result = is_open && !interruption() ? result_of(reports) : result;
+    return json_pack("{ss ss so so}", "arch", device->arch, "result", result_names[result],
+                     "device", probed_device_json(device), "checks", reports);
+}
+
+static exit_status run_gpu_check(char **operands)
+{
+    (void)operands;
+    prepare_output("--output", output);
+    uint64_t start_ns = monotonic_ns();
+    probed_device devices[ARCH_COUNT];
+    size_t count = probe_archs(arch, KPICK_ARCH_VULKAN, devices), present = 0;
+    for (size_t i = 0; i < count; i++)
+        present += devices[i].status == EXIT_HOLDS;
     word_list summary = {0};
     json_t *reports = json_array();
-    check_result overall = check_archs(&settings, start_ns + TIME_LIMIT_NS, &summary, &reports);
-    uint64_t elapsed_ns = monotonic_ns() - start_ns;
-    json_t *result = json_pack("{s:i, s:s, s:s, s:b, s:I, s:o, s:o}", "kpick_gpu_check", 1,
-                               "version", kpick_version(), "result", result_name(overall),
-                               "interrupted", interruption() != 0, "elapsed_ns",
-                               (json_int_t)elapsed_ns, "host", host_json(), "archs", reports);
-    bool saved = save_result(settings.output, result);
-    if (settings.json) {
-        print_json(json_incref(result));
-    } else {
-        static const colour colours[] = {
-            [RESULT_PASSED] = COLOUR_GOOD, [RESULT_FAILED] = COLOUR_BAD};
-        putchar('\n');
-        print_line(colours[overall], "%s after %s: %s", result_name(overall),
-                   duration_text((double)elapsed_ns).text, summary.text);
-        if (saved)
-            print_line(COLOUR_NONE, "result file: %s", settings.output);
+    for (size_t i = 0; i < count && !interruption(); i++) {
+        uint64_t length_ns =
+            devices[i].status ? 0 : share_of_time(start_ns + TIME_LIMIT_NS, present--);
+        json_t *report = check_device(&devices[i], monotonic_ns() + length_ns);
+        word_list_add(&summary, TEXT("%s %s", devices[i].arch, text_in(report, "result")));
+        json_array_append_new(reports, report);
     }
+    check_result overall = interruption() ? RESULT_FAILED : result_of(reports);
+    uint64_t elapsed_ns = monotonic_ns() - start_ns;
+    struct utsname system = {0};
+    uname(&system);
+    json_t *result =
+        json_pack("{si ss ss sb sI s{so so} so}", "kpick_gpu_check", 1, "version", kpick_version(),
+                  "result", result_names[overall], "interrupted", interruption() != 0, "elapsed_ns",
+                  (json_int_t)elapsed_ns, "host", "cpu", json_from_text(CPU_IDENTITY), "kernel",
+                  json_from_text(system.release), "archs", reports);
+    FILE *file = fopen(output, "we");
+    if (file)
+        write_json(file, json_incref(result));
+    bool is_saved = close_output(file, TEXT("--output \"%s\"", output));
+    if (wants_json)
+        print_json(json_incref(result));
     json_decref(result);
+    if (!wants_json) {
+        putchar('\n');
+        print_line((colour[]){COLOUR_NONE, COLOUR_GOOD, COLOUR_BAD}[overall], "%s after %s: %s",
+                   result_names[overall], TIME(elapsed_ns), summary.text);
+        if (is_saved)
+            say("result file: %s", output);
+    }
     return overall == RESULT_FAILED   ? EXIT_FAILED
-           : !saved                   ? EXIT_USAGE
+           : !is_saved                ? EXIT_USAGE
            : overall == RESULT_PASSED ? EXIT_HOLDS
                                       : EXIT_ABSENT;
 }

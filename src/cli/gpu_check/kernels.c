@@ -1,75 +1,66 @@
 /* Each bundled kernel against the CPU's reference impl. */
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include <kpick/ops.h>
-
-#include "cli/base/isolated.h"
 #include "cli/gpu_check/checks.h"
-#include "gpu/gpu.h"
-#include "support/error.h"
 #include "support/random.h"
-#include "support/text.h"
 
 /* Every array has room to spare and is compared whole, so that a stray write shows. */
-enum { ARRAY_FLOATS = 1 << 17, ARRAY_BYTES = ARRAY_FLOATS * sizeof(float), ROW_PADDING = 3 };
-enum { FIRST_INPUT, SECOND_INPUT, OUTPUT, ARRAYS };
+enum { ARRAY_FLOATS = 1 << 17, ARRAY_BYTES = ARRAY_FLOATS * sizeof(float), PADDING = 3 };
+enum { FIRST, SECOND, OUTPUT, ARRAYS };
 enum { SHAPES = 5, MAX_RANK = 5 };
 
 /* Of 1 + |expected|. Rounding in these sums is some ten times less. */
 static const double TOLERANCE = 1e-4;
 
-static kpick_status call_saxpy(kpick_op *op, const int64_t *shape, float *const arrays[ARRAYS])
+static kpick_status call_saxpy(kpick_op *op, const int64_t *shape, float *const *arrays)
 {
-    kpick_saxpy_args args = {sizeof args, shape[0], arrays[FIRST_INPUT], arrays[OUTPUT], 1.5F, 0};
+    kpick_saxpy_args args = {sizeof args, shape[0], arrays[FIRST], arrays[OUTPUT], 1.5F, 0};
     return kpick_call(op, shape, &args);
 }
 
-static kpick_status call_rmsnorm(kpick_op *op, const int64_t *shape, float *const arrays[ARRAYS])
+static kpick_status call_rmsnorm(kpick_op *op, const int64_t *shape, float *const *arrays)
 {
-    kpick_rmsnorm_args args = {.struct_size = sizeof args,
+    kpick_rmsnorm_args args = {sizeof args,
                                .rows = shape[0],
                                .width = shape[1],
-                               .ldx = shape[1] + ROW_PADDING,
+                               .ldx = shape[1] + PADDING,
                                .ldy = shape[1] + 1,
-                               .x = arrays[FIRST_INPUT],
-                               .weight = arrays[SECOND_INPUT],
+                               .x = arrays[FIRST],
+                               .weight = arrays[SECOND],
                                .y = arrays[OUTPUT]};
     return kpick_call(op, shape, &args);
 }
 
-static kpick_status call_sgemm(kpick_op *op, const int64_t *shape, float *const arrays[ARRAYS])
+static kpick_status call_sgemm(kpick_op *op, const int64_t *shape, float *const *arrays)
 {
-    kpick_sgemm_args args = {.struct_size = sizeof args,
-                             .m = shape[0],
-                             .n = shape[1],
-                             .k = shape[2],
-                             .lda = shape[2] + ROW_PADDING,
-                             .ldb = shape[1] + 1,
-                             .ldc = shape[1] + ROW_PADDING,
-                             .a = arrays[FIRST_INPUT],
-                             .b = arrays[SECOND_INPUT],
+    int64_t m = shape[0], n = shape[1], k = shape[2];
+    kpick_sgemm_args args = {sizeof args,
+                             .m = m,
+                             .n = n,
+                             .k = k,
+                             .lda = k + PADDING,
+                             .ldb = n + 1,
+                             .ldc = n + PADDING,
+                             .a = arrays[FIRST],
+                             .b = arrays[SECOND],
                              .c = arrays[OUTPUT]};
     return kpick_call(op, shape, &args);
 }
 
 /* K and V take a half each of the second input. */
-static kpick_status call_attention(kpick_op *op, const int64_t *shape, float *const arrays[ARRAYS])
+static kpick_status call_attention(kpick_op *op, const int64_t *shape, float *const *arrays)
 {
     int64_t width = shape[0] * shape[3];
-    kpick_attention_args args = {.struct_size = sizeof args,
+    kpick_attention_args args = {sizeof args,
                                  .heads = shape[0],
                                  .queries = shape[1],
                                  .keys = shape[2],
                                  .head_size = shape[3],
-                                 .ldq = width + ROW_PADDING,
+                                 .ldq = width + PADDING,
                                  .ldk = width + 1,
                                  .ldv = width + 2,
-                                 .ldo = width + ROW_PADDING,
-                                 .q = arrays[FIRST_INPUT],
-                                 .k = arrays[SECOND_INPUT],
-                                 .v = arrays[SECOND_INPUT] + ARRAY_FLOATS / 2,
+                                 .ldo = width + PADDING,
+                                 .q = arrays[FIRST],
+                                 .k = arrays[SECOND],
+                                 .v = arrays[SECOND] + ARRAY_FLOATS / 2,
                                  .o = arrays[OUTPUT],
                                  .causal = (uint32_t)shape[4]};
     return kpick_call(op, shape, &args);
@@ -77,7 +68,7 @@ static kpick_status call_attention(kpick_op *op, const int64_t *shape, float *co
 
 typedef struct {
     kpick_status (*create)(kpick_context *context, kpick_device *device, kpick_op **out);
-    kpick_status (*call)(kpick_op *op, const int64_t *shape, float *const arrays[ARRAYS]);
+    kpick_status (*call)(kpick_op *op, const int64_t *shape, float *const *arrays);
     int64_t shapes[SHAPES][MAX_RANK]; /* on and off the edges of warps, workgroups and tiles */
 } bundled_op;
 
@@ -96,121 +87,86 @@ static const bundled_op bundled_ops[] = {
       {1, 4, 64, 256, 1}}},
 };
 
-typedef struct {
-    float initial[ARRAYS][ARRAY_FLOATS];
-    float expected[ARRAY_FLOATS], got[ARRAY_FLOATS];
-    gpu_buffer *buffers[ARRAYS];
-    const bundled_op *bundled;
-    kpick_op *on_cpu, *on_device;
-} comparison;
+static float initial[ARRAYS][ARRAY_FLOATS], expected[ARRAY_FLOATS], got[ARRAY_FLOATS];
+static gpu_buffer *buffers[ARRAYS];
+static kpick_op *on_cpu, *on_device;
 
-static kpick_status run_on_both(comparison *self, const int64_t *shape)
+static kpick_status run_on_both(const bundled_op *bundled, const int64_t *shape)
 {
-    memcpy(self->expected, self->initial[OUTPUT], ARRAY_BYTES);
-    float *host[] = {self->initial[FIRST_INPUT], self->initial[SECOND_INPUT], self->expected};
-    float *device[ARRAYS];
-    kpick_status status = self->bundled->call(self->on_cpu, shape, host);
+    memcpy(expected, initial[OUTPUT], ARRAY_BYTES);
+    float *host[] = {initial[FIRST], initial[SECOND], expected}, *device[ARRAYS];
+    kpick_status status = bundled->call(on_cpu, shape, host);
     for (size_t i = 0; status == KPICK_OK && i < ARRAYS; i++) {
-        device[i] = gpu_buffer_address(self->buffers[i]);
-        status = gpu_buffer_write(self->buffers[i], self->initial[i], ARRAY_BYTES);
+        device[i] = gpu_buffer_address(buffers[i]);
+        status = gpu_buffer_write(buffers[i], initial[i], ARRAY_BYTES);
     }
-    status = status ? status : self->bundled->call(self->on_device, shape, device);
-    return status ? status : gpu_buffer_read(self->buffers[OUTPUT], self->got, ARRAY_BYTES);
+    status = status ? status : bundled->call(on_device, shape, device);
+    return status ? status : gpu_buffer_read(buffers[OUTPUT], got, ARRAY_BYTES);
 }
 
-static kpick_status compare(const comparison *self, double *worst)
+static kpick_status compare(double *worst)
 {
     size_t wrong = 0, unwritten = 0, stray = 0, first = 0;
     for (size_t i = ARRAY_FLOATS; i-- > 0;) {
-        double expected = (double)self->expected[i];
-        double error = fabs((double)self->got[i] - expected) / (1 + fabs(expected));
+        double error = fabs((double)got[i] - (double)expected[i]) / (1 + fabs((double)expected[i]));
         *worst = fmax(*worst, error);
         if (error <= TOLERANCE)
             continue;
         wrong++;
-        unwritten += self->got[i] == self->initial[OUTPUT][i];
-        stray += self->expected[i] == self->initial[OUTPUT][i];
+        unwritten += got[i] == initial[OUTPUT][i];
+        stray += expected[i] == initial[OUTPUT][i];
         first = i;
     }
     if (wrong == 0)
         return KPICK_OK;
-    return error_set(KPICK_ERROR_IMPL_FAILED,
-                     "%zu floats are wrong, of which %zu were not written and %zu lie outside the "
-                     "output; float %zu is %.9g and not %.9g",
-                     wrong, unwritten, stray, first, (double)self->got[first],
-                     (double)self->expected[first]);
+    return kpick_set_error(KPICK_ERROR_IMPL_FAILED,
+                           TEXT("%zu floats are wrong, of which %zu were not written and %zu lie "
+                                "outside the output; float %zu is %.9g and not %.9g",
+                                wrong, unwritten, stray, first, (double)got[first],
+                                (double)expected[first]));
 }
 
-/* Fails only if the device is of no more use. */
-static kpick_status check_impl(comparison *self, const char *impl, finding_list *findings)
+static void check_impl(const bundled_op *bundled, const char *impl)
 {
-    char subject[sizeof findings->items->subject];
-    snprintf(subject, sizeof subject, "%s:%s", kpick_op_name(self->on_device), impl);
-    kpick_status status = kpick_force(self->on_device, impl);
-    if (status != KPICK_OK)
-        return status;
-
+    const char *subject = TEXT("%s:%s", kpick_op_name(on_device), impl);
+    must(kpick_force(on_device, impl));
     double worst = 0;
     int passed = 0, failed = 0;
     for (size_t i = 0; i < SHAPES; i++) {
-        const int64_t *shape = self->bundled->shapes[i];
-        shape_string at = shape_text(shape, kpick_op_rank(self->on_device));
-        isolated_step("running %s at %s", subject, at.text);
-        status = run_on_both(self, shape);
-        status = status ? status : compare(self, &worst);
+        shape_string at = shape_text(bundled->shapes[i], kpick_op_rank(on_device));
+        worker_step("running %s at %s", subject, at.text);
+        kpick_status status = run_on_both(bundled, bundled->shapes[i]);
+        status = status ? status : compare(&worst);
         if (status == KPICK_ERROR_TIMEOUT || status == KPICK_ERROR_DEVICE_LOST)
-            return status;
-        if (status == KPICK_OK)
-            passed++;
-        else if (status != KPICK_ERROR_UNSUPPORTED && failed++ < 2)
-            finding_add(findings, RESULT_FAILED, subject, "at %s: %s", at.text, kpick_last_error());
+            must(status);
+        passed += status == KPICK_OK;
+        if (status != KPICK_OK && status != KPICK_ERROR_UNSUPPORTED && failed++ < 2)
+            add_finding(RESULT_FAILED, subject, NULL, "at %s: %s", at.text, kpick_last_error());
     }
-    if (failed)
-        return KPICK_OK;
-    finding *item =
-        finding_add(findings, passed ? RESULT_PASSED : RESULT_FAILED, subject,
+    if (!failed)
+        add_finding(PASSED_IF(passed), subject, FIGURES({"largest_error", worst}),
                     "%d of %d shapes supported, largest error %.1e", passed, SHAPES, worst);
-    finding_add_figure(item, "largest_error", worst);
-    return KPICK_OK;
 }
 
-static kpick_status check_op(comparison *self, kpick_device *device, kpick_context *context,
-                             finding_list *findings)
+void check_kernels(void)
 {
-    kpick_status status = self->bundled->create(context, NULL, &self->on_cpu);
-    status = status ? status : kpick_force(self->on_cpu, "reference");
-    if (status != KPICK_OK)
-        return status;
-    isolated_step("loading the kernels of %s", kpick_op_name(self->on_cpu));
-    status = self->bundled->create(context, device, &self->on_device);
-    if (status != KPICK_OK) {
-        finding_add_error(findings, kpick_op_name(self->on_cpu), status);
-        return KPICK_OK;
-    }
-    for (size_t i = 0; status == KPICK_OK && i < kpick_op_impl_count(self->on_device); i++)
-        status = check_impl(self, kpick_op_impl_name(self->on_device, i), findings);
-    return status;
-}
-
-kpick_status check_kernels(kpick_device *device, kpick_context *context, finding_list *findings)
-{
-    comparison *self = calloc(1, sizeof *self);
-    if (!self)
-        return error_no_memory("making the arrays");
     uint64_t random = 1;
-    kpick_status status = KPICK_OK;
-    isolated_step("making the arrays");
-    for (size_t array = 0; status == KPICK_OK && array < ARRAYS; array++) {
+    worker_step("making the arrays");
+    for (size_t array = 0; array < ARRAYS; array++) {
         for (size_t i = 0; i < ARRAY_FLOATS; i++)
-            self->initial[array][i] = (float)(2 * random_unit(&random) - 1);
-        status = gpu_buffer_create(device, ARRAY_BYTES, &self->buffers[array]);
+            initial[array][i] = (float)(2 * random_unit(&random) - 1);
+        buffers[array] = bench_buffer(ARRAY_BYTES);
     }
-    for (size_t i = 0; status == KPICK_OK && i < sizeof bundled_ops / sizeof *bundled_ops; i++) {
-        self->bundled = &bundled_ops[i];
-        status = check_op(self, device, context, findings);
+    for (const bundled_op *each = bundled_ops; each < bundled_ops + LENGTH_OF(bundled_ops);
+         each++) {
+        must(each->create(bench.context, NULL, &on_cpu));
+        must(kpick_force(on_cpu, "reference"));
+        worker_step("loading the kernels of %s", kpick_op_name(on_cpu));
+        kpick_status status = each->create(bench.context, bench.device, &on_device);
+        if (status != KPICK_OK)
+            add_finding(RESULT_FAILED, kpick_op_name(on_cpu), FIGURES({"status", status}), "%s",
+                        kpick_last_error());
+        for (size_t i = 0; status == KPICK_OK && i < kpick_op_impl_count(on_device); i++)
+            check_impl(each, kpick_op_impl_name(on_device, i));
     }
-    for (size_t array = 0; array < ARRAYS; array++)
-        gpu_buffer_free(self->buffers[array]);
-    free(self);
-    return status;
 }

@@ -1,25 +1,11 @@
-/* A whole program with varying shapes, from cold, against launching each shape's best kernel bare.
- */
-#include <math.h>
-
-#include "cli/base/isolated.h"
-#include "cli/gpu_check/application.h"
+/* A whole program with varying shapes, from cold, against launching each one's best kernel bare. */
 #include "cli/gpu_check/checks.h"
-#include "cli/gpu_check/micro.h"
-#include "support/monotonic.h"
 #include "support/random.h"
-#include "support/text.h"
 
 enum { IMPLS = 4, CALLS_TO_A_SHAPE = 32, ROUNDS = 3, LARGEST = 4096 };
 enum { SHAPES = 400, SHAPES_IN_SOFTWARE = 4 };
 
 static const double MOST_RATIO = 1.25;
-
-typedef struct {
-    micro_kernels kernels;
-    application app;
-    int shapes;
-} program;
 
 /* Each is the best somewhere: dearer to start, and cheaper for each element. The best takes from 3
  * to about 50 units. */
@@ -37,90 +23,63 @@ static size_t best_for(int64_t size)
     return best;
 }
 
-static int launch_impl(const program *self, size_t impl, int64_t size, void *stream)
+static int launch_impl(size_t impl, int64_t size, void *stream)
 {
-    spin_work work = micro_work(&self->kernels, units_of(impl, size));
+    spin_work work = spin_of_units(units_of(impl, size));
     return spin_launch(&work, stream);
 }
 
 static int run_impl(void *args, const kpick_launch *launch)
 {
-    return launch_impl(args, *(const size_t *)launch->user, launch->shape[0], launch->stream);
+    (void)args;
+    return launch_impl(*(const size_t *)launch->user, launch->shape[0], launch->stream);
 }
 
-typedef enum { ORACLE, FORCED_ORACLE, FROM_COLD, WAYS } way;
+typedef enum { BARE, FORCED, COLD, WAYS } way;
 
-static kpick_status make_op(const program *self, kpick_context *context, const char *name,
-                            kpick_op **op)
+static double run_program(const application *app, way how)
 {
-    static const char *const names[IMPLS] = {"a", "b", "c", "d"};
     static size_t indexes[IMPLS] = {0, 1, 2, 3};
-    const kpick_op_desc desc = {sizeof desc, name, .rank = 1, .device = self->kernels.spin.device};
-    kpick_status status = kpick_op_create(context, &desc, op);
-    for (size_t i = 0; status == KPICK_OK && i < IMPLS; i++)
-        status = kpick_op_add(*op, &(kpick_impl_desc){sizeof(kpick_impl_desc), names[i],
-                                                      .run = run_impl, .user = &indexes[i]});
-    return status;
-}
-
-/* A shape's calls are queued together and then waited for, as a request's would be. */
-static kpick_status serve_shape(program *self, kpick_op *op, way how, int64_t size)
-{
-    const application_table *table = self->app.table;
-    void *stream = NULL;
-    kpick_status status = table->begin(self->app.state, false, &stream);
-    if (status == KPICK_OK && how == FORCED_ORACLE)
-        status = kpick_force(op, kpick_op_impl_name(op, best_for(size)));
-    for (int i = 0; status == KPICK_OK && i < CALLS_TO_A_SHAPE; i++) {
-        status = how == ORACLE ? driver_status("a bare launch",
-                                               launch_impl(self, best_for(size), size, stream))
-                               : kpick_call_on(op, &size, self, stream);
-        if (table->barrier)
-            table->barrier(self->app.state);
-    }
-    status = status ? status : table->end(self->app.state);
-    return status ? status : table->run(self->app.state);
-}
-
-/* Keeps the least time. */
-static kpick_status run_program(program *self, kpick_context *context, way how, double *least_ns)
-{
     kpick_op *op = NULL;
-    kpick_status status = make_op(self, context, "program", &op);
+    must(kpick_op_create(
+        bench.context,
+        &(kpick_op_desc){sizeof(kpick_op_desc), "program", .rank = 1, .device = bench.device},
+        &op));
+    for (size_t i = 0; i < IMPLS; i++)
+        add_impl(op, TEXT("%zu", i), run_impl, &indexes[i]);
     uint64_t random = 1, start_ns = monotonic_ns();
-    for (int i = 0; status == KPICK_OK && i < self->shapes; i++)
-        status = serve_shape(self, op, how, (int64_t)pow(LARGEST, sqrt(random_unit(&random))));
-    *least_ns = fmin(*least_ns, (double)(monotonic_ns() - start_ns));
+    /* A shape's calls are queued together and then waited for, as a request's would be. */
+    for (int shapes = bench.info->is_software ? SHAPES_IN_SOFTWARE : SHAPES; shapes > 0; shapes--) {
+        int64_t size = (int64_t)pow(LARGEST, sqrt(random_unit(&random)));
+        void *stream = app->begin(false);
+        if (how == FORCED)
+            must(kpick_force(op, kpick_op_impl_name(op, best_for(size))));
+        for (int i = 0; i < CALLS_TO_A_SHAPE; i++) {
+            how == BARE ? must_drive("a bare launch", launch_impl(best_for(size), size, stream))
+                        : must(kpick_call_on(op, &size, NULL, stream));
+            app->barrier();
+        }
+        app->end();
+        app->run();
+    }
+    double time_ns = (double)(monotonic_ns() - start_ns);
     kpick_op_destroy(op);
-    return status;
+    return time_ns;
 }
 
-kpick_status check_program(kpick_device *device, kpick_context *context, finding_list *findings)
+void check_program(void)
 {
-    bool is_software = kpick_device_describe(device)->is_software;
-    program self = {.shapes = is_software ? SHAPES_IN_SOFTWARE : SHAPES};
-    double times_ns[WAYS] = {HUGE_VAL, HUGE_VAL, HUGE_VAL};
-    kpick_status status = micro_open(&self.kernels, device);
-    status = status ? status : application_open(&self.app, device);
-    isolated_step("running the program");
-    for (int i = 0; status == KPICK_OK && i < WAYS * (is_software ? 1 : ROUNDS); i++)
-        status = run_program(&self, context, (way)(i % WAYS), &times_ns[i % WAYS]);
-    if (status == KPICK_OK) {
-        double ratio = times_ns[FROM_COLD] / times_ns[ORACLE];
-        finding *item = finding_add(
-            findings,
-            is_software           ? RESULT_SKIPPED
-            : ratio <= MOST_RATIO ? RESULT_PASSED
-                                  : RESULT_FAILED,
-            "from cold", "%s, or %.2f times an oracle's %s by bare launches; through kpick, %s%s",
-            duration_text(times_ns[FROM_COLD]).text, ratio, duration_text(times_ns[ORACLE]).text,
-            duration_text(times_ns[FORCED_ORACLE]).text,
-            is_software ? "; too few shapes to judge, on a software device" : "");
-        finding_add_figure(item, "cold_ns", times_ns[FROM_COLD]);
-        finding_add_figure(item, "oracle_ns", times_ns[FORCED_ORACLE]);
-        finding_add_figure(item, "bare_ns", times_ns[ORACLE]);
-    }
-    application_close(&self.app);
-    spinner_close(&self.kernels.spin);
-    return status;
+    bool is_software = bench.info->is_software;
+    double ns[WAYS] = {HUGE_VAL, HUGE_VAL, HUGE_VAL};
+    bench_calibrate();
+    const application *app = bench_application();
+    worker_step("running the program");
+    for (int i = 0; i < WAYS * (is_software ? 1 : ROUNDS); i++)
+        ns[i % WAYS] = fmin(ns[i % WAYS], run_program(app, (way)(i % WAYS)));
+    add_finding(is_software ? RESULT_SKIPPED : PASSED_IF(ns[COLD] <= MOST_RATIO * ns[BARE]),
+                "from cold",
+                FIGURES({"cold_ns", ns[COLD]}, {"oracle_ns", ns[FORCED]}, {"bare_ns", ns[BARE]}),
+                "%s, or %.2f times an oracle's %s by bare launches; through kpick, %s%s",
+                TIME(ns[COLD]), ns[COLD] / ns[BARE], TIME(ns[BARE]), TIME(ns[FORCED]),
+                is_software ? "; too few shapes to judge, on a software device" : "");
 }

@@ -1,94 +1,63 @@
 /* The stress test, at the settings that matter most on a GPU. */
-#include <inttypes.h>
-
-#include "cli/base/output.h"
+#include "cli/stress_test/stress.h"
 #include "cli/gpu_check/checks.h"
-#include "cli/stress_test/arch.h"
-#include "cli/stress_test/report.h"
-#include "support/monotonic.h"
 
 /* With fewer, a slow or hung device could pass for lack of chances to fail. */
 enum { LEAST_RUNS = 20 };
 
-typedef struct {
-    const char *subject;
-    stress_clock clock;
-    bool as_quadrants; /* 100 iterations against 10,000; else a true 10x */
-    bool host_impl;
-} stress_case;
-
-static const stress_case cases[] = {
-    {"100 to 10,000, events", STRESS_CLOCK_EVENTS, true, false},
-    {"100 to 10,000, wall", STRESS_CLOCK_WALL, true, false},
-    {"true 10x, events", STRESS_CLOCK_EVENTS, false, false},
-    {"true 10x, wall", STRESS_CLOCK_WALL, false, false},
-    {"true 10x, host impl", STRESS_CLOCK_DEFAULT, false, true},
+static const struct {
+    const char *subject, *clock; /* with no clock, a host impl races */
+    bool as_quadrants;           /* 100 iterations against 10,000; else a true 10x */
+} cases[] = {
+    {"100 to 10,000, events", "events", true}, {"100 to 10,000, wall", "wall", true},
+    {"true 10x, events", "events", false},     {"true 10x, wall", "wall", false},
+    {"true 10x, host impl", NULL, false},
 };
-enum { CASE_COUNT = sizeof cases / sizeof *cases };
 
-static stress_settings settings_for(const stress_case *chosen, uint64_t runs, uint64_t length_ns)
+static void judge(const char *subject, const stress_settings *settings, const json_t *report)
 {
-    stress_settings settings = stress_default_settings();
-    settings.runs = runs;
-    settings.clock = chosen->clock;
-    settings.host_impl = chosen->host_impl;
-    settings.deadline_ns = monotonic_ns() + length_ns;
-    if (settings.timeout_ns > length_ns)
-        settings.timeout_ns = length_ns;
-    if (chosen->as_quadrants) {
-        settings.work = (work_range){100, 100, .in_iterations = true};
-        settings.ratio = 100;
-    }
-    return settings;
-}
-
-static void judge(const char *subject, const stress_settings *settings,
-                  const stress_outcome *outcome, finding_list *findings)
-{
-    const policy_totals *own = &outcome->policies[POLICY_KPICK];
-    bool enough = outcome->runs >= LEAST_RUNS || outcome->runs == settings->runs;
-    if (outcome->failure[0])
-        finding_add(findings, RESULT_FAILED, subject, "after %" PRIu64 " runs: %s", outcome->runs,
-                    outcome->failure);
+    const json_t *own = json_object_get(report, "kpick");
+    int64_t runs = integer_in(report, "runs"), wrong = integer_in(own, "wrong");
+    bool enough = runs >= LEAST_RUNS || (uint64_t)runs == settings->runs;
+    if (text_in(report, "failure"))
+        add_finding(RESULT_FAILED, subject, NULL, "after %" PRId64 " runs: %s", runs,
+                    text_in(report, "failure"));
     else
-        finding_add(findings, enough && own->wrong == 0 ? RESULT_PASSED : RESULT_FAILED, subject,
-                    "%" PRIu64 " wrong in %" PRIu64 " runs%s, ratio %.1f; one timed call: %" PRIu64
+        add_finding(PASSED_IF(enough && wrong == 0), subject, NULL,
+                    "%" PRId64 " wrong in %" PRId64 " runs%s, ratio %.1f; one timed call: %" PRId64
                     " wrong",
-                    own->wrong, outcome->runs, enough ? "" : " (too few in the time)",
-                    own->ratio_median, outcome->policies[POLICY_MODEL].wrong);
+                    wrong, runs, enough ? "" : " (too few in the time)",
+                    number_in(json_object_get(own, "measured_ratio"), "median"),
+                    integer_in(json_object_get(report, "one_timed_call_model"), "wrong"));
 }
 
-/* The result file may be all that leaves the machine, so it takes the samples too. */
-static json_t *wrong_picks_json(const stress_outcome *outcome)
+json_t *check_stress(const probed_device *device, uint64_t runs, uint64_t deadline_ns)
 {
-    json_t *picks = json_array();
-    for (size_t i = 0; i < outcome->saved_count; i++) {
-        const saved_pick *saved = &outcome->saved[i];
-        json_t *pick = saved->error ? NULL : json_load_file(saved->path, 0, NULL);
-        if (pick)
-            json_list_add(&picks, pick);
-    }
-    return picks;
-}
-
-void check_stress(const probed_device *device, uint64_t runs, uint64_t deadline_ns,
-                  finding_list *findings, json_t **reports)
-{
-    for (size_t i = 0; i < CASE_COUNT && !interruption(); i++) {
-        if (cases[i].clock == STRESS_CLOCK_EVENTS && device->event_resolution_ns <= 0) {
-            finding_add(findings, RESULT_SKIPPED, cases[i].subject, "this device has no events");
+    json_t *reports = json_array();
+    for (size_t i = 0; i < LENGTH_OF(cases) && !interruption(); i++) {
+        if (same(cases[i].clock, "events") && device->event_resolution_ns <= 0) {
+            add_finding(RESULT_SKIPPED, cases[i].subject, NULL, "this device has no events");
             continue;
         }
-        stress_settings settings =
-            settings_for(&cases[i], runs, share_of_time(deadline_ns, CASE_COUNT - i));
-        settings.arch = device->address;
-        settings.workers = device->is_exclusive ? 1 : settings.workers;
-        stress_outcome outcome;
-        stress_device(&settings, device, &outcome);
-        judge(cases[i].subject, &settings, &outcome, findings);
-        json_list_add(reports, json_pack("{s:s, s:o, s:o, s:o}", "subject", cases[i].subject,
-                                         "settings", stress_settings_json(&settings), "report",
-                                         report_json(&settings, &outcome), "wrong_picks",
-                                         wrong_picks_json(&outcome)));
+        uint64_t length_ns = share_of_time(deadline_ns, LENGTH_OF(cases) - i);
+        stress_settings settings = {USUAL_STRESS,
+                                    .workers = device->is_exclusive ? 1 : USUAL_WORKERS,
+                                    .clock = cases[i].clock, .host_impl = !cases[i].clock,
+                                    .deadline_ns = monotonic_ns() + length_ns};
+        settings.runs = runs;
+        settings.timeout_ns = settings.timeout_ns < length_ns ? settings.timeout_ns : length_ns;
+        if (cases[i].as_quadrants) {
+            settings.work = (work_range){100, 100, .in_iterations = true};
+            settings.ratio = 100;
+        }
+        json_t *report = stress_device(&settings, device), *picks = json_array();
+        judge(cases[i].subject, &settings, report);
+        /* The result file may be all that leaves the machine, so it takes the samples too. */
+        FOR_ITEMS (path, json_object_get(report, "saved"))
+            json_array_append_new(picks, json_load_file(json_string_value(path), 0, NULL));
+        json_array_append_new(reports, json_pack("{ss so so so}", "subject", cases[i].subject,
+                                                 "settings", stress_settings_json(&settings),
+                                                 "report", report, "wrong_picks", picks));
     }
+    return reports;
 }

@@ -1,7 +1,5 @@
 /* The script needs bash alone, not the bash-completion package's functions. */
 #include <ctype.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "cli/help/help.h"
 

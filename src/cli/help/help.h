@@ -1,9 +1,10 @@
-/* Other forms of --help, printed on standard output from the same tables. */
-#ifndef KPICK_CLI_HELP_HELP_H
-#define KPICK_CLI_HELP_HELP_H
+/* Help in its three forms, printed from the commands' tables. */
+#ifndef KPICK_CLI_HELP_H
+#define KPICK_CLI_HELP_H
 
-#include "cli/base/command.h"
+#include "cli/base/base.h"
 
+void print_help(const command *self);
 void print_man_page(const command *const *commands, size_t count);
 void print_bash_completion(const command *const *commands, size_t count);
 

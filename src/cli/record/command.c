@@ -1,48 +1,23 @@
 /* kpick record */
-#include <math.h>
-#include <string.h>
-
-#include "cli/base/output.h"
-#include "cli/base/paths.h"
-#include "cli/commands.h"
+#include "cli/base/workshop.h"
 #include "cli/load/load.h"
 #include "cli/record/recorder.h"
-#include "device/cpu_identity.h"
-#include "simulate/trace_file.h"
-#include "support/text.h"
 
-typedef struct {
-    uint64_t duration_ns;
-    const char *output;
-    load_mix load;
-    bool json;
-} record_settings;
-
-#define FIELD(name) .offset = offsetof(record_settings, name)
+static uint64_t duration_ns = 5 * SECOND_NS;
+static const char *output = "kpick-trace.csv";
+static load_mix load;
 
 static const option_spec options[] = {
-    {"--duration", "TIME", "how long to record (default 5s)", FIELD(duration_ns), read_duration,
-     10 * MILLISECOND_NS, 600 * SECOND_NS},
-    {"--output", "FILE", "the CSV file to write (default kpick-trace.csv)", FIELD(output),
-     read_text},
-    {"--load", "KIND[:N],...", LOAD_HELP, FIELD(load), read_load, .choices = LOAD_CHOICES},
-    {"--json", NULL, "print the summary as JSON", FIELD(json)},
+    {"--duration", "TIME", "how long to record (default 5s)", &duration_ns, read_duration,
+     10 * MILLISECOND_NS, .most = 600 * SECOND_NS},
+    {"--output", "FILE", "the CSV file to write (default kpick-trace.csv)", &output,
+     .read = read_text},
+    LOAD_OPTION(&load),
+    JSON_OPTION,
     {0},
 };
 
-static kpick_status record_beside_load(const record_settings *settings, trace *recorded)
-{
-    const uint64_t set_up_ns = 10 * SECOND_NS;
-    running_load load;
-    interruption_defer();
-    kpick_status status = load_start(&settings->load, settings->duration_ns + set_up_ns, &load);
-    status = status ? status : record_trace(settings->duration_ns, recorded);
-    status = status ? status : load_renew(&load, 0);
-    load_stop(&load);
-    return status;
-}
-
-static void print_summary(const record_settings *settings, const trace *recorded)
+static void print_summary(const trace *recorded)
 {
     double wall_ns = 0, longest_stall_ns = 0;
     for (const trace_row *row = recorded->rows; row < recorded->rows + recorded->count; row++) {
@@ -50,49 +25,39 @@ static void print_summary(const record_settings *settings, const trace *recorded
         longest_stall_ns = fmax(longest_stall_ns, row->wall_ns - row->work_ns);
     }
     double share = recorded->work_before_ns[recorded->count] / wall_ns;
-
-    if (settings->json) {
-        print_json(json_pack("{s:i, s:o, s:s, s:o, s:I, s:I, s:f, s:I}", "kpick_record", 1,
-                             "output", json_from_text(settings->output), "device", cpu_identity(),
-                             "load", load_json(&settings->load), "rows",
-                             (json_int_t)recorded->count, "duration_ns", (json_int_t)wall_ns,
-                             "share_of_full_speed", share, "longest_stall_ns",
+    if (wants_json) {
+        print_json(json_pack("{si so ss so sI sI sf sI}", "kpick_record", 1, "output",
+                             json_from_text(output), "device", CPU_IDENTITY, "load",
+                             load_json(&load), "rows", (json_int_t)recorded->count, "duration_ns",
+                             (json_int_t)wall_ns, "share_of_full_speed", share, "longest_stall_ns",
                              (json_int_t)longest_stall_ns));
         return;
     }
-    print_line(COLOUR_BOLD, "%s: %zu rows over %s on %s", settings->output, recorded->count,
-               duration_text(wall_ns).text, cpu_identity());
-    print_line(COLOUR_NONE, "  extra load           %s", load_text(&settings->load).text);
-    print_line(COLOUR_NONE, "  share of full speed  %.1f%%", 100 * share);
-    print_line(COLOUR_NONE, "  longest stall        %s", duration_text(longest_stall_ns).text);
+    print_line(COLOUR_BOLD, "%s: %zu rows over %s on %s", output, recorded->count, TIME(wall_ns),
+               CPU_IDENTITY);
+    say("  extra load           %s", load_text(&load).text);
+    say("  share of full speed  %.1f%%", 100 * share);
+    say("  longest stall        %s", TIME(longest_stall_ns));
 }
 
-static exit_status run_record(char **arguments)
+static exit_status run_record(char **operands)
 {
-    record_settings settings = {.duration_ns = 5 * SECOND_NS, .output = "kpick-trace.csv"};
-    if (!command_read_options(&record_command, arguments, &settings))
-        return EXIT_USAGE;
-    if (prepare_output("--output", settings.output) != KPICK_OK) {
-        complain("%s", kpick_last_error());
-        return EXIT_USAGE;
-    }
-
+    (void)operands;
+    prepare_output("--output", output);
     /* A progress bar would disturb the recording. */
-    fprintf(stderr, "recording for %s\n", duration_text((double)settings.duration_ns).text);
-    trace recorded = {0};
-    exit_status status = record_beside_load(&settings, &recorded) ? EXIT_FAILED : EXIT_HOLDS;
-    if (interruption()) {
-        complain("interrupted; nothing was written");
-    } else if (status != EXIT_HOLDS) {
-        complain("%s", kpick_last_error());
-    } else if (trace_save(settings.output, &recorded) != KPICK_OK) {
-        complain("%s", kpick_last_error());
-        status = EXIT_USAGE;
-    } else {
-        print_summary(&settings, &recorded);
-    }
-    trace_free(&recorded);
-    return status;
+    fprintf(stderr, "recording for %s\n", TIME(duration_ns));
+    interruption_defer();
+    load_start(&load, duration_ns + 10 * SECOND_NS);
+    static trace recorded;
+    record_trace(duration_ns, &recorded);
+    const char *trouble = interruption() ? "interrupted; nothing was written" : load_renew(0);
+    if (trouble)
+        give_up(EXIT_FAILED, "%s", trouble);
+    load_stop();
+    if (trace_save(output, &recorded) != KPICK_OK)
+        refuse("%s", kpick_last_error());
+    print_summary(&recorded);
+    return EXIT_HOLDS;
 }
 
 const command record_command = {

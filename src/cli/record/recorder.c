@@ -1,14 +1,6 @@
 #include "cli/record/recorder.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "cli/base/children.h"
-#include "cli/load/loop.h"
-#include "simulate/trace_file.h"
-#include "support/error.h"
-#include "support/monotonic.h"
+#include "cli/load/load.h"
 
 /* The clock is read after each step of the loop. Calm steps share a row; a slow one is a stall. */
 enum {
@@ -89,12 +81,9 @@ static void take_rows(recording *taken, uint64_t duration_ns)
     }
 }
 
-kpick_status record_trace(uint64_t duration_ns, trace *out)
+void record_trace(uint64_t duration_ns, trace *out)
 {
-    *out = (trace){0};
-    recording taken = {.rows = calloc(MAX_ROWS, sizeof *taken.rows)};
-    if (!taken.rows)
-        return error_no_memory("recording a trace");
+    recording taken = {.rows = allocate(MAX_ROWS, sizeof *taken.rows)};
     /* Page faults of our own would show as stalls. */
     uint64_t likely_rows = 3 * duration_ns / CALM_ROW_NS;
     explicit_bzero(taken.rows,
@@ -104,7 +93,6 @@ kpick_status record_trace(uint64_t duration_ns, trace *out)
     take_rows(&taken, duration_ns);
     for (trace_row *row = taken.rows; row < taken.rows + taken.count; row++)
         row->work_ns = fmin(floor(row->work_ns * taken.step_ns), row->cpu_ns);
-    kpick_status status = trace_create(taken.rows, taken.count, out);
+    must(trace_create(taken.rows, taken.count, out));
     free(taken.rows);
-    return status;
 }

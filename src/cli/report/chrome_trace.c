@@ -1,17 +1,13 @@
-#include "cli/report/chrome_trace.h"
+/* Races in the Trace Event format, which Perfetto and chrome://tracing open. Each race is a
+ * process, each impl a thread, each sample a slice, and its stall a slice inside it. */
+#include "cli/report/report.h"
 
-#include <math.h>
-
-#include "cli/base/output.h"
-#include "cli/report/quality.h"
-#include "support/error.h"
-#include "support/text.h"
+enum { TRACE_MAX_RACES = 100 };
 
 typedef struct {
     FILE *stream;
     const char *separator;
     int process;
-    bool starved;
 } event_writer;
 
 /* Takes the event. */
@@ -20,7 +16,7 @@ static void put_event(event_writer *out, json_t *event)
     size_t style = JSON_COMPACT | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15);
     fputs(out->separator, out->stream);
     out->separator = ",\n";
-    out->starved |= json_dumpf(event, out->stream, style) != 0;
+    json_dumpf(event, out->stream, style);
     json_decref(event);
 }
 
@@ -38,8 +34,7 @@ static void put_metadata(event_writer *out, int thread, const char *kind, json_t
 /* A viewer would obey bidi controls. */
 static json_t *name_args(const char *name, const char *detail, const char *label)
 {
-    char text[1024];
-    snprintf(text, sizeof text, "%s %s%s%s", name, detail, label ? ", " : "", label ? label : "");
+    char *text = TEXT("%s %s%s%s", name, detail, label ? ", " : "", label ? label : "");
     text_make_printable(text);
     return json_pack("{ss}", "name", text);
 }
@@ -50,8 +45,7 @@ static void put_names(event_writer *out, const evidence_decision *decision)
         out, out->process, "process_name",
         name_args(decision->op, shape_text(decision->shape, decision->rank).text, decision->label));
     for (size_t i = 0; i < decision->impl_count; i++) {
-        char state[32];
-        snprintf(state, sizeof state, "(%s)", kpick_impl_state_name(decision->impls[i].state));
+        const char *state = TEXT("(%s)", kpick_impl_state_name(decision->impls[i].state));
         put_metadata(out, thread_of(out, i), "thread_name",
                      name_args(decision->impls[i].name, state, NULL));
         put_metadata(out, thread_of(out, i), "thread_sort_index",
@@ -94,30 +88,28 @@ static void put_sample(event_writer *out, const evidence_sample *taken, size_t t
             json_pack("{ss}", "note", "its length is measured, its place in the trial is not"));
 }
 
-size_t count_races(const selection *from)
+size_t count_races(void)
 {
     size_t count = 0;
-    for (size_t i = 0; i < from->count; i++)
-        count += from->chosen[i].decision->sample_count > 0;
+    for (size_t i = 0; i < chosen.count; i++)
+        count += chosen.decisions[i]->sample_count > 0;
     return count;
 }
 
-kpick_status chrome_trace_write(FILE *stream, const selection *from)
+void write_chrome_trace(FILE *stream)
 {
-    size_t races = count_races(from);
+    size_t races = count_races();
     if (races == 0)
-        return error_set(KPICK_ERROR_INVALID,
-                         "--trace: no chosen decision has samples; one that was cached, forced or "
-                         "the only candidate had no race");
+        refuse("--trace: no chosen decision has samples; one that was cached, forced or "
+               "the only candidate had no race");
     if (races > TRACE_MAX_RACES)
-        return error_set(KPICK_ERROR_LIMIT,
-                         "--trace: %zu races are over the limit of %d; choose fewer with --op, "
-                         "--shape or --label",
-                         races, TRACE_MAX_RACES);
+        refuse("--trace: %zu races are over the limit of %d; choose fewer with --op, "
+               "--shape or --label",
+               races, TRACE_MAX_RACES);
     event_writer out = {stream, .separator = "\n", .process = 1};
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", stream);
-    for (size_t i = 0; i < from->count; i++) {
-        const evidence_decision *decision = from->chosen[i].decision;
+    for (size_t i = 0; i < chosen.count; i++) {
+        const evidence_decision *decision = chosen.decisions[i];
         if (decision->sample_count == 0)
             continue;
         put_names(&out, decision);
@@ -127,5 +119,4 @@ kpick_status chrome_trace_write(FILE *stream, const selection *from)
         out.process = thread_of(&out, decision->impl_count);
     }
     fputs("\n]}\n", stream);
-    return out.starved ? error_no_memory("writing the trace") : KPICK_OK;
 }

@@ -1,29 +1,21 @@
-#include "cli/report/page_data.h"
+#include "cli/report/report.h"
+#include "evidence/writer.h"
 
-#include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
+static json_t *words;
 
-#include "cli/base/output.h"
-#include "cli/crossovers/crossovers.h"
-#include "cli/evidence/operand.h"
-#include "cli/evidence/search.h"
-#include "cli/evidence/shape_names.h"
-#include "cli/report/quality.h"
-
-static json_t *word(json_t *words, const char *text)
+static json_t *word(const char *text)
 {
+    words = words ? words : json_object();
     if (!json_object_get(words, text))
         json_object_set_new(words, text, json_integer((json_int_t)json_object_size(words)));
     return json_incref(json_object_get(words, text));
 }
 
-json_t *page_word_list(json_t *words)
+json_t *page_word_list(void)
 {
     json_t *list = json_array();
-    for (void *at = json_object_iter(words); at; at = json_object_iter_next(words, at))
-        json_list_add(&list, json_string(json_object_iter_key(at)));
+    FOR_VALUES (place, words)
+        json_array_append_new(list, json_string(KEY_OF(place)));
     return list;
 }
 
@@ -41,102 +33,73 @@ static json_t *shape_as_strings(const evidence_decision *decision)
 {
     json_t *shape = json_array();
     for (size_t i = 0; i < decision->rank; i++)
-        json_list_add(&shape, json_sprintf("%" PRId64, decision->shape[i]));
+        json_array_append_new(shape, json_sprintf("%" PRId64, decision->shape[i]));
     return shape;
 }
 
 /* One for each integer, with commas between. */
-static json_t *names_word(const evidence_decision *decision, json_t *words)
+static json_t *names_word(const evidence_decision *decision)
 {
     integer_names names = shape_names_split(decision->shape_names, decision->rank);
     char text[sizeof names.of], *end = text;
     *end = '\0';
     for (size_t i = 0; i < decision->rank; i++)
         end = stpcpy(stpcpy(end, i ? "," : ""), names.of[i]);
-    return word(words, text);
+    return word(text);
 }
 
-json_t *page_crossovers(const selection *from)
+json_t *page_index_entry(const evidence_decision *decision, size_t file)
 {
-    const evidence_decision **decisions = calloc(from->count + 1, sizeof(evidence_decision *));
-    for (size_t i = 0; decisions && i < from->count; i++)
-        decisions[i] = from->chosen[i].decision;
-    json_t *found = decisions ? crossovers_find(decisions, from->count) : NULL;
-    free(decisions);
-    return found;
-}
-
-json_t *page_index_entry(const chosen_decision *chosen, json_t *words)
-{
-    const evidence_decision *decision = chosen->decision;
     json_t *impls = json_array(), *kinds = json_array();
     for (size_t i = 0; i < decision->impl_count; i++) {
-        json_list_add(&impls, word(words, decision->impls[i].name));
-        json_list_add(&impls, word(words, kpick_impl_state_name(decision->impls[i].state)));
-        json_list_add(&impls, number(decision->impls[i].estimate_ns));
+        json_array_append_new(impls, word(decision->impls[i].name));
+        json_array_append_new(impls, word(kpick_impl_state_name(decision->impls[i].state)));
+        json_array_append_new(impls, number(decision->impls[i].estimate_ns));
     }
     for (size_t i = 0; i < decision->warning_count; i++)
-        json_list_add(&kinds, json_string(decision->warnings[i].kind));
+        json_array_append_new(kinds, json_string(decision->warnings[i].kind));
     return json_pack("{sI ss so so so ss? ss? ss* ss sb sb so so so so so}", "file",
-                     (json_int_t)chosen->file, "op", decision->op, "device",
-                     word(words, decision->device), "shape", shape_as_strings(decision), "names",
-                     names_word(decision, words), "label", decision->label, "winner",
-                     decision_impl_name(decision, decision->winner), "prediction",
-                     decision_impl_name(decision, decision->prediction), "verdict",
+                     (json_int_t)file, "op", decision->op, "device", word(decision->device),
+                     "shape", shape_as_strings(decision), "names", names_word(decision), "label",
+                     decision->label, "winner", decision_impl_name(decision, decision->winner),
+                     "prediction", decision_impl_name(decision, decision->prediction), "verdict",
                      decision_verdict_word(decision), "wrong_pick", decision->wrong_pick, "failed",
                      decision->failure != NULL, "estimate_ns", number(decision->estimate_ns),
                      "margin", number(decision->margin), "flops", number(decision->flops),
                      "warnings", kinds, "impls", impls);
 }
 
-static json_t *sample_row(const evidence_sample *taken, json_t *words)
+static json_t *sample_row(const evidence_sample *taken)
 {
     return json_pack("[i o o o I o i]", (int)taken->impl, number(taken->at_ns),
                      number(taken->elapsed_ns), number(taken->stalled_ns), (json_int_t)taken->runs,
-                     word(words, sample_quality_word(taken->quality)), taken->warmup);
+                     word(sample_quality_word(taken->quality)), taken->warmup);
 }
 
 static json_t *known_validity(const kpick_validity *validity)
 {
-#define NAMED(field)                                                                               \
-    {                                                                                              \
-#field, validity->field                                                                    \
-    }
-    const struct {
-        const char *name;
-        double value;
-    } numbers[] = {
-        NAMED(disturbed_share),  NAMED(winner_drift),      NAMED(first_call_ns),
-        NAMED(reference_drift),  NAMED(throttled_ns),      NAMED(load),
-        NAMED(gpu_clock_mhz),    NAMED(gpu_temperature_c), NAMED(gpu_power_w),
-        NAMED(flops_per_s),      NAMED(most_flops_per_s),  NAMED(bytes_per_s),
-        NAMED(most_bytes_per_s),
-    };
-#undef NAMED
     json_t *out =
         json_pack("{sb sb ss* ss*}", "verified", validity->verified, "flushed", validity->flushed,
                   "governor", validity->governor, "gpu_throttle", validity->gpu_throttle);
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
-        if (numbers[i].value >= 0 &&
-            json_object_set_new(out, numbers[i].name, number(numbers[i].value)) != 0) {
-            json_decref(out);
-            return NULL;
-        }
-    }
+    json_t *all = validity_json(validity);
+    FOR_VALUES (figure, all)
+        if (json_is_number(figure) && json_number_value(figure) >= 0)
+            json_object_set_new(out, KEY_OF(figure), number(json_number_value(figure)));
+    json_decref(all);
     return out;
 }
 
-json_t *page_detail(const evidence_decision *decision, json_t *words)
+json_t *page_detail(const evidence_decision *decision)
 {
     json_t *impls = json_array(), *samples = json_array(), *warnings = json_array();
     for (size_t i = 0; i < decision->impl_count; i++)
-        json_list_add(&impls, json_pack("[I s o]", (json_int_t)decision->impls[i].samples,
-                                        decision->impls[i].reason,
-                                        number(decision->impls[i].predicted_ns)));
+        json_array_append_new(impls, json_pack("[I s o]", (json_int_t)decision->impls[i].samples,
+                                               decision->impls[i].reason,
+                                               number(decision->impls[i].predicted_ns)));
     for (size_t i = 0; i < decision->sample_count; i++)
-        json_list_add(&samples, sample_row(&decision->samples[i], words));
+        json_array_append_new(samples, sample_row(&decision->samples[i]));
     for (size_t i = 0; i < decision->warning_count; i++)
-        json_list_add(&warnings, json_string(decision->warnings[i].text));
+        json_array_append_new(warnings, json_string(decision->warnings[i].text));
     json_t *detail =
         json_pack("{ss ss ss? so so so so}", "source", kpick_source_name(decision->source), "clock",
                   decision->clock, "failure", decision->failure, "validity",
@@ -151,7 +114,7 @@ static json_t *facts_json(const evidence_fact *facts, size_t count)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++)
-        json_list_add(&list, json_pack("[s s]", facts[i].name, facts[i].value));
+        json_array_append_new(list, json_pack("[s s]", facts[i].name, facts[i].value));
     return list;
 }
 
@@ -177,9 +140,9 @@ json_t *page_file(const evidence_file *file, const char *path)
 {
     json_t *shares = json_array(), *stress = json_array();
     for (size_t i = 0; i < file->share_count; i++)
-        json_list_add(&shares, share_json(&file->shares[i]));
+        json_array_append_new(shares, share_json(&file->shares[i]));
     for (size_t i = 0; i < file->stress_count; i++)
-        json_list_add(&stress, stress_json(&file->stress[i]));
+        json_array_append_new(stress, stress_json(&file->stress[i]));
     return json_pack("{so ss so so so so}", "path", json_from_text(path), "version", file->version,
                      "environment", facts_json(file->environment, file->environment_count),
                      "shares", shares, "stress", stress, "stress_settings",

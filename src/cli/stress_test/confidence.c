@@ -1,6 +1,4 @@
-#include "cli/stress_test/confidence.h"
-
-#include <math.h>
+#include "cli/stress_test/stress.h"
 
 /* For a rate of at least events / tries, where terms shrink from the first one summed. */
 static double chance_of_at_most(uint64_t events, uint64_t tries, double rate)

@@ -1,64 +1,48 @@
-#include "cli/stress_test/run.h"
-
-#include <math.h>
-#include <stdatomic.h>
-#include <string.h>
-
-#include "cli/base/context.h"
+/* In each run kpick, and then the one-timed-call model, choose between a fast and a slow impl. */
+#include "cli/stress_test/stress.h"
+#include "evidence/writer.h"
 #include "simulate/peers.h"
-#include "support/error.h"
 #include "support/random.h"
 
-static const char FAST[] = "fast", SLOW[] = "slow";
-
-stress_draw draw_run(const stress_settings *settings, uint64_t number)
-{
-    uint64_t seed = settings->seed, random = random_next(&seed) + number;
-    double least = (double)settings->work.least, most = (double)settings->work.most;
-    stress_draw draw = {.number = number, .slow = number % 2};
-    draw.work = round(least * pow(most / least, random_unit(&random)));
-    draw.start = random_unit(&random);
-    draw.seed = random_next(&random);
-    return draw;
-}
-
-static void beat(const open_rig *opened)
-{
-    atomic_fetch_add_explicit(opened->heartbeat, 1, memory_order_relaxed);
-}
+enum { KEPT_FIRST_RUNS = 100, KEPT_WRONG_PICKS = 1000 };
 
 static float ratio_of(double slow_ns, double fast_ns)
 {
     return fast_ns > 0 ? (float)(slow_ns / fast_ns) : 0;
 }
 
-static kpick_status call_until_decided(const open_rig *opened, kpick_op *op, uint16_t *calls)
+static uint16_t call_until_decided(kpick_op *op)
 {
-    *calls = 0;
-    for (bool decided = false; !decided; ++*calls) {
-        if (*calls == UINT16_MAX)
-            return error_set(KPICK_ERROR_LIMIT, "no verdict after %d calls", UINT16_MAX);
-        kpick_status status = kpick_call(op, NULL, opened->state);
-        decided = kpick_verdict_of(op, NULL) != KPICK_UNDECIDED;
-        if (status == KPICK_OK && opened->rig->after_call)
-            status = opened->rig->after_call(opened->state, decided);
-        if (status != KPICK_OK)
-            return status;
-        beat(opened);
+    /* Enough for trials to overlap later calls, as they do in a program. */
+    enum { MOST_CALLS_IN_FLIGHT = 4 };
+    for (uint16_t calls = 1; calls > 0; calls++) {
+        must(kpick_call(op, NULL, NULL));
+        bool is_decided = kpick_verdict_of(op, NULL) != KPICK_UNDECIDED;
+        if (is_decided || calls % MOST_CALLS_IN_FLIGHT == 0)
+            rig_wait();
+        own_state->beats++;
+        if (is_decided)
+            return calls;
     }
-    return KPICK_OK;
+    give_up(EXIT_FAILED, "no verdict after %d calls", UINT16_MAX);
 }
 
-static kpick_status read_decision(const kpick_decision *decision, stress_result *result)
+/* You own the decision. */
+static kpick_decision *ask_kpick(uint64_t run, uint64_t seed, stress_result *result)
 {
+    kpick_context *context = NULL;
+    kpick_decision *decision = NULL;
+    kpick_op *op = rig_make_op(run, seed, &context);
+    uint16_t trials = call_until_decided(op);
+    must(kpick_decision_get(op, NULL, &decision));
+    kpick_context_destroy(context);
     double slow_ns = 0, fast_ns = 0;
     for (size_t i = 0; i < decision->impl_count; i++) {
         const kpick_impl_evidence *impl = kpick_decision_impl(decision, i);
         /* An only candidate is no pick. */
         if (impl->state == KPICK_STATE_FAILED)
-            return error_set(KPICK_ERROR_IMPL_FAILED, "the %s impl left its race: %s", impl->name,
-                             impl->reason);
-        *(strcmp(impl->name, SLOW) == 0 ? &slow_ns : &fast_ns) = impl->estimate_ns;
+            give_up(EXIT_FAILED, "the %s impl left its race: %s", impl->name, impl->reason);
+        *(same(impl->name, "slow") ? &slow_ns : &fast_ns) = impl->estimate_ns;
     }
     for (size_t i = 0; i < decision->sample_count; i++) {
         kpick_sample_quality quality = kpick_decision_sample(decision, i)->quality;
@@ -67,36 +51,13 @@ static kpick_status read_decision(const kpick_decision *decision, stress_result 
         if (quality == KPICK_SAMPLE_STALLED)
             result->stalled_trials++;
     }
-    result->verdict = decision->verdict;
-    result->policies[POLICY_KPICK].wrong = strcmp(decision->winner, FAST) != 0;
-    result->policies[POLICY_KPICK].ratio = ratio_of(slow_ns, fast_ns);
-    return KPICK_OK;
-}
-
-static kpick_status ask_kpick(const open_rig *opened, const stress_draw *draw,
-                              stress_result *result, kpick_decision **decision)
-{
-    const char *const names[] = {draw->slow == 0 ? SLOW : FAST, draw->slow == 0 ? FAST : SLOW};
-    kpick_context_options options = sealed_context_options();
-    options.seed = draw->seed;
-    opened->rig->prepare(opened->state, draw);
-    opened->rig->set_clocks(opened->state, &options);
-
-    kpick_context *context = NULL;
-    kpick_op *op = NULL;
-    uint16_t *trials = &result->policies[POLICY_KPICK].trials;
-    kpick_status status = kpick_context_create(&options, &context);
-    status = status ? status : opened->rig->make_op(opened->state, context, names, &op);
-    status = status ? status : call_until_decided(opened, op, trials);
-    status = status ? status : kpick_decision_get(op, NULL, decision);
-    kpick_context_destroy(context);
-    return status ? status : read_decision(*decision, result);
+    result->policies[POLICY_KPICK] =
+        (policy_result){ratio_of(slow_ns, fast_ns), trials, !same(decision->winner, "fast")};
+    return decision;
 }
 
 /* The model gives only its pick, so its calls and timings are noted as they pass. */
 typedef struct {
-    const open_rig *opened;
-    kpick_status status; /* the first failure */
     uint16_t calls;
     size_t last_impl;
     bool timing;
@@ -106,46 +67,80 @@ typedef struct {
 
 static void run_for_model(size_t impl, void *user)
 {
-    model_observer *observer = user;
-    if (observer->status == KPICK_OK)
-        observer->status = observer->opened->rig->run_and_wait(observer->opened->state, impl);
-    observer->last_impl = impl;
-    observer->calls++;
-    if (!observer->timing)
-        beat(observer->opened);
+    model_observer *seen = user;
+    rig_run_and_wait(impl);
+    seen->last_impl = impl;
+    seen->calls++;
+    own_state->beats++;
 }
 
 static uint64_t now_for_model(void *user)
 {
-    model_observer *observer = user;
-    uint64_t now_ns = observer->opened->rig->now_ns(observer->opened->state);
-    if (observer->timing) {
-        observer->timed_ns[observer->last_impl] = (double)(now_ns - observer->start_ns);
-        beat(observer->opened);
-    }
-    observer->start_ns = now_ns;
-    observer->timing = !observer->timing;
+    model_observer *seen = user;
+    uint64_t now_ns = rig_now_ns(NULL);
+    if (seen->timing)
+        seen->timed_ns[seen->last_impl] = (double)(now_ns - seen->start_ns);
+    seen->start_ns = now_ns;
+    seen->timing = !seen->timing;
     return now_ns;
 }
 
-static kpick_status ask_model(const open_rig *opened, const stress_draw *draw,
-                              policy_result *result)
+static policy_result ask_model(size_t slow)
 {
-    model_observer observer = {.opened = opened};
-    opened->rig->prepare(opened->state, draw);
-    size_t pick = peer_one_timed_call(&(peer_subject){2, run_for_model, now_for_model, &observer});
-    *result = (policy_result){
-        .ratio = ratio_of(observer.timed_ns[draw->slow], observer.timed_ns[1 - draw->slow]),
-        .trials = observer.calls,
-        .wrong = pick == draw->slow,
-    };
-    return observer.status;
+    model_observer seen = {0};
+    size_t pick = peer_one_timed_call(&(peer_subject){2, run_for_model, now_for_model, &seen});
+    return (policy_result){ratio_of(seen.timed_ns[slow], seen.timed_ns[1 - slow]), seen.calls,
+                           pick == slow};
 }
 
-kpick_status do_run(const open_rig *opened, const stress_draw *draw, stress_result *result,
-                    kpick_decision **decision)
+static void send_evidence(uint64_t run, double work, const kpick_decision *decision, bool wrong)
 {
-    *result = (stress_result){0};
-    kpick_status status = ask_kpick(opened, draw, result, decision);
-    return status ? status : ask_model(opened, draw, &result->policies[POLICY_MODEL]);
+    json_t *evidence = decision_json(decision), *warnings = json_object_get(evidence, "warnings");
+    /* The op has no output to check. Its validity says so, and a warning would hide real ones. */
+    for (size_t i = json_array_size(warnings); i-- > 0;)
+        if (same(text_in(json_array_get(warnings, i), "kind"), "unverified"))
+            json_array_remove(warnings, i);
+    worker_send(object_with(json_pack("{ss sb s{sI sI sb}}", "label", TEXT("run %" PRIu64, run),
+                                      "wrong_pick", wrong, "run", "number", (json_int_t)run, "work",
+                                      (json_int_t)work, "slow_first", run % 2 == 0),
+                            evidence));
+}
+
+/* What is drawn depends on the seed and the run's number alone. */
+static void do_run(stress_board *board, uint64_t run)
+{
+    const stress_settings *settings = board->settings;
+    uint64_t seed = settings->seed, random = random_next(&seed) + run;
+    double least = (double)settings->work.least, most = (double)settings->work.most;
+    double work = round(least * pow(most / least, random_unit(&random)));
+    double start = random_unit(&random);
+    stress_result *result = &board->results[run];
+    rig_prepare(run, work, start);
+    kpick_decision *decision = ask_kpick(run, random_next(&random), result);
+    rig_prepare(run, work, start);
+    result->policies[POLICY_MODEL] = ask_model(run % 2);
+
+    bool wrong = result->policies[POLICY_KPICK].wrong;
+    uint64_t place = wrong ? board->wrong_picks++ : UINT64_MAX;
+    if (place < MAX_SAVED_PICKS ||
+        (settings->kept && (run < KEPT_FIRST_RUNS || place < KEPT_WRONG_PICKS)))
+        send_evidence(run, work, decision, wrong);
+    if (board->finished_runs++ == 0)
+        COPY(board->clock, decision->clock);
+    result->verdict = decision->verdict;
+    kpick_decision_destroy(decision);
+}
+
+void take_runs(void *board)
+{
+    stress_board *shared = *(stress_board **)board;
+    uint64_t workers = shared->settings->workers;
+    rig_open(shared);
+    /* No run may have the machine to itself, so all start together and take runs as they come free.
+     */
+    for (shared->ready_workers++; shared->ready_workers < workers; own_state->beats++)
+        sleep_ns(MILLISECOND_NS + workers * MILLISECOND_NS / 10);
+    for (uint64_t run; (run = shared->taken_runs++) < shared->settings->runs;)
+        do_run(shared, run);
+    rig_close();
 }

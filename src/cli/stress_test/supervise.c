@@ -1,129 +1,150 @@
-#include "cli/stress_test/supervise.h"
+/* Starts the workers and the load, watches them to the end, and keeps what they sent. */
+#include <sys/mman.h>
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
+#include "cli/stress_test/stress.h"
+#include "evidence/writer.h"
 
-#include "cli/base/progress.h"
-#include "cli/stress_test/worker.h"
-#include "support/error.h"
-#include "support/monotonic.h"
-#include "support/text.h"
+static const uint64_t LOOK_EVERY_NS = 20 * MILLISECOND_NS, LOAD_LEASE_NS = 5 * SECOND_NS;
+static worker workers[MAX_WORKERS];
+static char failure[TEXT_BYTES];
 
-static const uint64_t LOOK_EVERY_NS = 20 * MILLISECOND_NS;
-static const uint64_t LOAD_LEASE_NS = 5 * SECOND_NS;
-
-typedef struct {
-    const stress_settings *settings;
-    stress_board *board;
-    running_load load;
-    child workers[MAX_WORKERS];
-    uint64_t heartbeats[MAX_WORKERS]; /* as last seen */
-    uint64_t silent_ns[MAX_WORKERS];
-} supervisor;
-
-static kpick_status attend(supervisor *self, size_t index, uint64_t gap_ns)
+static void calibrate(void *address)
 {
-    child *process = &self->workers[index];
-    const worker_slot *slot = &self->board->workers[index];
-    child_poll(process);
-    if (process->ended && process->status == 0 && atomic_load(&slot->finished))
-        return KPICK_OK;
-    if (process->ended)
-        return error_set(KPICK_ERROR_INVALID, "worker %zu (pid %d) %s%s%s", index + 1,
-                         (int)process->pid, child_ending_text(process).text,
-                         slot->failure[0] ? ": " : "", slot->failure);
-
-    uint64_t heartbeat = atomic_load(&slot->heartbeat);
-    bool silent = heartbeat == self->heartbeats[index];
-    self->heartbeats[index] = heartbeat;
-    self->silent_ns[index] = silent ? self->silent_ns[index] + gap_ns : 0;
-    if (self->silent_ns[index] < self->settings->timeout_ns)
-        return KPICK_OK;
-    return error_set(KPICK_ERROR_LIMIT, "worker %zu (pid %d) %s: no call ended in %s (--timeout)",
-                     index + 1, (int)process->pid, process->stopped ? "is stopped" : "hangs",
-                     duration_text((double)self->settings->timeout_ns).text);
+    stress_board *board = *(stress_board **)address;
+    const stress_settings *settings = board->settings;
+    kpick_device *device = NULL;
+    worker_step("calibrating %s", board->device->address);
+    must(kpick_device_open(board->device->address, &device));
+    must(spinner_open(device, settings->timeout_ns / 2));
+    board->cost =
+        calibrate_spin(same(settings->clock, "wall") || settings->host_impl ? KPICK_CLOCK_WALL
+                                                                            : KPICK_CLOCK_DEFAULT);
+    spinner_close();
+    kpick_device_close(device);
 }
 
-static kpick_status attend_all(supervisor *self, uint64_t gap_ns, bool *running)
+/* Before any worker or load starts. */
+static void prepare_gpu(stress_board *board)
 {
-    kpick_status status = load_renew(&self->load, LOAD_LEASE_NS);
-    *running = false;
-    for (size_t i = 0; status == KPICK_OK && i < self->settings->workers; i++) {
-        status = attend(self, i, gap_ns);
-        *running |= !self->workers[i].ended;
-    }
-    /* Last, since Ctrl-C also kills the children, and they are not to blame. */
-    if (interruption())
-        return error_set(KPICK_ERROR_INVALID, "interrupted by signal %d (%s)", interruption(),
-                         strsignal(interruption()));
-    return status;
+    const probed_device *device = board->device;
+    if (device->status != EXIT_HOLDS)
+        format_text(failure, "cannot open %s: %s", device->address, device->reason);
+    else if (same(board->settings->clock, "events") && device->event_resolution_ns <= 0)
+        format_text(failure, "%s has no device events; use --clock wall", device->address);
+    else if (!board->settings->work.in_iterations)
+        COPY(failure,
+             run_isolated(calibrate, &board, sizeof board, board->settings->timeout_ns, NULL)
+                 .failure);
 }
 
-static bool is_out_of_time(const stress_settings *settings)
+/* Gives whether it still runs. */
+static bool attend(size_t index, uint64_t timeout_ns)
 {
-    return settings->deadline_ns && monotonic_ns() >= settings->deadline_ns;
+    worker *one = &workers[index];
+    if (worker_attend(one, timeout_ns))
+        return true;
+    const char *name = TEXT("worker %zu (pid %d)", index + 1, (int)one->process.pid);
+    const char *cause = one->state->failure;
+    if (one->passed_ns)
+        format_text(failure, "%s %s: no call ended in %s (--timeout)", name,
+                    one->process.stopped ? "is stopped" : "hangs", TIME(timeout_ns));
+    else if (!one->state->finished || one->process.status != 0)
+        format_text(failure, "%s %s%s%s", name, worker_ending(one).text, *cause ? ": " : "", cause);
+    return false;
 }
 
-static kpick_status watch(supervisor *self)
+static void watch(stress_board *board)
 {
-    progress meter = progress_start("runs", self->settings->runs);
-    kpick_status status = KPICK_OK;
-    for (bool running = true; running && status == KPICK_OK && !is_out_of_time(self->settings);) {
-        char note[40];
-        snprintf(note, sizeof note, "%" PRIu64 " wrong", atomic_load(&self->board->wrong_picks));
-        progress_show(&meter, atomic_load(&self->board->finished_runs), note);
-
-        uint64_t start_ns = monotonic_ns();
+    const stress_settings *settings = board->settings;
+    load_start(&settings->load, LOAD_LEASE_NS);
+    for (size_t i = 0; i < settings->workers; i++)
+        worker_start(&workers[i], take_runs, &board, sizeof board);
+    for (bool is_running = true;
+         is_running && !*failure &&
+         (!settings->deadline_ns || monotonic_ns() < settings->deadline_ns);) {
+        progress_show(board->finished_runs, settings->runs,
+                      TEXT("runs, %" PRIu64 " wrong", (uint64_t)board->wrong_picks));
         sleep_ns(LOOK_EVERY_NS);
-        status = attend_all(self, counted_sleep_ns(start_ns, LOOK_EVERY_NS), &running);
+        const char *trouble = load_renew(LOAD_LEASE_NS);
+        COPY(failure, trouble ? trouble : "");
+        is_running = false;
+        for (size_t i = 0; !*failure && i < settings->workers; i++)
+            is_running |= attend(i, settings->timeout_ns);
+        /* Last, since Ctrl-C also kills the children, and they are not to blame. */
+        if (interruption())
+            format_text(failure, "interrupted by signal %d (%s)", interruption(),
+                        strsignal(interruption()));
     }
-    progress_end(&meter);
-    return status;
+    progress_end();
+    workers_end();
+    load_stop();
 }
 
-static kpick_status start_and_watch(supervisor *self, const char *arch, const stress_rig *rig)
+static int64_t run_of(const json_t *evidence)
 {
-    interruption_defer();
-    kpick_status status = load_start(&self->settings->load, LOAD_LEASE_NS, &self->load);
-    for (size_t i = 0; status == KPICK_OK && i < self->settings->workers && !interruption(); i++) {
-        worker_job job = {self->settings, arch, rig, self->board, &self->board->workers[i]};
-        status = child_start(&self->workers[i], worker_main, &job);
+    return integer_in(json_object_get(evidence, "run"), "number");
+}
+
+/* As an evidence file of its own, which never replaces another. */
+static void save_wrong_pick(const stress_board *board, json_t *evidence, json_t *saved)
+{
+    const char *folder =
+        board->settings->save_folder ? board->settings->save_folder : getenv("TMPDIR");
+    char path[2 * PATH_MAX];
+    FILE *file = NULL;
+    for (unsigned copy = 1; copy == 1 || (!file && errno == EEXIST); copy++) {
+        snprintf(path, sizeof path, "%s/kpick-wrong-%s-run%" PRId64 "-%u.json",
+                 folder && *folder ? folder : "/tmp", board->device->arch, run_of(evidence), copy);
+        file = fopen(path, "wxe");
     }
-    status = status ? status : watch(self);
-    children_end(self->workers, self->settings->workers);
-    load_stop(&self->load);
-    return status;
+    evidence_document document = document_start(file, path);
+    document_add(&document, json_incref(evidence));
+    if (document_finish(&document, stress_fields_json(board->settings, json_array())) == KPICK_OK) {
+        json_array_append_new(saved, json_from_text(path));
+        return;
+    }
+    complain("cannot save %s: %s", path, strerror(document.error));
+    if (file)
+        unlink(path);
 }
 
-static void collect(stress_board *board, const stress_settings *settings, stress_outcome *outcome)
+/* In the order of the runs. Gives the paths of the wrong picks. */
+static json_t *collect(const stress_board *board)
 {
-    size_t happened = 0;
-    for (uint64_t i = 0; i < settings->runs && i < atomic_load(&board->taken_runs); i++)
-        if (board->results[i].verdict != KPICK_UNDECIDED)
-            board->results[happened++] = board->results[i];
-    outcome_add_up(outcome, board->results, happened);
-
-    for (size_t i = 0; i < MAX_SAVED_PICKS; i++)
-        if (atomic_load(&board->is_saved[i]))
-            outcome->saved[outcome->saved_count++] = board->saved[i];
-    memcpy(outcome->device, board->workers[0].device, sizeof outcome->device);
-    for (size_t i = 0; i < settings->workers && !outcome->clock[0]; i++)
-        memcpy(outcome->clock, board->workers[i].clock, sizeof outcome->clock);
+    json_t *sent = json_array(), *saved = json_array();
+    for (worker *one = workers; one < workers + MAX_WORKERS && one->state; one++) {
+        worker_attend(one, UINT64_MAX);
+        for (json_t *evidence; (evidence = worker_message(one));) {
+            size_t place = json_array_size(sent);
+            while (place > 0 && run_of(json_array_get(sent, place - 1)) > run_of(evidence))
+                place--;
+            json_array_insert_new(sent, place, evidence);
+        }
+        worker_close(one);
+    }
+    size_t wrong = 0;
+    FOR_ITEMS (evidence, sent)
+        if (flag_in(evidence, "wrong_pick") && wrong++ < MAX_SAVED_PICKS)
+            save_wrong_pick(board, evidence, saved);
+    json_array_extend(board->settings->kept, sent);
+    json_decref(sent);
+    return saved;
 }
 
-void supervise_stress(const stress_settings *settings, const stress_rig *rig,
-                      stress_outcome *outcome)
+json_t *stress_device(const stress_settings *settings, const probed_device *device)
 {
-    size_t board_size = sizeof(stress_board) + settings->runs * sizeof(stress_result);
-    supervisor self = {.settings = settings, .board = shared_memory_create(board_size)};
+    size_t size = sizeof(stress_board) + settings->runs * sizeof(stress_result);
+    stress_board *board = allocate_shared(size);
+    board->settings = settings;
+    board->device = device;
+    *failure = '\0';
+    if (!device->is_cpu)
+        prepare_gpu(board);
     uint64_t start_ns = monotonic_ns();
-    kpick_status status = self.board ? start_and_watch(&self, outcome->arch, rig)
-                                     : error_no_memory("starting the workers");
-    outcome->elapsed_ns = monotonic_ns() - start_ns;
-    if (status != KPICK_OK)
-        snprintf(outcome->failure, sizeof outcome->failure, "%s", kpick_last_error());
-    if (self.board)
-        collect(self.board, settings, outcome);
-    shared_memory_destroy(self.board, board_size);
+    if (!*failure)
+        watch(board);
+    uint64_t elapsed_ns = monotonic_ns() - start_ns;
+    json_t *report = stress_report(board, failure, elapsed_ns, collect(board));
+    munmap(board, size);
+    return report;
 }

@@ -1,10 +1,4 @@
-#include "cli/tune/ranges.h"
-
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "cli/tune/outcome.h"
+#include "cli/tune/tune.h"
 
 static const double NEAR_TIE = 1.03;
 
@@ -22,10 +16,8 @@ static size_t rank_of(const json_t *entry)
  * downwards (-1). */
 static json_t *neighbour(json_t *cases, const json_t *of, size_t axis, int way, bool any)
 {
-    json_t *nearest = NULL, *each;
-    const char *key;
-    json_object_foreach(cases, key, each)
-    {
+    json_t *nearest = NULL;
+    FOR_VALUES (each, cases) {
         bool is_beside = rank_of(each) && (any || text_in(each, "winner")) &&
                          !strcmp(text_in(each, "op"), text_in(of, "op"));
         for (size_t i = 0; is_beside && i < rank_of(of); i++)
@@ -62,7 +54,7 @@ static void split(json_t *cases, json_t *low, size_t axis, json_t *added)
 {
     const json_t *high = neighbour(cases, low, axis, 1, true);
     int64_t shape[KPICK_MAX_RANK], to = integer_at(high, "shape", axis);
-    size_t rank = shape_of(low, shape), lines = 0;
+    size_t rank = shape_in(low, "shape", shape), lines = 0;
     if (!high || to - shape[axis] < 2 || shape[axis] >= integer_at(low, "up_to", axis))
         return;
     for (size_t i = 0; i < rank; i++)
@@ -82,29 +74,22 @@ static void split(json_t *cases, json_t *low, size_t axis, json_t *added)
 
 json_t *ranges_next_cases(json_t *cases)
 {
-    json_t *added = json_object(), *each;
-    const char *key;
+    json_t *added = json_object();
     size_t count = 0;
-    json_object_foreach(cases, key, each)
-    {
+    FOR_VALUES (each, cases)
         count += rank_of(each) > 0;
-    }
-    json_object_foreach(cases, key, each)
-    {
+    FOR_VALUES (each, cases)
         for (size_t axis = 0; axis < rank_of(each); axis++)
             if (count + json_object_size(added) < MAX_RANGE_CASES)
                 split(cases, each, axis, added);
-    }
     return added;
 }
 
 json_t *ranges_cheapest_open(json_t *cases)
 {
-    json_t *cheapest = NULL, *each;
+    json_t *cheapest = NULL;
     double least = HUGE_VAL;
-    const char *key;
-    json_object_foreach(cases, key, each)
-    {
+    FOR_VALUES (each, cases) {
         double size = 0;
         for (size_t i = 0; i < rank_of(each); i++)
             size += log1p(fabs((double)integer_at(each, "shape", i)));
@@ -144,22 +129,15 @@ static void walk(json_t *cases, json_t *last_won, size_t axis, json_t *found)
 
 json_t *ranges_conclude(json_t *cases)
 {
-    json_t *found = json_array(), *each,
-           **ranged = calloc(json_object_size(cases) + 1, sizeof *ranged);
-    const char *key;
+    json_t *found = json_array(), **ranged = allocate(json_object_size(cases), sizeof *ranged);
     size_t count = 0;
-    json_object_foreach(cases, key, each)
-    {
-        if (ranged && rank_of(each))
+    FOR_VALUES (each, cases)
+        if (rank_of(each))
             ranged[count++] = each;
-    }
-    if (count)
-        qsort(ranged, count, sizeof *ranged, compare_cases);
+    qsort(ranged, count, sizeof *ranged, compare_cases);
     for (size_t i = 0; i < count; i++) {
-        int64_t shape[KPICK_MAX_RANK];
-        size_t rank = shape_of(ranged[i], shape);
-        case_key own = case_key_for(text_in(ranged[i], "op"), shape, rank);
-        for (size_t axis = 0; axis < rank && text_in(ranged[i], "winner"); axis++)
+        case_key own = case_name(ranged[i]);
+        for (size_t axis = 0; axis < rank_of(ranged[i]) && text_in(ranged[i], "winner"); axis++)
             if (!neighbour(cases, ranged[i], axis, -1, false))
                 walk(cases, ranged[i], axis, found);
         json_incref(ranged[i]);

@@ -1,17 +1,13 @@
-#include "cli/tune/shape_list.h"
-
-#include <string.h>
-#include <strings.h>
-
-#include "cli/base/output.h"
-#include "cli/base/records.h"
-#include "cli/base/shape_line.h"
-#include "evidence/decision_json.h"
+/* The shapes that the user gave, before any op is known: an object with a value for each distinct
+ * line, {op (or null), shape, up_to, calls, where, may_be_title, may_hold_index}. */
+#include "cli/tune/tune.h"
 #include "support/line_reader.h"
+
+enum { MAX_LINES = 10000000, MAX_DISTINCT = 200000 };
 
 typedef struct {
     line_reader lines;
-    json_t *list;
+    json_t **list;
     shape_line header; /* the last line of words before the shapes */
     size_t shape_count;
     /* Of the lines that name no op. */
@@ -21,43 +17,34 @@ typedef struct {
     bool counts_up; /* their first integers, from 0 or 1, as an index does */
 } shapes_file;
 
-/* The list owns *out. */
-static kpick_status add_row(json_t *list, const shape_line *line, const char *where, json_t **out)
+/* The list owns it. */
+static json_t *add_row(json_t **list, const shape_line *line, const char *where)
 {
-    const char *op = line->word_count ? line->words[0] : NULL;
-    bool is_range = memcmp(line->shape, line->last, line->rank * sizeof *line->last) != 0;
-    char key[2 * sizeof(case_key)];
-    snprintf(key, sizeof key, "%s%s", case_key_for(op ? op : "", line->shape, line->rank).text,
-             is_range ? shape_text(line->last, line->rank).text : "");
-    *out = json_object_get(list, key);
-    if (!*out && json_object_size(list) == SHAPES_MAX_DISTINCT)
-        return error_set(KPICK_ERROR_LIMIT, "%s: past the limit of %d distinct shapes", where,
-                         SHAPES_MAX_DISTINCT);
-    if (!*out) {
-        *out = json_pack("{s:o, s:o, s:o*, s:f, s:o}", "op", json_from_text(op), "shape",
-                         shape_json(line->shape, line->rank), "up_to",
-                         is_range ? shape_json(line->last, line->rank) : NULL, "calls", 0.0,
-                         "where", json_from_text(where));
-        if (json_object_set_new_nocheck(list, key, *out) != 0)
-            return error_no_memory("reading shapes");
+    const char *op = line->word_count ? line->words[0] : "";
+    const char *key = TEXT("%s%s", case_key_for(op, line->shape, line->rank).text,
+                           line->is_range ? shape_text(line->last, line->rank).text : "");
+    *list = *list ? *list : json_object();
+    json_t *row = json_object_get(*list, key);
+    if (!row && json_object_size(*list) == MAX_DISTINCT)
+        refuse("past the limit of %d distinct shapes", MAX_DISTINCT);
+    if (!row) {
+        row = json_pack("{so so so* sf so}", "op", json_from_text(op), "shape",
+                        shape_json(line->shape, line->rank), "up_to",
+                        line->is_range ? shape_json(line->last, line->rank) : NULL, "calls", 0.0,
+                        "where", json_from_text(where));
+        json_object_set_new_nocheck(*list, key, row);
     }
-    json_t *calls = json_object_get(*out, "calls");
-    json_real_set(calls, json_real_value(calls) + (double)line->calls);
-    return KPICK_OK;
+    json_real_set(json_object_get(row, "calls"), number_in(row, "calls") + (double)line->calls);
+    return row;
 }
 
-kpick_status shape_list_add_text(json_t *list, const char *text)
+void read_another_shape(const option_spec *option, const char *text)
 {
     shape_line line;
-    kpick_status status = shape_line_parse(text, &line);
-    if (status != KPICK_OK)
-        return status;
+    shape_line_parse(text, &line);
     if (line.rank == 0)
-        return error_set(KPICK_ERROR_INVALID, "expected integers, such as 64,3072,768");
-    char where[256];
-    snprintf(where, sizeof where, "--shape \"%.200s\"", text);
-    json_t *row;
-    return add_row(list, &line, where, &row);
+        refuse("expected integers, such as 64,3072,768");
+    add_row(option->field, &line, trouble_place);
 }
 
 static size_t column_named(const shape_line *header, const char *name)
@@ -69,46 +56,39 @@ static size_t column_named(const shape_line *header, const char *name)
 }
 
 /* Columns are read by position, so a header must not show that to be wrong. */
-static kpick_status check_header(const shapes_file *in, const shape_line *first)
+static void check_header(const shapes_file *in, const shape_line *first)
 {
     static const char *const foreign[] = {"index", "idx",   "id",    "no.",  "row",
                                           "line",  "count", "calls", "time", "frequency"};
     const shape_line *header = &in->header;
     bool is_bare = first->word_count == 0;
     if (is_bare && header->word_count > 0 && first->empty_fields < header->empty_fields)
-        return refuse_line(&in->lines, KPICK_ERROR_INVALID, "%s",
-                           "the first column has no name in the header; remove an index column");
-    for (size_t i = 0; header->word_count > 1 && i < sizeof foreign / sizeof *foreign; i++)
+        refuse("the first column has no name in the header; remove an index column");
+    for (size_t i = 0; header->word_count > 1 && i < LENGTH_OF(foreign); i++)
         if (column_named(header, foreign[i]))
-            return refuse_line(
-                &in->lines, KPICK_ERROR_INVALID,
+            refuse(
                 "the column \"%s\" would be read as part of the shape; remove it, or write calls=N",
                 foreign[i]);
     if (is_bare && header->word_count > 1 &&
         header->empty_fields + header->word_count != first->empty_fields + first->rank)
-        return refuse_line(&in->lines, KPICK_ERROR_INVALID,
-                           "%zu integers, where the header names %zu columns", first->rank,
-                           header->word_count);
+        refuse("%zu integers, where the header names %zu columns", first->rank, header->word_count);
     size_t m = column_named(header, "m"), n = column_named(header, "n"),
            k = column_named(header, "k"), width = column_named(header, "width");
     bool mixes_sgemm = m && n && k && (m > n || n > k);
     if (mixes_sgemm || (width && width < column_named(header, "rows")))
-        return refuse_line(&in->lines, KPICK_ERROR_INVALID,
-                           "columns are read by position; order them %s, or remove the header if "
-                           "your op takes them as they are",
-                           mixes_sgemm ? "m, n, k" : "rows, width");
+        refuse("columns are read by position; order them %s, or remove the header if "
+               "your op takes them as they are",
+               mixes_sgemm ? "m, n, k" : "rows, width");
 
     bool numbers_columns = first->rank > 1 && is_bare && !header->word_count;
     for (size_t i = 0; i < first->rank; i++)
         numbers_columns &= first->shape[i] == (int64_t)i;
-    return numbers_columns ? refuse_line(&in->lines, KPICK_ERROR_INVALID, "%s",
-                                         "this may be a header that numbers the columns; remove "
-                                         "it, or put the op before it")
-                           : KPICK_OK;
+    if (numbers_columns)
+        refuse("this may be a header that numbers the columns; remove it, or put the op before it");
 }
 
 /* With no op to give the rank, a lost or split integer would pass for another op's shape. */
-static kpick_status note_bare_shape(shapes_file *in, const shape_line *line, json_t *row)
+static void note_bare_shape(shapes_file *in, const shape_line *line, json_t *row)
 {
     if (in->bare_count == 0) {
         in->first_row = row;
@@ -119,76 +99,51 @@ static kpick_status note_bare_shape(shapes_file *in, const shape_line *line, jso
     }
     in->counts_up = in->counts_up && line->shape[0] == in->first_integer + (int64_t)in->bare_count;
     in->bare_count++;
-    if (line->rank == in->bare_rank)
-        return KPICK_OK;
-    return refuse_line(&in->lines, KPICK_ERROR_INVALID,
-                       "%zu integers, where line %zu has %zu; write no thousands separator, and "
-                       "name the op on each line to mix ops",
-                       line->rank, in->first_line, in->bare_rank);
+    if (line->rank != in->bare_rank)
+        refuse("%zu integers, where line %zu has %zu; write no thousands separator, and name the "
+               "op on each line to mix ops",
+               line->rank, in->first_line, in->bare_rank);
 }
 
-/* Files joined end to end repeat the header. */
-static bool repeats_header(const shapes_file *in, const shape_line *line)
-{
-    bool same = line->rank == 0 && line->word_count == in->header.word_count;
-    for (size_t i = 0; same && i < line->word_count; i++)
-        same = strcmp(line->words[i], in->header.words[i]) == 0;
-    return same;
-}
-
-static kpick_status take_line(shapes_file *in, const shape_line *line)
+static void take_line(shapes_file *in, const shape_line *line)
 {
     bool is_heading = line->rank == 0 && in->shape_count == 0;
     if (is_heading)
         in->header = *line;
-    /* One word alone may be an op of rank 0. */
+    /* One word alone may be an op of rank 0. Files joined end to end repeat the header. */
+    for (size_t i = 0; line->word_count > 1 && i < line->word_count; i++)
+        if (line->word_count != in->header.word_count || !same(line->words[i], in->header.words[i]))
+            refuse("\"%.60s\" is no integer", line->words[1]);
     if (line->word_count > 1)
-        return repeats_header(in, line) ? KPICK_OK
-                                        : refuse_line(&in->lines, KPICK_ERROR_INVALID,
-                                                      "\"%.60s\" is no integer", line->words[1]);
-    kpick_status status = line->rank && !in->shape_count++ ? check_header(in, line) : KPICK_OK;
-    char where[1100];
-    snprintf(where, sizeof where, "%.1000s:%zu", in->lines.path, in->lines.line_number);
-    json_t *row = NULL;
-    status = status ? status : add_row(in->list, line, where, &row);
-    if (status != KPICK_OK)
-        return status;
-    if (is_heading && json_object_set_new(row, "may_be_title", json_true()) != 0)
-        return error_no_memory("reading shapes");
-    return line->word_count ? KPICK_OK : note_bare_shape(in, line, row);
+        return;
+    if (line->rank && !in->shape_count++)
+        check_header(in, line);
+    json_t *row = add_row(in->list, line, trouble_place);
+    if (is_heading)
+        json_object_set_new(row, "may_be_title", json_true());
+    if (!line->word_count)
+        note_bare_shape(in, line, row);
 }
 
-static kpick_status read_lines(shapes_file *in)
+void read_shapes_file(const option_spec *option, const char *text)
 {
+    claim_input(option->name, text);
+    shapes_file in = {.lines = {text, MAX_LINES, .has_comments = true}, .list = option->field};
     bool is_empty = true;
-    while (!in->lines.at_end) {
-        kpick_status status = line_reader_next(&in->lines);
-        if (status != KPICK_OK)
-            return status;
+    kpick_status status = line_reader_open(&in.lines);
+    while (status == KPICK_OK && !in.lines.at_end &&
+           (status = line_reader_next(&in.lines)) == KPICK_OK) {
+        snprintf(trouble_place, sizeof trouble_place, "%.1000s:%zu: ", text, in.lines.line_number);
         shape_line line;
-        if ((status = shape_line_parse(in->lines.line, &line)) != KPICK_OK) {
-            char cause[256];
-            snprintf(cause, sizeof cause, "%s", kpick_last_error());
-            return refuse_line(&in->lines, status, "%s", cause);
-        }
-        if (line.word_count + line.rank > 0 && (status = take_line(in, &line)) != KPICK_OK)
-            return status;
+        shape_line_parse(in.lines.line, &line);
+        if (line.word_count + line.rank > 0)
+            take_line(&in, &line);
         is_empty &= line.rank == 0 && line.word_count != 1;
     }
-    if (in->counts_up && in->bare_count > 2 &&
-        json_object_set_new(in->first_row, "may_hold_index", json_true()) != 0)
-        return error_no_memory("reading shapes");
-    return is_empty ? error_set(KPICK_ERROR_INVALID, "%.1000s holds no shapes", in->lines.path)
-                    : KPICK_OK;
-}
-
-kpick_status shape_list_add_file(json_t *list, const char *path)
-{
-    shapes_file in = {.lines = {path, SHAPES_MAX_LINES, .has_comments = true}, .list = list};
-    kpick_status status = line_reader_open(&in.lines);
-    if (status != KPICK_OK)
-        return status;
-    status = read_lines(&in);
+    *trouble_place = '\0';
+    if (status != KPICK_OK || is_empty)
+        refuse("%s", status ? kpick_last_error() : TEXT("%s holds no shapes", text));
+    if (in.counts_up && in.bare_count > 2)
+        json_object_set_new(in.first_row, "may_hold_index", json_true());
     line_reader_close(&in.lines);
-    return status;
 }

@@ -1,49 +1,74 @@
-#include <kpick/evidence.h>
-#include <kpick/ops.h>
 #include <kpick/space.h>
 
-#include "cli/tune/worker.h"
+#include "cli/tune/tune.h"
 
-#include <errno.h>
-#include <string.h>
-
-#include "cli/base/children.h"
-#include "cli/tune/cases.h"
-#include "cli/tune/outcome.h"
-#include "cli/tune/ranges.h"
-#include "cli/tune/watched_ops.h"
-#include "cli/workshop/workshop.h"
-#include "support/error.h"
-#include "support/monotonic.h"
+/* Static, since what a spoilt device holds is kept until the process ends. */
+static struct {
+    tune_job *job;
+    workshop shop;
+    kpick_suite *suite; /* the shop's ops, with hooks that say when they run */
+    bool device_is_spoilt;
+    char last_impl[KPICK_MAX_NAME + 1]; /* to start in this turn */
+    const json_t *scouted; /* the one case of a range that this round is for; else NULL */
+} self;
 
 static const char BETWEEN_CASES[] = "looking up a case or preparing its winner";
 
-typedef struct {
-    const worker_job *job;
-    workshop shop;
-    kpick_suite *suite;
-    char last_impl[KPICK_MAX_NAME + 1]; /* to start in this turn */
-    bool device_is_spoilt;
-    const json_t *scouted; /* the one case of a range that this round is for; else NULL */
-} worker;
-
-static void stop(worker_state *state, exit_status status)
+/* A crash there is blamed on that case, and not on the impl that ran last. */
+static void begin_step(const char *key, const char *step)
 {
-    state->status = status;
-    snprintf(state->failure, sizeof state->failure, "%s", kpick_last_error());
+    if (key)
+        COPY(self.job->current.text, key);
+    worker_step("%s", step);
+    self.job->is_point = false;
+    own_state->limit_ns = 0;
+    own_state->beats++;
 }
 
-static void send_entry(const worker_job *job, const char *key, json_t *entry)
+static int make_args(const int64_t *shape, void *user, void **args)
 {
-    if (!job->journal)
-        return;
-    json_t *line = json_pack("{s:O}", key, entry);
-    if (json_dumpf(line, job->journal, JSON_COMPACT) != 0 || fputc('\n', job->journal) == EOF ||
-        fflush(job->journal) != 0) {
-        error_record("cannot pass on a result: %s", strerror(errno));
-        stop(job->state, EXIT_FAILED);
-    }
-    json_decref(line);
+    const kpick_suite_op *own = user;
+    begin_step(case_key_for(kpick_op_name(own->op), shape, kpick_op_rank(own->op)).text,
+               "making its arguments");
+    int code = own->make_args ? own->make_args(shape, own->user, args) : 0;
+    begin_step(NULL, "starting its race");
+    return code;
+}
+
+static void free_args(void *args, void *user)
+{
+    const kpick_suite_op *own = user;
+    begin_step(NULL, "freeing its arguments");
+    if (own->free_args)
+        own->free_args(args, own->user);
+}
+
+static void cost(const int64_t *shape, void *user, double *flops, double *bytes)
+{
+    const kpick_suite_op *own = user;
+    if (own->cost)
+        own->cost(shape, own->user, flops, bytes);
+}
+
+static void add_op(const tune_request *request, kpick_op *op)
+{
+    kpick_policy policy = policy_of(op);
+    policy.timeout_ns = request->timeout_ns;
+    policy.first_run_timeout_ns = LONG_TIMEOUTS * request->timeout_ns;
+    policy.flags |= request->flush_caches ? KPICK_POLICY_FLUSH_CACHES : 0;
+    /* The worker is that child already, and one deadline should judge a trial. */
+    if (!request->no_isolate)
+        policy.flags &= ~KPICK_POLICY_ISOLATE;
+    must(kpick_op_set_policy(op, &policy));
+    kpick_suite_op *own = allocate(1, sizeof *own);
+    *own = *kpick_suite_hooks(self.shop.offered, op);
+    must(kpick_suite_add_op(
+        self.suite, &(kpick_suite_op){sizeof *own, op, make_args, free_args, cost, own, free}));
+}
+
+static void send_entry(json_t *entry)
+{
+    worker_send(json_pack("{sO}", case_name(entry).text, entry));
 }
 
 static case_key key_of(const kpick_case *which)
@@ -51,246 +76,180 @@ static case_key key_of(const kpick_case *which)
     return case_key_for(kpick_op_name(which->op), which->shape, kpick_op_rank(which->op));
 }
 
-static void start_trial(worker *self, const kpick_progress *news)
+static void start_trial(const kpick_progress *news)
 {
-    const worker_job *job = self->job;
-    if (news->first_run) {
-        case_key key = key_of(news->current);
-        json_t *entry = json_object_get(job->cases, key.text);
-        /* Only the reference runs in spite of being excluded. */
-        if (entry_blames(entry, news->impl)) {
-            entry_fail(entry, "without the reference, no impl can be checked");
-            send_entry(job, key.text, entry);
-            job->state->needs_successor = true;
-            return;
-        }
+    tune_job *job = self.job;
+    json_t *entry =
+        news->first_run ? json_object_get(job->cases, key_of(news->current).text) : NULL;
+    /* Only the reference runs in spite of being excluded. */
+    if (entry_blames(entry, news->impl)) {
+        entry_fail(entry, "without the reference, no impl can be checked");
+        send_entry(entry);
+        job->needs_successor = true;
+        return;
     }
-    snprintf(self->last_impl, sizeof self->last_impl, "%s", news->impl);
-    job->state->is_point = news->point > 0;
-    job->state->patience_ns = news->timeout_ns;
-    worker_trial(job->state, news->impl, news->first_run);
+    uint64_t limit_ns = job->request->timeout_ns * (news->first_run ? LONG_TIMEOUTS : 1);
+    COPY(self.last_impl, news->impl);
+    COPY(own_state->impl, news->impl);
+    job->is_point = news->point > 0;
+    job->trials++;
+    own_state->beats++;
+    own_state->limit_ns =
+        news->timeout_ns && news->timeout_ns < limit_ns ? news->timeout_ns : limit_ns;
 }
 
-static void end_turn(worker *self, const kpick_progress *news)
+static void end_turn(const kpick_progress *news)
 {
-    const worker_job *job = self->job;
-    case_key key = key_of(news->current);
-    json_t *entry = json_object_get(job->cases, key.text);
-    char cause[1024];
-    snprintf(cause, sizeof cause, "%s", kpick_last_error());
-
+    tune_job *job = self.job;
+    json_t *entry = json_object_get(job->cases, key_of(news->current).text);
+    const char *cause = TEXT("%s", kpick_last_error());
     bool hung = news->status == KPICK_ERROR_TIMEOUT;
-    self->device_is_spoilt = hung || news->status == KPICK_ERROR_DEVICE_LOST;
-    bool blames_impl = self->device_is_spoilt && *self->last_impl;
-    if (blames_impl)
-        entry_add_fault(entry, self->last_impl, hung ? "hung" : "lost the device", cause,
-                        job->state->is_point, hung ? job->request->timeout_ns : 0);
+    self.device_is_spoilt = hung || news->status == KPICK_ERROR_DEVICE_LOST;
+    job->needs_successor |= self.device_is_spoilt;
     kpick_decision *decision = NULL;
-    if (!self->device_is_spoilt && !job->state->needs_successor &&
-        kpick_suite_decision_get(self->suite, news->case_index, &decision) == KPICK_OK)
-        entry_take_decision(entry, decision);
-    if (decision && job->request->evidence && !entry_take_evidence(entry, decision)) {
-        error_record("out of memory while keeping the evidence");
-        stop(job->state, EXIT_FAILED);
-    }
+    if (!job->needs_successor &&
+        kpick_suite_decision_get(self.suite, news->case_index, &decision) == KPICK_OK)
+        entry_take_decision(entry, decision, job->request->evidence);
     kpick_decision_destroy(decision);
-    if (news->status != KPICK_OK && !blames_impl)
+    if (self.device_is_spoilt && *self.last_impl)
+        entry_add_fault(entry, self.last_impl, hung ? "hung" : "lost the device", cause,
+                        job->is_point, hung ? job->request->timeout_ns : 0);
+    else if (news->status != KPICK_OK)
         entry_fail(entry, cause);
-
-    send_entry(job, key.text, entry);
-    job->state->needs_successor |= self->device_is_spoilt;
-    self->last_impl[0] = '\0';
-    worker_step(job->state, "", BETWEEN_CASES);
+    send_entry(entry);
+    *self.last_impl = '\0';
+    begin_step("", BETWEEN_CASES);
 }
 
 static bool follow_progress(const kpick_progress *news, void *user)
 {
-    worker *self = user;
-    worker_state *state = self->job->state;
-    char note[96];
-    snprintf(note, sizeof note, news->point ? "%.60s, point %llu" : "%.60s",
-             kpick_op_name(news->current->op), (unsigned long long)news->point);
-    progress_show(&state->meter, state->meter.total - news->case_count + news->cases_done, note);
+    (void)user;
+    size_t total = json_object_size(self.job->cases);
+    progress_show(total - news->case_count + news->cases_done, total,
+                  TEXT("cases, %.60s%s", kpick_op_name(news->current->op),
+                       news->point ? TEXT(", point %" PRIu64, news->point) : ""));
     if (news->impl)
-        start_trial(self, news);
+        start_trial(news);
     else
-        end_turn(self, news);
-    return !state->needs_successor && state->status == EXIT_HOLDS;
+        end_turn(news);
+    return !self.job->needs_successor;
 }
 
 /* A provisional verdict gets another turn only under a budget, which had kept its first short. */
-static bool needs_turn(const worker *self, const json_t *entry)
+static bool needs_turn(const json_t *entry)
 {
-    if (self->scouted || json_object_get(entry, "up_to"))
-        return entry == self->scouted;
-    bool has_second = self->job->request->budget_ns;
+    if (self.scouted || json_object_get(entry, "up_to"))
+        return entry == self.scouted;
     return !text_in(entry, "failure") &&
-           (!text_in(entry, "winner") || (has_second && entry_is_provisional(entry)));
+           (!text_in(entry, "winner") ||
+            (self.job->request->budget_ns && entry_is_provisional(entry)));
 }
 
 /* `usual` is the same case as the plugin listed it, with the cost that it stated, or NULL. */
-static kpick_status add_case(worker *self, const json_t *entry, const kpick_case *usual)
+static void add_case(const json_t *entry, const kpick_case *usual)
 {
     int64_t shape[KPICK_MAX_RANK];
-    size_t rank = shape_of(entry, shape);
     kpick_case desc = usual ? *usual : (kpick_case){.struct_size = sizeof desc};
-    desc.op = op_named(self->shop.offered, text_in(entry, "op"));
-    desc.shape = rank ? shape : NULL;
+    desc.op = op_named(self.shop.offered, text_in(entry, "op"));
+    desc.shape = shape_in(entry, "shape", shape) ? shape : NULL;
     desc.calls = number_in(entry, "calls");
-    kpick_status status = kpick_suite_add_case(self->suite, &desc);
+    begin_step(case_name(entry).text, "adding it to the suite");
+    must(kpick_suite_add_case(self.suite, &desc));
     const json_t *fault;
-    for (size_t i = 0; status == KPICK_OK && (fault = entry_fault(entry, i)); i++)
-        status = kpick_exclude_lost(desc.op, desc.shape, text_in(fault, "impl"),
-                                    text_in(fault, "cause"), (uint64_t)number_in(fault, "lost_ns"));
-    return status;
-}
-
-static kpick_status add_cases(worker *self)
-{
-    const worker_job *job = self->job;
-    json_t *places = json_object(), *entry;
-    const kpick_case *usual;
-    for (size_t i = 0; (usual = kpick_suite_case_at(self->shop.offered, i)); i++)
-        json_object_set_new(places, key_of(usual).text, json_integer((json_int_t)i));
-
-    kpick_status status = KPICK_OK;
-    const char *key;
-    json_object_foreach(job->cases, key, entry)
-    {
-        if (status != KPICK_OK || !needs_turn(self, entry))
-            continue;
-        const json_t *place = json_object_get(places, key);
-        size_t index = place ? (size_t)json_integer_value(place) : SIZE_MAX;
-        worker_step(job->state, key, "adding it to the suite");
-        status = add_case(self, entry, kpick_suite_case_at(self->shop.offered, index));
-    }
-    json_decref(places);
-    return status;
+    for (size_t i = 0; (fault = entry_fault(entry, i)); i++)
+        must(kpick_exclude_lost(desc.op, desc.shape, text_in(fault, "impl"),
+                                text_in(fault, "cause"), (uint64_t)number_in(fault, "lost_ns")));
 }
 
 /* Gives whether there can be another. */
-static bool tune_round(worker *self)
+static bool tune_round(const tune_request *request)
 {
-    const tune_request *request = self->job->request;
-    worker_state *state = self->job->state;
-    kpick_suite_clear_cases(self->suite, NULL);
-    if (add_cases(self) != KPICK_OK) {
-        stop(state, EXIT_FAILED);
-        return false;
-    }
-    kpick_tune_options options = {sizeof options, .progress = follow_progress, .user = self};
-    if (request->budget_ns)
-        options.budget_ns = share_of_time(request->start_ns + request->budget_ns, 1);
+    json_t *places = json_object();
+    const kpick_case *usual;
+    for (size_t i = 0; (usual = kpick_suite_case_at(self.shop.offered, i)); i++)
+        json_object_set_new(places, key_of(usual).text, json_integer((json_int_t)i + 1));
+    kpick_suite_clear_cases(self.suite, NULL);
+    FOR_VALUES (entry, self.job->cases)
+        if (needs_turn(entry))
+            add_case(entry, kpick_suite_case_at(self.shop.offered,
+                                                (size_t)integer_in(places, KEY_OF(entry)) - 1));
+    json_decref(places);
+
+    uint64_t end_ns = request->start_ns + request->budget_ns;
+    kpick_tune_options options = {sizeof options, request->budget_ns ? share_of_time(end_ns, 1) : 0,
+                                  .progress = follow_progress};
     kpick_tune_summary summary = {.struct_size = sizeof summary};
-    state->meter.total = json_object_size(self->job->cases);
-    worker_step(state, "", BETWEEN_CASES);
-    kpick_status status = kpick_suite_tune(self->suite, &options, &summary);
+    begin_step("", BETWEEN_CASES);
+    kpick_status status = kpick_suite_tune(self.suite, &options, &summary);
     /* A case's failure is in its entry. */
-    if (status != KPICK_OK && status != KPICK_ERROR_CANCELLED && summary.failed == 0)
-        stop(state, EXIT_FAILED);
-    return !state->needs_successor && state->status == EXIT_HOLDS &&
-           (!request->budget_ns || monotonic_ns() < request->start_ns + request->budget_ns);
-}
-
-static bool add_range_cases(const worker_job *job)
-{
-    json_t *added = ranges_next_cases(job->cases), *entry;
-    const char *key;
-    json_object_foreach(added, key, entry)
-    {
-        json_object_set(job->cases, key, entry);
-        send_entry(job, key, entry);
-    }
-    bool has_any = json_object_size(added) > 0;
-    json_decref(added);
-    return has_any;
-}
-
-/* Under a budget, no one near tie in a range may take much of it. */
-static void shorten_ties(worker *self, const json_t *entry)
-{
-    enum { SHARES = 50, USUAL_NS = 300000000 };
-    kpick_op *op = op_named(self->shop.offered, text_in(entry, "op"));
-    kpick_policy policy = {.struct_size = sizeof policy};
-    uint64_t share_ns = self->job->request->budget_ns / SHARES;
-    if (share_ns && kpick_op_get_policy(op, &policy) == KPICK_OK &&
-        share_ns < (policy.tune_budget_ns ? policy.tune_budget_ns : USUAL_NS)) {
-        policy.tune_budget_ns = share_ns;
-        kpick_op_set_policy(op, &policy);
-    }
+    if (status != KPICK_ERROR_CANCELLED && summary.failed == 0)
+        must(status);
+    return !self.job->needs_successor && (!request->budget_ns || monotonic_ns() < end_ns);
 }
 
 /* Single shapes come first, and then the ranges' cases one by one. */
-static void tune_cases(worker *self)
+static bool choose_range_case(const tune_request *request, json_t *cases)
 {
-    const worker_job *job = self->job;
-    if (kpick_suite_create(&self->suite) != KPICK_OK ||
-        watched_ops_add(job->request, self->shop.offered, job->state, self->suite) != KPICK_OK) {
-        stop(job->state, EXIT_FAILED);
-        return;
+    enum { SHARES = 50, USUAL_NS = 300000000 };
+    /* Looking for gaps takes time of its own once there are many cases. */
+    for (bool has_more = true;
+         has_more && (json_object_size(cases) < 64 || !ranges_cheapest_open(cases));) {
+        json_t *added = ranges_next_cases(cases);
+        has_more = json_object_size(added) > 0;
+        json_object_update(cases, added);
+        worker_send(added);
     }
-    job->state->meter = progress_start("cases", json_object_size(job->cases));
-    while (tune_round(self)) {
-        /* Looking for gaps takes time of its own once there are many cases. */
-        while ((json_object_size(job->cases) < 64 || !ranges_cheapest_open(job->cases)) &&
-               add_range_cases(job))
-            continue;
-        const json_t *next = ranges_cheapest_open(job->cases);
-        if (!next || next == self->scouted)
-            return;
-        shorten_ties(self, next);
-        self->scouted = next;
+    const json_t *next = ranges_cheapest_open(cases);
+    if (!next || next == self.scouted)
+        return false;
+    self.scouted = next;
+    /* Under a budget, no one near tie may take much of it. */
+    kpick_op *op = op_named(self.shop.offered, text_in(next, "op"));
+    kpick_policy policy = policy_of(op);
+    uint64_t share_ns = request->budget_ns / SHARES;
+    if (share_ns && share_ns < (policy.tune_budget_ns ? policy.tune_budget_ns : USUAL_NS)) {
+        policy.tune_budget_ns = share_ns;
+        must(kpick_op_set_policy(op, &policy));
     }
+    return true;
 }
 
-static void list_cases(worker *self)
+static void list_cases(const tune_request *request, json_t *cases)
 {
-    const worker_job *job = self->job;
-    worker_step(job->state, "", "listing the cases");
-    if (cases_choose(job->request, self->shop.offered, job->cases) != KPICK_OK) {
-        stop(job->state, EXIT_USAGE);
-        return;
-    }
-    const char *key;
-    json_t *entry;
-    void *next;
+    begin_step("", "listing the cases");
+    json_t *all = json_object();
+    cases_choose(request, self.shop.offered, all);
     uint64_t place = UINT64_MAX;
     const json_t *range = NULL;
-    json_object_foreach_safe(job->cases, next, key, entry)
-    {
+    FOR_VALUES (entry, all) {
         /* A range stays with one rank. */
         place += !range || range != json_object_get(entry, "up_to");
         range = json_object_get(entry, "up_to");
-        if (place % job->request->ranks == job->request->rank)
-            send_entry(job, key, entry);
-        else
-            json_object_del(job->cases, key);
+        if (place % request->ranks == request->rank &&
+            json_object_set(cases, KEY_OF(entry), entry) == 0)
+            send_entry(entry);
     }
+    json_decref(all);
 }
 
-void worker_run(const worker_job *job)
+void tune_in_worker(void *job)
 {
-    /* Static, since what a spoilt device holds is kept until the process ends. */
-    static worker self;
-    self = (worker){.job = job};
-    worker_state *state = job->state;
-    workshop_request wanted = job->request->shop;
-    if (job->request->dry_run)
-        wanted.cache = NULL;
-    exit_status opened = workshop_open(&wanted, kpick_ops_suite, state, &self.shop);
-    if (opened != EXIT_HOLDS)
-        stop(state, opened);
-    else if (json_object_size(job->cases) == 0)
-        list_cases(&self);
-    if (state->status == EXIT_HOLDS && !job->request->dry_run)
-        tune_cases(&self);
-
+    self.job = job;
+    const tune_request *request = self.job->request;
+    workshop_request wanted = request->shop;
+    wanted.cache = request->dry_run ? NULL : wanted.cache;
+    self.shop = workshop_open(&wanted, kpick_ops_suite);
+    if (json_object_size(self.job->cases) == 0)
+        list_cases(request, self.job->cases);
+    must(kpick_suite_create(&self.suite));
+    for (size_t i = 0; kpick_suite_op_at(self.shop.offered, i); i++)
+        add_op(request, kpick_suite_op_at(self.shop.offered, i));
+    while (!request->dry_run && tune_round(request) && choose_range_case(request, self.job->cases))
+        continue;
     /* Freeing anything would wait for work that may never end. */
-    if (!self.device_is_spoilt) {
-        worker_step(state, "", "destroying the ops");
-        kpick_suite_destroy(self.suite);
-        workshop_close(&self.shop);
-    }
-    fflush(stdout);
-    state->finished = true;
+    if (self.device_is_spoilt)
+        return;
+    begin_step("", "destroying the ops");
+    kpick_suite_destroy(self.suite);
+    workshop_close(&self.shop);
 }

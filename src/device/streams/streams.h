@@ -47,15 +47,18 @@ void streams_init(stream_device *device, const stream_driver *driver, int cache_
 /* Gives the device a stream of its own. */
 kpick_status streams_create_own(stream_device *device);
 
-/* KPICK_OK for DRIVER_OK. A sticky code loses the device. */
-kpick_status streams_status(stream_device *device, const char *task, int code);
-
-stream_kind streams_kind(kpick_device *base, void *stream);
 kpick_function streams_function(kpick_device *base, const char *name);
 
 /* Frees all but the struct. False if work is unfinished, so that what would wait for it leaks.
  * Otherwise it calls `release_own`, which may be NULL, with the device current. */
 bool streams_release(stream_device *device, void (*release_own)(stream_device *device));
+
+/* status.c */
+
+/* KPICK_OK for DRIVER_OK. A sticky code loses the device. */
+kpick_status streams_status(stream_device *device, const char *task, int code);
+
+stream_kind streams_kind(kpick_device *base, void *stream);
 
 /* scratch.c */
 

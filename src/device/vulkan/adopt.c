@@ -1,5 +1,6 @@
 /* Handles that come from the application, and go to it. */
 #include "device/vulkan/arch.h"
+#include "device/vulkan/result.h"
 #include "support/error.h"
 #include "support/sized.h"
 

@@ -29,6 +29,34 @@ static kpick_status check(kpick_device *base, void *stream)
                                           : KPICK_OK;
 }
 
+static device_timer *timer_acquire(kpick_device *base)
+{
+    vulkan_device *device = as_vulkan(base);
+    pthread_mutex_lock(&device->mutex);
+    device_timer *timer = vulkan_timer_take(device);
+    if (!timer) {
+        vulkan_retire(device); /* the next use of the queue meets any failure again */
+        timer = vulkan_timer_take(device);
+    }
+    pthread_mutex_unlock(&device->mutex);
+    return timer;
+}
+
+static kpick_status timer_poll(kpick_device *base, device_timer *timer, timer_state *state,
+                               double *elapsed_ns)
+{
+    vulkan_device *device = as_vulkan(base);
+    const submission *alone;
+    pthread_mutex_lock(&device->mutex);
+    VkResult result = vulkan_timer_is_out(timer, &alone) ? vulkan_retire(device) : VK_SUCCESS;
+    if (!vulkan_timer_is_out(timer, &alone))
+        *state = vulkan_timer_read(device, timer, elapsed_ns);
+    else
+        *state = alone && vulkan_has_begun(device, alone) ? TIMER_RUNNING : TIMER_QUEUED;
+    pthread_mutex_unlock(&device->mutex);
+    return vulkan_status(base, result, "polling a trial");
+}
+
 static bool is_instance_function(const char *name)
 {
     static const char *const marks[] = {"PhysicalDevice", "Instance",   "vkEnumerate",
@@ -82,10 +110,10 @@ static const device_table table = {
     .open_pass = vulkan_open_pass,
     .close_pass = vulkan_close_pass,
     .separate_runs = vulkan_separate_runs,
-    .timer_acquire = vulkan_timer_acquire,
+    .timer_acquire = timer_acquire,
     .timer_start = vulkan_timer_start,
     .timer_stop = vulkan_timer_stop,
-    .timer_poll = vulkan_timer_poll,
+    .timer_poll = timer_poll,
     .timer_release = vulkan_timer_release,
     .wait = vulkan_wait,
     .check = check,
@@ -195,15 +223,5 @@ kpick_status vulkan_device_create(const kpick_vulkan_handles *handles, bool owns
     }
     device->owns_handles = owns_handles;
     *out = &device->base;
-    return KPICK_OK;
-}
-
-kpick_status vulkan_require_device(const char *caller, const kpick_device *device)
-{
-    if (!device)
-        return error_null(caller, "device");
-    if (device->table != &table)
-        return error_set(KPICK_ERROR_INVALID, "%s: the device's arch is %s", caller,
-                         kpick_arch_name(device->info.arch));
     return KPICK_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef KPICK_DEVICE_VULKAN_COMMANDS_H
 #define KPICK_DEVICE_VULKAN_COMMANDS_H
 
-#include "device/vulkan/arch.h"
+#include "device/vulkan/state.h"
 
 /* Later commands start once earlier ones have ended. They see their writes, as does the host. */
 void vulkan_full_barrier(vulkan_device *device, VkCommandBuffer commands);

@@ -6,6 +6,7 @@
 #include <uthash.h>
 
 #include "device/vulkan/queue.h"
+#include "device/vulkan/result.h"
 #include "device/vulkan/timers.h"
 #include "support/error.h"
 

@@ -2,7 +2,7 @@
 #ifndef KPICK_DEVICE_VULKAN_DEFERRED_H
 #define KPICK_DEVICE_VULKAN_DEFERRED_H
 
-#include "device/vulkan/arch.h"
+#include "device/vulkan/state.h"
 
 /* For the device table. The queue is the NULL stream. */
 stream_kind vulkan_stream_kind(kpick_device *base, void *stream);

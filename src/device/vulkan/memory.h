@@ -2,7 +2,7 @@
 #ifndef KPICK_DEVICE_VULKAN_MEMORY_H
 #define KPICK_DEVICE_VULKAN_MEMORY_H
 
-#include "device/vulkan/arch.h"
+#include "device/vulkan/state.h"
 
 /* On failure *out is empty. */
 VkResult vulkan_buffer_create(vulkan_device *device, VkDeviceSize size,

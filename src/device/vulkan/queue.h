@@ -2,7 +2,7 @@
 #ifndef KPICK_DEVICE_VULKAN_QUEUE_H
 #define KPICK_DEVICE_VULKAN_QUEUE_H
 
-#include "device/vulkan/arch.h"
+#include "device/vulkan/state.h"
 
 /* These three need the device's mutex, and never wait. Retiring takes back what has finished, and
  * settles its timers. */

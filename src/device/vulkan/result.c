@@ -34,3 +34,13 @@ kpick_status vulkan_status(kpick_device *device, VkResult result, const char *ta
         return device_lose(device, kpick_last_error());
     return KPICK_ERROR_DRIVER;
 }
+
+kpick_status vulkan_require_device(const char *caller, const kpick_device *device)
+{
+    if (!device)
+        return error_null(caller, "device");
+    if (device->info.arch != KPICK_ARCH_VULKAN)
+        return error_set(KPICK_ERROR_INVALID, "%s: the device's arch is %s", caller,
+                         kpick_arch_name(device->info.arch));
+    return KPICK_OK;
+}

@@ -11,4 +11,7 @@ const char *vulkan_result_name(VkResult result);
  * device, which may be NULL if there is none yet. */
 kpick_status vulkan_status(kpick_device *device, VkResult result, const char *task);
 
+/* For the public functions: refuses NULL, and a device of another arch. */
+kpick_status vulkan_require_device(const char *caller, const kpick_device *device);
+
 #endif

@@ -4,7 +4,6 @@
 
 #include "device/vulkan/commands.h"
 #include "device/vulkan/memory.h"
-#include "device/vulkan/queue.h"
 #include "device/vulkan/result.h"
 #include "support/error.h"
 
@@ -104,13 +103,9 @@ bool vulkan_timers_unsettled(const vulkan_device *device, VkCommandBuffer comman
     return timer != NULL;
 }
 
-device_timer *vulkan_timer_acquire(kpick_device *base)
+device_timer *vulkan_timer_take(vulkan_device *device)
 {
-    vulkan_device *device = as_vulkan(base);
     timer_pool *pool = device->timers;
-    pthread_mutex_lock(&device->mutex);
-    if (!pool->idle && pool->used == DEVICE_MAX_TIMERS)
-        vulkan_retire(device); /* the next use of the queue meets any failure again */
     device_timer *timer = pool->idle;
     if (timer)
         pool->idle = timer->next;
@@ -118,7 +113,6 @@ device_timer *vulkan_timer_acquire(kpick_device *base)
         timer = &pool->all[pool->used++];
     if (timer)
         *timer = (device_timer){0};
-    pthread_mutex_unlock(&device->mutex);
     return timer;
 }
 
@@ -179,8 +173,8 @@ kpick_status vulkan_timer_stop(kpick_device *base, const device_pass *pass, devi
     return KPICK_OK;
 }
 
-static timer_state read_settled(const vulkan_device *device, const device_timer *timer,
-                                double *elapsed_ns)
+timer_state vulkan_timer_read(const vulkan_device *device, const device_timer *timer,
+                              double *elapsed_ns)
 {
     const timer_pool *pool = device->timers;
     const timestamp_pair *pair = &pool->mapped[index_of(pool, timer)];
@@ -191,18 +185,8 @@ static timer_state read_settled(const vulkan_device *device, const device_timer 
     return TIMER_DONE;
 }
 
-kpick_status vulkan_timer_poll(kpick_device *base, device_timer *timer, timer_state *state,
-                               double *elapsed_ns)
+bool vulkan_timer_is_out(const device_timer *timer, const submission **alone)
 {
-    vulkan_device *device = as_vulkan(base);
-    pthread_mutex_lock(&device->mutex);
-    VkResult result = timer->commands ? vulkan_retire(device) : VK_SUCCESS;
-    if (!timer->commands)
-        *state = read_settled(device, timer, elapsed_ns);
-    else if (timer->alone && vulkan_has_begun(device, timer->alone))
-        *state = TIMER_RUNNING;
-    else
-        *state = TIMER_QUEUED;
-    pthread_mutex_unlock(&device->mutex);
-    return vulkan_status(base, result, "polling a trial");
+    *alone = timer->alone;
+    return timer->commands != NULL;
 }

@@ -4,7 +4,7 @@
 #include "ops/suite/checks.h"
 #include "suite/array.h"
 #include "suite/case_args.h"
-#include "suite/matrix.h"
+#include <kpick/ops.h>
 
 enum { TOKENS = 3, HEADS = 2, HEAD_SIZE = 5, WIDTH = HEADS * HEAD_SIZE, HIDDEN = 4 * WIDTH };
 #define DAMPING (4.0 / WIDTH)
@@ -78,7 +78,7 @@ void each_chain_computes_the_block(void **state)
     kpick_suite *suite;
     assert_ok(kpick_context_create(NULL, &on.context));
     assert_ok(kpick_suite_create(&suite));
-    assert_ok(ops_matrix(on.context, *state, suite));
+    assert_ok(kpick_ops_matrix(on.context, *state, suite));
     assert_ok(kpick_op_find_on(on.context, gpu, "block", &on.op));
     assert_int_equal(kpick_op_impl_count(on.op), 2);
     for (size_t impl = 0; force_impl(&on, impl); impl++) {
