@@ -11,6 +11,7 @@
 #include "dispatch/shape.h"
 #include "dispatch/usage.h"
 #include "dispatch/watched.h"
+#include "support/guard.h"
 
 /* Counts the call. A count that can never run out is left alone, so that threads do not contend. */
 static bool trigger_is_due(shape_record *record)
@@ -75,6 +76,24 @@ static kpick_status call_locked(call *work, shape_record *record)
                        state == SHAPE_FIXED || state == SHAPE_DECIDED ? winner : NULL);
 }
 
+/* A call that holds its record, which a cancelled thread must let go of too. */
+typedef struct {
+    call *work;
+    shape_record *record;
+    kpick_status status;
+} holding_call;
+
+static void call_holding(void *user)
+{
+    holding_call *held = user;
+    held->status = call_locked(held->work, held->record);
+}
+
+static void end_holding(void *user)
+{
+    record_let_go(((holding_call *)user)->record);
+}
+
 static kpick_status call_entered(call *work, const binding *bound)
 {
     if (bound && !bound->record)
@@ -94,9 +113,10 @@ static kpick_status call_entered(call *work, const binding *bound)
     if (status != KPICK_OK)
         return status;
     work->impls_seen = record->impls_seen;
-    status = call_locked(work, record);
-    record_let_go(record);
-    return status;
+    holding_call held = {work, record, KPICK_OK};
+    guard_run(call_holding, end_holding, &held);
+    end_holding(&held);
+    return held.status;
 }
 
 kpick_status live_call(kpick_op *op, const int64_t *shape, const binding *bound, void *args,

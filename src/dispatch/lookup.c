@@ -123,7 +123,7 @@ static kpick_status catch_up(shape_record *record)
         record->fork_generation = fork_generation();
         shape_apply(record, (shape_event){.kind = EVENT_FORKED});
     }
-    bool has_memory = true;
+    bool has_memory = true, has_reviewed = false;
     while (has_memory) {
         uint32_t stamp = shortlist_stamp(op);
         if (record->impls_seen == op->impl_count && record->shortlists_seen != stamp) {
@@ -132,7 +132,10 @@ static kpick_status catch_up(shape_record *record)
         } else if (is_behind(record)) {
             has_memory = meet_changes(record);
         } else if ((record->stale && atomic_exchange(&record->stale, false)) ||
-                   record->serial != op->serial) {
+                   record->serial != op->serial ||
+                   /* A shape is not refused just because another thread's point is yet to come. */
+                   (record->gap_fillers && record->state == SHAPE_UNSERVABLE && !has_reviewed)) {
+            has_reviewed = true;
             has_memory = review(record);
         } else {
             return KPICK_OK;

@@ -134,6 +134,7 @@ bool points_fill_gap(shape_record *record, const int64_t *shape, candidate **out
     kpick_op *op = record->op;
     const impl *point = NULL;
     bool has_memory = true;
+    record->gap_fillers++;
     for (const impl *each = first_space(op->impls); each && has_memory && !point;
          each = first_space(each->next)) {
         if ((op->forced && each != op->forced) || points_are_excluded(record, each))
@@ -144,6 +145,7 @@ bool points_fill_gap(shape_record *record, const int64_t *shape, candidate **out
             under_ns == 0 || op->spaces->find_another(record, each, shape, under_ns, &point);
         pthread_mutex_lock(op->lock);
     }
+    record->gap_fillers--;
     *out = point ? points_hold_place(record, point) : NULL;
     if (!*out)
         return has_memory && !point;

@@ -101,6 +101,7 @@ struct shape_record {
     atomic_int calls_to_retry;      /* of a failed impl; 0 if none is to be */
     _Atomic int64_t calls_left;
     _Atomic uint64_t rerace_at_ns; /* 0: never */
+    uint32_t gap_fillers;          /* threads that are looking for a point to serve it */
     atomic_bool stale;             /* the op has changed, or a candidate has failed */
     _Atomic call_kind kind;        /* of its calls */
     _Atomic float gain_ns;         /* of each, over the default impl */

@@ -105,6 +105,7 @@ __attribute__((constructor)) static void load_drivers(void)
 static struct {
     const simulated_driver *driver;
     bool capturing;
+    void *stream;
     long launches;
 } graph;
 
@@ -112,6 +113,7 @@ static int begin_capture(void *stream, int mode)
 {
     (void)mode;
     graph.capturing = true;
+    graph.stream = stream;
     graph.driver->begin_capture(stream);
     return 0;
 }
@@ -146,7 +148,7 @@ static int note_launch(void *kernel, unsigned x, unsigned y, unsigned z, unsigne
                        unsigned height, unsigned depth, unsigned shared_bytes, void *stream,
                        void **arguments, void **extra)
 {
-    if (graph.capturing) {
+    if (graph.capturing && stream == graph.stream) {
         latest.kernel = kernel;
         memcpy(&latest.parameters, extra ? extra[1] : arguments[0], sizeof latest.parameters);
     }

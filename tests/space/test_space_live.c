@@ -205,7 +205,7 @@ static void *tune_and_call(void *op)
         long done = 0;
         for (int i = 0; i < 300; i++)
             kpick_call(op, (int64_t[]){size + i % 3}, &done);
-        if (done != 300 || kpick_tune(op, &size, &done) != KPICK_OK || !kpick_winner(op, &size))
+        if (done != 300 || kpick_tune(op, &size, &done) != KPICK_OK)
             return op;
     }
     return NULL;
@@ -232,6 +232,46 @@ TEST(threads_may_call_while_others_search)
         pthread_join(threads[i], &failure);
         assert_null(failure);
     }
+    /* One thread's search may have reopened what another had decided. */
+    for (int64_t size = 0; size < 4; size++) {
+        assert_ok(kpick_tune(op, &size, &(long){0}));
+        assert_non_null(kpick_winner(op, &size));
+    }
+    kpick_context_destroy(context);
+}
+
+static kpick_op *asking_op;
+static kpick_status meanwhile;
+
+/* The call stands for another thread's, while the first is looking for a point. */
+static bool allows_and_calls(const int64_t *point, const int64_t *shape, void *user)
+{
+    (void)point, (void)user;
+    kpick_op *op = asking_op;
+    asking_op = NULL;
+    if (op)
+        meanwhile = kpick_call(op, shape, &(long){0});
+    return true;
+}
+
+TEST(a_call_is_served_while_another_looks_for_a_point)
+{
+    kpick_context *context;
+    kpick_op *op;
+    assert_ok(kpick_context_create(
+        &(kpick_context_options){sizeof(kpick_context_options), .cache_path = ""}, &context));
+    assert_ok(
+        kpick_op_create(context, &(kpick_op_desc){sizeof(kpick_op_desc), "op", .rank = 1}, &op));
+    kpick_space_desc desc = kernel_describe(&k, NULL, 20);
+    desc.allows = allows_and_calls;
+    desc.prepare = build_shared;
+    desc.release = NULL;
+    desc.run = run_shared;
+    assert_ok(kpick_op_add_space(op, &desc));
+    asking_op = op;
+    meanwhile = KPICK_ERROR_CANCELLED;
+    assert_ok(kpick_call(op, (int64_t[]){1}, &(long){0}));
+    assert_int_equal(meanwhile, KPICK_OK);
     kpick_context_destroy(context);
 }
 
@@ -250,6 +290,7 @@ int main(void)
             a_shape_that_refuses_every_finalist_gets_the_best_point_tried_that_allows_it),
         cmocka_unit_test(a_trigger_builds_no_finalist_again),
         cmocka_unit_test(threads_may_call_while_others_search),
+        cmocka_unit_test(a_call_is_served_while_another_looks_for_a_point),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
