@@ -95,7 +95,7 @@ $(BUILD)/obj/%.o: %.c $(FLAGS_STAMP)
 	$(call say,CC) $(COMPILE) -c $< -o $@
 
 # Only tests, examples and benchmarks are in C++. $(CC) compiles them, so that sanitizers match.
-CXX_LIBS := -lstdc++
+CXX_LIBS := -lstdc++ $(if $(SANITIZE),$(if $(findstring clang,$(CC)),-fsanitize-link-c++-runtime))
 as_cxx = $(filter-out -W%-prototypes,$(subst -std=c11,-std=c++17,$(1)))
 $(BUILD)/obj/%.o: %.cpp $(FLAGS_STAMP)
 	$(call say,CXX) $(call as_cxx,$(COMPILE)) -c $< -o $@
@@ -150,6 +150,8 @@ help:
 	@echo 'make abi-check compare the libraries with the released ABI; abi-baseline records one'
 	@echo 'make coverage  run the tests, and count the lines of src/ that they reach'
 	@echo 'make lint      clang-format, clang-tidy, ruff, mypy and links; make analyze; make format'
+	@echo 'Kernels: GLSLANG, GPU_CLANG, CUDA_TARGET, HIP_TARGETS; see $(BUILD)/obj/kernels/probe.*.log'
+	@echo 'Elsewhere: VOLK_DIR, MPI_PACKAGE; for a cross build, EMULATOR, CROSS and QEMU'
 	@echo 'Options: CC, CFLAGS, BUILD=folder, SANITIZE=address,undefined|thread, OPENMP=no, WERROR=1, V=1'
 
 endif

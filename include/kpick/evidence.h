@@ -43,6 +43,18 @@ typedef struct {
     bool verified; /* the winner is the reference, or has passed against it */
 } kpick_validity;
 
+/* The kinds of warning:
+ *   disturbed      over 20% of the samples held a stall
+ *   drift          the winner's best time, or the host's speed, moved by over 10%
+ *   throttled      a CPU quota held the process back
+ *   load           the last minute's load was above the number of CPUs
+ *   governor       the CPU's governor is not "performance"
+ *   gpu_throttled  power or heat held the GPU's clock down (NVML or amdgpu's files)
+ *   first_call     a first run took over 1 ms, and 10 times its steady cost
+ *   throughput     a case ran faster than the device can, as if it skipped its work
+ *   below_floor    the winner and a rival are too short to rank
+ *   provisional    the verdict is not final
+ *   unverified     the winner was not checked against a reference */
 typedef struct {
     const char *kind; /* a word that will not change, such as "drift" or "unverified" */
     const char *text; /* one line of plain words */

@@ -2,7 +2,10 @@
  * or later) at run time, so this header needs no HIP header: a stream is passed as a void pointer.
  *
  * An impl gets a hipStream_t as launch->stream, with the device current. It queues its work there,
- * and returns its launch's status: before ROCm 7, kpick's own calls clear hipGetLastError. */
+ * and returns its launch's status: before ROCm 7, kpick's own calls clear hipGetLastError.
+ *
+ * kpick uses the libamdhip64 that is already loaded, else the newest that it finds. On a device
+ * with under about 40 MiB free, a sample includes its launch. */
 #ifndef KPICK_HIP_H
 #define KPICK_HIP_H
 

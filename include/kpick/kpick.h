@@ -7,7 +7,10 @@
  *    zero or NULL takes its default;
  *  - on failure an `out` handle is set to NULL and kpick_last_error() names the cause.
  * kpick holds no lock while it runs your code. Callbacks must return: no longjmp or exception.
- */
+ *
+ * The library never aborts or exits. A calling thread needs 28 kB of stack, and may be cancelled
+ * inside an impl. One that has run a trial keeps a file of /proc open until it ends. A set-user-
+ * ID program ignores every KPICK_ variable. */
 #ifndef KPICK_KPICK_H
 #define KPICK_KPICK_H
 
@@ -207,7 +210,9 @@ KPICK_API kpick_status kpick_device_count(kpick_arch arch, size_t *count);
  * (but see is_software). You own *out. */
 KPICK_API kpick_status kpick_device_open(const char *name, kpick_device **out);
 
-/* Gives up your hold; the device lasts until its ops are destroyed too. Accepts NULL. */
+/* Gives up your hold; the device lasts until its ops are destroyed too. Accepts NULL.
+ *
+ * It waits up to 2 s for kpick's unfinished work there, and leaks whatever that may still use. */
 KPICK_API void kpick_device_close(kpick_device *device);
 
 /* Lives as long as the device. NULL for NULL. */
@@ -323,7 +328,11 @@ typedef enum {
 
 /* For an impl's run: `return kpick_fail(KPICK_FAULT_ARGUMENTS, EINVAL, "lda is below k");`. Says
  * whose fault a failure is and why, and returns code (-1 in place of 0 or KPICK_DECLINE). Takes
- * no lock and allocates nothing. reason may be NULL. */
+ * no lock and allocates nothing. reason may be NULL.
+ *
+ * An impl that leaves is retried after 256 calls, then 1,024, 4,096 and 16,384. After that, or
+ * after a crash, a hang or a wrong result, only kpick_rerace lets it back. One that is forced,
+ * alone or in a frozen context stays. 16 declines in a row also end an impl's race. */
 KPICK_API int kpick_fail(kpick_fault fault, int code, const char *reason);
 
 /* For impls in a language that has a runtime. Whether this thread is inside a run that the host's
@@ -344,7 +353,10 @@ typedef enum {
     KPICK_CLOCK_WALL = 1 /* on a device: around a synchronised run, so trials block the caller */
 } kpick_clock;
 
-/* Before each trial, empty a device's L2 cache or the CPU's caches. Runs are then not batched. */
+/* Before each trial, empty a device's L2 cache or the CPU's caches. Runs are then not batched.
+ *
+ * This is part of the cache's key. On a CPU it reads a buffer of three times the L3 cache, which
+ * takes milliseconds; on HIP and Vulkan it holds up to 512 MiB. */
 #define KPICK_POLICY_FLUSH_CACHES 1U
 #define KPICK_POLICY_MARK_TRIALS 2U /* as NVTX or ROCTx ranges, or Vulkan debug labels */
 /* kpick_tune runs impls in a forked child, so that one which crashes, aborts or passes its timeout
@@ -400,7 +412,10 @@ typedef struct {
     void *user; /* stays yours, and must outlive the op */
 } kpick_buckets;
 
-/* Only before the op has met a shape, and not while another thread uses it. */
+/* Only before the op has met a shape, and not while another thread uses it.
+ *
+ * An impl gets the exact shape, and its prepare hook the bucket. Samples are not scaled for a
+ * step over 65,536 or for bucket_of, whose buckets should hold like costs. */
 KPICK_API kpick_status kpick_op_set_buckets(kpick_op *op, const kpick_buckets *buckets);
 
 /* Takes an impl out of a shape's races, as if it had failed, until kpick_rerace. reason may be
@@ -464,13 +479,19 @@ typedef struct {
 
 /* Turns checking on: an impl is checked against the reference on a shape before it may serve or
  * race there (unless it is forced). A live call that checks one runs both, and leaves the
- * reference's result. Only before the op has met a shape, and not while another thread uses it. */
+ * reference's result. Only before the op has met a shape, and not while another thread uses it.
+ *
+ * Rejections are cached, so raise an impl's version when you mend it or change `compare`. If an
+ * impl has written to an input, kpick_tune says so and rejects nothing. */
 KPICK_API kpick_status kpick_op_set_check(kpick_op *op, const kpick_check *check);
 
 /* An element passes if |actual - expected| <= absolute + relative * |expected|, or if both are NaN
  * or the same infinity. This sets both for a dtype, on impls of one arch, or with
  * KPICK_ARCH_DEFAULT on any that has none of its own. After kpick_op_set_check, and under the same
- * conditions. */
+ * conditions.
+ *
+ * The defaults, absolute and relative, are: F32 1e-5 and 1e-4; F64 1e-12 and 1e-9; F16 1e-3 and
+ * 4e-3; BF16 1e-2 and 3e-2; integers exact. */
 KPICK_API kpick_status kpick_op_set_tolerance(kpick_op *op, kpick_dtype dtype, kpick_arch arch,
                                               double absolute, double relative);
 
@@ -507,7 +528,9 @@ KPICK_API kpick_status kpick_call(kpick_op *op, const int64_t *shape, void *args
 
 /* Races to a decision now, running impls many times on args, which are scratch. Runs nothing if
  * the shape has a final or cached verdict. An impl that fails leaves the race, and is reported in
- * the log, the evidence and kpick_last_error; the status is an error only if no impl is left. */
+ * the log, the evidence and kpick_last_error; the status is an error only if no impl is left.
+ *
+ * Short runs are timed in batches, unless the op has a reset hook. */
 KPICK_API kpick_status kpick_tune(kpick_op *op, const int64_t *shape, void *args);
 
 /* An op bound to a shape. Threads may share one. */
@@ -530,7 +553,10 @@ KPICK_API kpick_status kpick_plan_call(kpick_plan *plan, void *args);
 
 /* The same three on a stream of the op's device; NULL is the device's own, which the forms above
  * use. A call returns once the work is queued. While the stream is being captured it runs no trial,
- * and kpick_tune_on is an error. */
+ * and kpick_tune_on is an error.
+ *
+ * At most 2 trials of an impl are out at once. A call waits only when 200 have queued behind a
+ * running trial, so that a hang is reported before the driver's queue fills. */
 KPICK_API kpick_status kpick_call_on(kpick_op *op, const int64_t *shape, void *args, void *stream);
 KPICK_API kpick_status kpick_tune_on(kpick_op *op, const int64_t *shape, void *args, void *stream);
 KPICK_API kpick_status kpick_plan_call_on(kpick_plan *plan, void *args, void *stream);

@@ -57,7 +57,9 @@ typedef struct {
 /* Measures a device in under a second, unless one of its identity has a calibration already. From
  * then on it sets the batches and margins of races on such devices. On the system's clock it serves
  * every context of the process, and is stored beside this context's cache, if it has one, for later
- * ones. On a clock of your own it serves this context alone. options and out may be NULL. */
+ * ones. On a clock of your own it serves this context alone. options and out may be NULL.
+ *
+ * Nothing calibrates unasked, and collective ops race without a calibration. */
 KPICK_API kpick_status kpick_calibrate(kpick_context *context,
                                        const kpick_calibrate_options *options,
                                        kpick_calibration *out);

@@ -31,7 +31,10 @@ KPICK_API kpick_status kpick_mpi_collective(kpick_op *op, MPI_Comm comm);
  * The suite's ops must belong to the context, and none of its ops may be destroyed meanwhile. One
  * thread at a time may use the suite, but for kpick_suite_cancel. options and summary may be NULL;
  * leave shard and shard_count zero. `progress` counts the shard's cases, and then all of them.
- * Nothing is kept after the call. */
+ * Nothing is kept after the call.
+ *
+ * A CPU's identity counts the cores that a process may use, so bind the ranks alike. A rank
+ * writes only the decisions that it raced to its cache file. */
 KPICK_API kpick_status kpick_mpi_tune(kpick_context *context, kpick_suite *suite, MPI_Comm comm,
                                       const kpick_tune_options *options,
                                       kpick_tune_summary *summary);

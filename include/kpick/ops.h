@@ -10,7 +10,10 @@
  * The struct is only read. It and the arrays stay yours, and no pointer is kept after the call.
  * Threads may call an op at once if none writes what another uses. Bad args give
  * KPICK_ERROR_INVALID, with nothing written.
- */
+ *
+ * Some CPU impls borrow a buffer of up to 537 KiB for each call; four calls at once allocate
+ * nothing. rmsnorm's streaming impl leaves y out of the caches, so on a y of 1 to 8 MiB it can
+ * win a race by slowing its rival. */
 #ifndef KPICK_OPS_H
 #define KPICK_OPS_H
 
@@ -129,13 +132,19 @@ static inline kpick_status kpick_attention(kpick_op *op, kpick_attention_args *a
  * is in their names, so cached decisions hold for it alone, and several counts can race. Safe while
  * other threads call the op. KPICK_ERROR_ABSENT: this build has no OpenMP. If memory runs out, the
  * impls added so far stay. From now on gcc's OpenMP runtime ends a thread's workers when it forks.
- */
+ *
+ * Only the calling thread gives evidence of stalls. An OpenMP runtime ends the process if it
+ * cannot start a thread. */
 KPICK_API kpick_status kpick_ops_add_threaded(kpick_op *op, uint32_t threads);
 
 /* The same ops on a device of this context; NULL or a cpu device gives the ops above. On a GPU the
  * impls are kernels, and the arrays in args are the device's: CUdeviceptr values, HIP device
  * pointers or Vulkan buffer device addresses, cast to pointers. A call queues the work and returns.
- * KPICK_ERROR_ABSENT: this build has no kernels that the device can run. */
+ * KPICK_ERROR_ABSENT: this build has no kernels that the device can run.
+ *
+ * Each size is below 2^31. On Vulkan a call replaces the buffer's compute pipeline and push
+ * constants, and a driver may flush denormals. lavapipe ends loops after 65,535 iterations, so
+ * there an impl refuses a shape that could get that far. */
 KPICK_API kpick_status kpick_sgemm_op_on(kpick_context *context, kpick_device *device,
                                          kpick_op **out);
 KPICK_API kpick_status kpick_rmsnorm_op_on(kpick_context *context, kpick_device *device,

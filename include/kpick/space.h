@@ -45,7 +45,14 @@ typedef struct {
     void (*destroy)(void *user); /* runs once, when the op is destroyed */
 } kpick_space_desc;
 
-/* As kpick_op_add. It copies the parameters, and builds nothing. */
+/* As kpick_op_add. It copies the parameters, and builds nothing.
+ *
+ * A point is built again for each shape or bucket that it serves, so keep code that does not
+ * depend on the shape in `user`. A search holds at most 7 points built. With other values it
+ * starts from its old finalists, and with another version from nothing. `allows` may refuse all
+ * but about one point in a million. If no impl can serve a call, the call builds points until
+ * one works, up to 48. Under isolation, a run is ended after 2 s and 20 times the best, and a
+ * build after 15 s and 30 times the longest. */
 KPICK_API kpick_status kpick_op_add_space(kpick_op *op, const kpick_space_desc *desc);
 
 /* The values of the point that is locked in for the shape, as kpick_winner has it; NULL if none is.

@@ -6,7 +6,11 @@
  *    after all earlier work there and before all later work, with its writes visible to the host.
  *  - kpick_call_on with your own VkCommandBuffer, outside a render pass: the work is recorded
  *    there. Barriers around it are yours to place, and whatever the impl binds stays bound. Tell
- *    kpick later what became of the buffer. */
+ *    kpick later what became of the buffer.
+ *
+ * In your own buffer only timestamps can time a trial, what a failed impl recorded stays, and
+ * hangs are yours to detect. An impl that calls another op passes on launch->stream. At most 256
+ * of kpick's buffers are in flight; past that a call waits. kpick's copy of volk is private. */
 #ifndef KPICK_VULKAN_H
 #define KPICK_VULKAN_H
 

@@ -1,5 +1,5 @@
-/* One line of a cache: a decision, a model or a search, to JSON and back. docs/cache.md defines the
- * format.
+/* One line of a cache: a decision, a model or a search, to JSON and back. docs/formats.md defines
+ * the format.
  */
 #ifndef KPICK_CACHE_ENTRY_H
 #define KPICK_CACHE_ENTRY_H

@@ -1,5 +1,9 @@
 /* Reading, appending to and rewriting a cache file that other processes share. Each function opens
- * the path afresh, and gives 0 or an error of handle.h. */
+ * the path afresh, and gives 0 or an error of handle.h.
+ *
+ * Locks are on the file's open description: byte 0 to append or rename, byte 1 to compact.
+ * Appends are not synced, so a power cut can lose the latest. A rewrite keeps symbolic links,
+ * the owner, the mode and the access list; where it could not, the file is only appended to. */
 #ifndef KPICK_CACHE_FILE_H
 #define KPICK_CACHE_FILE_H
 

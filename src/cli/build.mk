@@ -65,7 +65,7 @@ $(GPU_CHECK)/kpick: $(patsubst %/threaded/openmp.o,%/threaded/absent.o,$(CLI_OBJ
 $(GPU_CHECK)/run: src/cli/gpu_check/run $(GPU_CHECK)/kpick $(GPU_CHECK)/README.md
 	$(call say,COPY) install -m 755 $< $@
 
-$(GPU_CHECK)/README.md: docs/gpu-check.md
+$(GPU_CHECK)/README.md: docs/gpu.md
 	$(call say,COPY) cp $< $@
 
 # With no GPU arch (77) the folder is still what was asked for.

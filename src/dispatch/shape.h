@@ -1,4 +1,8 @@
-/* A shape's state machine. docs/architecture.md draws it. All of these need the op's lock. */
+/* A shape's state machine. docs/architecture.md draws it. All of these need the op's lock.
+ *
+ * A record stands for a shape, or for those of a bucket that the same impls support, and has a
+ * candidate for each of those impls. A binding holds the plans of one exact shape. A predicted
+ * shape has none, so its record can be evicted. */
 #ifndef KPICK_DISPATCH_SHAPE_H
 #define KPICK_DISPATCH_SHAPE_H
 

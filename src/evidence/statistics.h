@@ -1,4 +1,9 @@
-/* The statistics of a paired comparison. Pure: no clock, lock, file or allocation. */
+/* The statistics of a paired comparison. Pure: no clock, lock, file or allocation.
+ *
+ * The ratio is of means, with the slowest seventh of the samples clipped unless the spikes are
+ * one impl's own. The interval is Fieller's, on 24 blocks of consecutive pairs, because
+ * neighbours share their noise. Samples are judged at each doubling at 99.96%, and at the end at
+ * 99.2%, so that the interval holds wherever the comparison stops. */
 #ifndef KPICK_EVIDENCE_STATISTICS_H
 #define KPICK_EVIDENCE_STATISTICS_H
 

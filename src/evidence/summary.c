@@ -12,7 +12,7 @@ static void add_watched(const kpick_op *op, bool is_cached, uint64_t *calls, dou
 {
     for (size_t bits = 0; op->watch_countdowns && bits < WATCH_PERIODS; bits++) {
         const watched_calls *column = &op->usage.watched[is_cached][bits];
-        const uint32_t *first = op->watch_countdowns + is_cached * WATCH_WORDS + bits;
+        const uint32_t *first = op->watch_countdowns + (is_cached ? WATCH_WORDS : 0) + bits;
         int64_t made = column->added + ((int64_t)WATCH_THREADS << bits);
         for (size_t thread = 0; thread < WATCH_THREADS; thread++)
             made -= __atomic_load_n(first + thread * WATCH_PERIODS, __ATOMIC_RELAXED);

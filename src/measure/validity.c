@@ -7,7 +7,7 @@
 
 #include "support/text.h"
 
-/* Past these, a figure is worth a warning. docs/evidence.md lists them. */
+/* Past these, a figure is worth a warning. <kpick/evidence.h> lists them. */
 static const double MOST_DISTURBED = 0.2, MOST_DRIFT = 0.1, MOST_FIRST_CALL = 10;
 static const double LEAST_FIRST_CALL_NS = 1e6;
 

@@ -1,5 +1,9 @@
 /* A trace is a record of how fast one thread got work done beside some load. Played back under a
- * fake clock it gives real contention, repeatably. docs/stress.md describes the file. */
+ * fake clock it gives real contention, repeatably. docs/formats.md describes the file.
+ *
+ * An impl that costs c uses up c of work_ns, row after row. On entering a row, wall_ns - cpu_ns
+ * passes at once and counts as a stall. Reading the clocks uses work too, so stalls also fall
+ * between readings. */
 #ifndef KPICK_SIMULATE_TRACE_H
 #define KPICK_SIMULATE_TRACE_H
 

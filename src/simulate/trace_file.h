@@ -1,4 +1,4 @@
-/* Traces as CSV files, also as Windows and spreadsheets save them. docs/stress.md has the rules. */
+/* Traces as CSV files, also as Windows and spreadsheets save them. */
 #ifndef KPICK_SIMULATE_TRACE_FILE_H
 #define KPICK_SIMULATE_TRACE_FILE_H
 

@@ -27,7 +27,10 @@ static const float *tensor(int layer, const char *part, const char *kind, size_t
                             json_pack("{s:s, s:[ii]}", "dtype", "F32", "data_offsets",
                                       (int)(4 * weight_count), (int)(4 * (weight_count + count))));
         uint64_t seed = weight_count + 1;
-        float scale = !strcmp(part, "wpe") ? 2 : *kind == 'b' ? 64 : strstr(part, "proj") ? 16 : 8;
+        float scale = !strcmp(part, "wpe")   ? 2.F
+                      : *kind == 'b'         ? 64.F
+                      : strstr(part, "proj") ? 16.F
+                                             : 8.F;
         while (count--)
             weights[weight_count++] = ((float)random_below(&seed, 17) - 8) / scale;
     }

@@ -8,7 +8,7 @@ FUZZ_SEED ?= 1
 FUZZ_SUPPORT := $(call objects,$(addprefix src/support/,error.c json.c lock.c log.c text.c \
 	words.c))
 
-$(BUILD)/bin/fuzz-cache: $(call objects,$(filter-out %/shape_log.c,$(wildcard src/cache/*.c)))
+$(BUILD)/bin/fuzz-cache: $(call objects,$(filter-out %/shape_log.c %/maintenance.c,$(wildcard src/cache/*.c)))
 $(BUILD)/bin/fuzz-force: $(call objects,src/dispatch/force.c)
 $(BUILD)/bin/fuzz-%: $(BUILD)/obj/tests/fuzz/%.o $(FUZZ_SUPPORT)
 	$(call say,LINK) $(LINK) -fsanitize=fuzzer $^ $(CORE_LIBS) -o $@

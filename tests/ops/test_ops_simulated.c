@@ -129,8 +129,8 @@ static void code_that_does_not_load_is_absent_and_leaves_no_error(void **state)
 static void missing_code_is_absent(void **state)
 {
     static const gpu_image none[1];
-    static const gpu_program program = {.cuda = {none, "no compiler"},
-                                        .hip = {none, "no compiler"}};
+    static const gpu_program program = {.cuda = {none, "no compiler", NULL},
+                                        .hip = {none, "no compiler", NULL}};
     gpu_op op = saxpy_on_gpu;
     op.impls = (gpu_impl[]){{"reference", .source = {.program = &program}}, {0}};
     kpick_context *context;

@@ -173,6 +173,7 @@ typedef struct {
     const char *summary;        /* one line, for the list of commands */
     const char *description;    /* whole lines */
     const char *examples;       /* whole lines, indented */
+    const char *details;        /* whole lines, after the examples; may be NULL */
     const option_spec *options; /* ends with a NULL name */
     exit_status (*run)(char **operands);
     const char *operands; /* for the usage line, such as "FILE..."; NULL if it takes none */

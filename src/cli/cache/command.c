@@ -118,6 +118,10 @@ const command cache_command = {
     .examples = "  kpick cache list --op sgemm\n"
                 "  kpick cache merge node1.jsonl node2.jsonl --cache shipped.jsonl\n"
                 "  kpick cache prune --other-devices --dry-run\n",
+    .details =
+        "A hidden GPU, another driver or another count of usable cores makes another device, so\n"
+        "try --other-devices with --dry-run first. The margin is the runner-up's time over the\n"
+        "winner's. Running programs keep what they had loaded.\n",
     .options = options,
     .run = run_cache,
 };

@@ -129,6 +129,9 @@ const command calibrate_command = {
         "their batches and margins by them.\n",
     .examples = "  kpick calibrate\n"
                 "  kpick calibrate --arch vulkan --again --json\n",
+    .details =
+        "Jitter and noise are interquartile ranges. The cost is what the clock shows for an empty\n"
+        "interval. Stall evidence is \"untested\" if the counter exists but no stall came.\n",
     .options = options,
     .run = run_calibrate,
 };

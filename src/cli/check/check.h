@@ -38,7 +38,7 @@ void inventory_take(check_run *run);
 void costs_assign_owners(const check_run *run);
 
 /* Hands the shard's cases to workers, costliest first, and writes the log as they end. */
-void pool_run(check_run *run);
+void pool_run(check_run *whole);
 
 /* Complains and gives false on failure. */
 bool junit_write(const check_run *run);

@@ -108,6 +108,14 @@ const command check_command = {
     .examples = "  kpick check --op rmsnorm\n"
                 "  kpick check --arch vulkan --shard 3/8 --log shard-3.jsonl\n"
                 "  kpick check --jobs 8 --serial cuda --exclude 'cuda:saxpy=a driver bug'\n",
+    .details =
+        "A plugin must create its ops, with a check and the same data, on both the device and the\n"
+        "CPU. An impl that declines is unsupported. Of a space, each case checks one point. Cases\n"
+        "that a plugin leaves on the CPU can fail a GPU's run, but cannot pass it alone.\n"
+        "\n"
+        "Give every shard the same files, --costs, --threads and --exclude. For more than a few\n"
+        "dozen shards, balance them with --costs. Exit status 1 means that a case failed, timed\n"
+        "out or crashed, or that an unsharded run executed nothing.\n",
     .options = options,
     .run = run_check,
 };

@@ -1,5 +1,16 @@
 #include "cli/check_log/log.h"
 
+const char *const case_status_names[CASE_STATUSES] = {"pass",    "fail",  "unsupported",
+                                                      "timeout", "crash", "excluded"};
+
+case_status status_of(const json_t *result)
+{
+    case_status status = CASE_PASS;
+    while (status < CASE_STATUSES && !same(text_in(result, "status"), case_status_names[status]))
+        status++;
+    return status;
+}
+
 static const char CUT_SHORT[] = "the log is cut short: it has no end record";
 
 static void expect(const log_reader *in, bool holds, const char *fault)

@@ -1,16 +1,5 @@
 #include "cli/check_log/log.h"
 
-const char *const case_status_names[CASE_STATUSES] = {"pass",    "fail",  "unsupported",
-                                                      "timeout", "crash", "excluded"};
-
-case_status status_of(const json_t *result)
-{
-    case_status status = CASE_PASS;
-    while (status < CASE_STATUSES && !same(text_in(result, "status"), case_status_names[status]))
-        status++;
-    return status;
-}
-
 void summary_add(check_summary *summary, const json_t *listed, json_t *result)
 {
     case_status status = status_of(result);

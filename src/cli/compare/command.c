@@ -136,6 +136,12 @@ const command compare_command = {
         "claim holds; 1 it fails, or an impl failed or was rejected; 3 inconclusive.\n",
     .examples = "  kpick compare sgemm reference best --shape 128,128,128 --at-least 2\n"
                 "  kpick compare my_op old new --plugin libmine.so --shape 512,512 --within 5%\n",
+    .details =
+        "The ratio is of mean times, less stalls and rare pauses; first calls are no part of it.\n"
+        "The interval holds for this process as it is now. The answer is inconclusive if the\n"
+        "interval lies on both sides of the claim, if there were under 6 pairs, if both impls are\n"
+        "too short for the clock, or if the device cannot do the stated work that fast. In the\n"
+        "JSON, null is a figure that is unknown or unbounded.\n",
     .options = options,
     .run = run_compare,
     .operands = "OP A B",

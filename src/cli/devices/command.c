@@ -42,6 +42,8 @@ const command devices_command = {
                    "that the cache knows it by.\n",
     .examples = "  kpick devices\n"
                 "  kpick devices --json\n",
+    .details = "In the JSON, each has arch and available; and then either reason, or index, name,\n"
+               "identity, software, clocks and event_resolution_ns.\n",
     .options = options,
     .run = run_devices,
 };

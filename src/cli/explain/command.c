@@ -64,6 +64,13 @@ const command explain_command = {
         "time.\n",
     .examples = "  kpick explain run.json --op sgemm\n"
                 "  kpick explain run.json --op sgemm --shape 64,3072,768\n",
+    .details =
+        "A sentence on crossovers follows one integer with the others held. \"Estimated between\"\n"
+        "interpolates two measured shapes; \"estimated by a model\" is for shapes that lie on no\n"
+        "line; \"smoothed\" means that a near tie was passed over. In the JSON, each of "
+        "crossovers\n"
+        "has op, arch, device, text, shape, axis, stretches, basis, estimated and smoothed.\n"
+        "<kpick/evidence.h> lists the warnings. A file may hold 1 GiB and 1,000,000 decisions.\n",
     .options = options,
     .run = run_explain,
     .operands = "FILE",

@@ -178,6 +178,22 @@ const command gpu_check_command = {
         "Exits 0 if all passed, 1 if any failed, and 77 if no GPU arch is present.\n",
     .examples = "  kpick gpu-check\n"
                 "  kpick gpu-check --arch cuda:1 --only clocks --output clocks.json\n",
+    .details =
+        "Each check runs in a process of its own, and fails if:\n"
+        "\n"
+        "  kernels   a float in or around an output differs from the CPU's by over 1e-4\n"
+        "  capture   a captured call becomes a trial, or a replay does not do the work once\n"
+        "  streams   trials left on another stream break its capture, or the race\n"
+        "  clocks    events exceed the wall time by 5%, or do not grow with the work\n"
+        "  short     a pick is wrong or not final, or a rested GPU is tuned 10% slower\n"
+        "  flush     saxpy is 15% faster after a flush than after a memset of 1 GiB\n"
+        "  space     a search of 40 points in 64 misses the best\n"
+        "  overhead  a locked-in launch costs over 1.25 times a bare one plus 0.5 us\n"
+        "  program   400 shapes from cold take over 1.25 times their best bare launches\n"
+        "  stress    a pick is wrong, a worker fails, or time runs out before 20 runs\n"
+        "\n"
+        "The result file nests archs, checks and findings. Each has a result: passed, failed or\n"
+        "skipped. KPICK_LOG=debug shows each trial.\n",
     .options = options,
     .run = run_gpu_check,
 };

@@ -10,7 +10,10 @@ static const char OPENING[] =
     "An op is a named operation, an impl is one implementation of it, and a shape is the\n"
     "integers that decide which impl is best.\n"
     "Every command takes\n.B \\-\\-help\nand\n.BR \\-\\-json .\n"
-    "An option's value follows a space or an equals sign.\n";
+    "An option's value follows a space or an equals sign.\n"
+    "A duration has a unit: ns, us, ms, s or min.\n"
+    "Results go to standard output, and progress and errors to standard error.\n"
+    "An output file that is also an input or another output is refused before any work.\n";
 
 static const char CLOSING[] =
     ".SH EXIT STATUS\n"
@@ -22,6 +25,7 @@ static const char CLOSING[] =
     ".SH ENVIRONMENT\n"
     ".TP\n.B KPICK_CACHE\nThe file of cached decisions.\n"
     ".TP\n.B KPICK_LOG\nWith the value debug, describes each race on standard error.\n"
+    ".TP\n.B KPICK_FORCE, KPICK_SHAPE_LOG, KPICK_SHIPPED_CACHE\nSteer programs; ignored here.\n"
     ".TP\n.B NO_COLOR\nUnless it is empty, turns colour off. Colour also needs a terminal.\n";
 
 /* Roff would take a backslash or a leading dot as markup, and would typeset - ' ` ~ and ^. */
@@ -84,6 +88,10 @@ static void put_command(const command *self)
     }
     puts(".PP\nExamples:");
     put_lines(self->examples);
+    if (self->details) {
+        puts(".PP");
+        put_lines(self->details);
+    }
 }
 
 void print_man_page(const command *const *commands, size_t count)

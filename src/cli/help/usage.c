@@ -19,4 +19,6 @@ void print_help(const command *self)
         print_option(option->name, option->value, option->help);
     print_option("--help", NULL, "this text");
     printf("\nExamples:\n%s", self->examples);
+    if (self->details)
+        printf("\n%s", self->details);
 }

@@ -67,6 +67,7 @@ const command record_command = {
                    "kpick stress --trace replays the file, the same way every time.\n",
     .examples = "  kpick record --duration 10s --output during-build.csv\n"
                 "  kpick record --load busy:4,memory --output crowded.csv\n",
+    .details = "The share of full speed is all the work done over all the time that passed.\n",
     .options = options,
     .run = run_record,
 };

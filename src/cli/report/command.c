@@ -90,6 +90,10 @@ const command report_command = {
         "needs no network, and holds up to 100000 decisions and 256 MiB; a trace, 100 races.\n",
     .examples = "  kpick report evidence.json --output page.html\n"
                 "  kpick report evidence.json --trace race.json --op sgemm --shape 64,3072,768\n",
+    .details =
+        "On the page, a hollow mark is a tie, a provisional verdict or a warmup, and a small pale\n"
+        "one is a prediction. A ring marks a disturbed sample. In a trace, each race is a process\n"
+        "and each impl a track; a stall's length is measured, but not its place in the trial.\n",
     .options = options,
     .run = run_report,
 };

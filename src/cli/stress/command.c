@@ -160,6 +160,20 @@ const command stress_command = {
                 "  kpick stress --arch vulkan --work 100 --ratio 100 --clock wall\n"
                 "  kpick stress --load bursty:6,memory --no-evidence\n"
                 "  kpick stress --trace crowded.csv --runs 100000 --ratio 2\n",
+    .details =
+        "The impls are two lengths of one loop. On a GPU, a duration is first calibrated against\n"
+        "a launch. A busy process computes without pause, a bursty one in 40% of 25 ms slices,\n"
+        "and a memory one maps and copies 64 MiB; each kind may have 64. Under a ratio of about\n"
+        "1.02, a tie may rightly pick the slow impl. If few trials held a stall, the test met\n"
+        "little contention.\n"
+        "\n"
+        "The first 20 wrong picks are saved as kpick-wrong-ARCH-runN-K.json. --evidence keeps the\n"
+        "first 100 runs and 1,000 wrong picks. The JSON has holds, settings and archs. Each arch\n"
+        "has runs, failure, evidence and saved; and for kpick and one_timed_call_model: wrong,\n"
+        "wrong_rate_upper_95 (Clopper-Pearson), trials and measured_ratio.\n"
+        "\n"
+        "A trace may have 4,000,000 lines, with its header in the first 100, and values of up to\n"
+        "an hour. It stands for the whole machine, so it takes no --workers, --load or GPU.\n",
     .options = options,
     .run = run_stress,
 };

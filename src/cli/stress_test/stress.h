@@ -30,7 +30,8 @@ typedef struct {
 } stress_settings;
 
 #define USUAL_STRESS                                                                               \
-    .runs = 1000, .ratio = 10, .work = {50000, 50000}, .seed = 1, .timeout_ns = 30 * SECOND_NS
+    .runs = 1000, .ratio = 10, .work = {50000, 50000, false}, .seed = 1,                           \
+    .timeout_ns = 30 * SECOND_NS
 enum { USUAL_WORKERS = 4 };
 
 typedef enum { POLICY_KPICK, POLICY_MODEL, POLICY_COUNT } policy_index;

@@ -106,6 +106,25 @@ const command tune_command = {
                 "  kpick tune --op sgemm --shape 64,3072,768 --arch cuda\n"
                 "  kpick tune --op sgemm --shape 1..512,2304,768 --budget 10s\n"
                 "  kpick tune --plugin libmine.so --shapes shapes.csv\n",
+    .details =
+        "A plugin creates its ops on the device that it is given, or returns KPICK_ERROR_ABSENT.\n"
+        "On a GPU, the cases of ops that it left on the CPU are left out. It may link libkpick.so\n"
+        "or nothing.\n"
+        "\n"
+        "A crash or hang in an impl, or in a hook that runs for it, excludes that impl from the\n"
+        "shape until kpick cache prune --op; a fresh worker goes on. A point of a space is only\n"
+        "ruled out. A crash in the reference or in making arguments fails the case. So does\n"
+        "SIGKILL, which is taken for a lack of memory. Ctrl-C keeps what was finished.\n"
+        "\n"
+        "A shapes file may have 10,000,000 lines of 4,096 bytes, and 200,000 shapes. With --op,\n"
+        "other ops' lines are skipped. A repeated line is one more call. A leading apostrophe\n"
+        "keeps a name from being a formula, so '=1+1 is the op =1+1.\n"
+        "\n"
+        "Each rank writes its evidence to FILE.RANK. Give the ranks one cache, or merge theirs.\n"
+        "\n"
+        "The JSON has arch, device, cache, tag, cases, summary, shares, crossovers and failure.\n"
+        "An op's share is its cases' calls times their winners' times, over the same for all "
+        "ops.\n",
     .options = options,
     .run = run_tune,
 };

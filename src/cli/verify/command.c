@@ -100,6 +100,10 @@ const command verify_command = {
         "its own cases, none failed, and something was executed. A log may hold 1000000 cases, in\n"
         "lines of up to 65536 bytes.\n",
     .examples = "  kpick verify shard-*.jsonl\n",
+    .details =
+        "A build is this command, the plugin, and the libraries that it links from outside /lib\n"
+        "and /usr/lib. Exit status 1 is for a failed, missing or doubled case or shard; 2 is for\n"
+        "a log that is unreadable, cut short or from another run.\n",
     .options = options,
     .run = run_verify,
     .operands = "LOG...",

@@ -7,7 +7,7 @@
 #include "evidence/reading/file.h"
 
 /* A few sentences for each op and device, the most important first, as the objects that
- * docs/evidence.md describes. Of several decisions for a shape the last stands, unless it is a
+ * kpick explain --help describes. Of several decisions for a shape the last stands, unless it is a
  * prediction and another was measured. NULL for lack of memory. */
 json_t *crossovers_find(const evidence_decision *const *decisions, size_t count);
 

@@ -1,4 +1,4 @@
-/* The one reader of evidence files (docs/evidence.md). What it gives has been checked: indexes are
+/* The one reader of evidence files (docs/formats.md). What it gives has been checked: indexes are
  * in range, numbers are finite, and strings are UTF-8, though they may hold any markup or control
  * code. All of it lives until evidence_close. */
 #ifndef KPICK_EVIDENCE_READING_FILE_H
