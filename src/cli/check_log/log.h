@@ -18,7 +18,7 @@ static inline json_int_t bounded_amount(double amount)
 /* What checking a case costs, roughly. In integers, which every machine rounds alike. */
 static inline int64_t estimate_check_ns(const json_t *listed)
 {
-    enum { NS_PER_CASE = 6000, PS_PER_FLOP = 120, PS_PER_BYTE = 900 };
+    enum { NS_PER_CASE = 15000, PS_PER_FLOP = 80, PS_PER_BYTE = 640 };
     return NS_PER_CASE +
            (integer_in(listed, "flops") * PS_PER_FLOP + integer_in(listed, "bytes") * PS_PER_BYTE) /
                1000;
