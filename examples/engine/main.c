@@ -7,7 +7,7 @@
 #include "require.h"
 #include "tokens.h"
 
-#define USAGE "usage: engine [-w f32|f16|bf16] [-t THREADS] [-n TOKENS] FOLDER PROMPT"
+#define USAGE "usage: engine [-w f32|f16|bf16] [-t THREADS] [-n TOKENS] [--] FOLDER PROMPT"
 
 static long count_in(const char *text)
 {

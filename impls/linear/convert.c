@@ -27,7 +27,7 @@ kpick_status kpick_convert_floats(const float *from, size_t count, kpick_dtype d
     if (dtype != KPICK_F32 && dtype != KPICK_F16 && dtype != KPICK_BF16)
         return kpick_set_error(
             KPICK_ERROR_INVALID,
-            "kpick_convert_floats: dtype is not KPICK_F32, KPICK_F16 or KPICK_BF16");
+            "kpick_convert_floats: dtype is not KPICK_F32 (0), KPICK_F16 (2) or KPICK_BF16 (3)");
     if (count && (!from || !to))
         return kpick_set_error(KPICK_ERROR_INVALID, "kpick_convert_floats: an array is NULL");
     if (dtype == KPICK_F32 && count)

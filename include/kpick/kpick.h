@@ -157,13 +157,14 @@ KPICK_API kpick_status kpick_cache_list(const char *path,
                                                       void *user),
                                         void *user, kpick_cache_counts *counts);
 
-#define KPICK_CACHE_CLEAR 1U   /* drop every entry, even a newer kpick's */
+#define KPICK_CACHE_CLEAR 1U   /* drop each of the file's entries, even a newer kpick's */
 #define KPICK_CACHE_DRY_RUN 2U /* only count */
 
 typedef struct {
     size_t struct_size;
     const char *const *sources; /* files whose entries to add, later over earlier; ends with NULL */
-    bool (*drops)(const char *op, const char *device, void *user); /* may be asked twice */
+    bool (*drops)(const char *op, const char *device,
+                  void *user); /* of the file's own entries; may be asked twice */
     void *user;
     uint64_t flags; /* KPICK_CACHE_... */
 } kpick_cache_changes;

@@ -81,7 +81,7 @@ typedef struct {
      * calls are then those of the op's race, if it has had one. */
     void (*warn)(const kpick_warning *warning, void *user);
     void *user;
-    /* Of one run, for `warn`. A claim cannot hold at a speed that the device cannot reach. */
+    /* Of one run. A claim cannot hold at a speed that the device cannot reach. */
     double flops, bytes;
 } kpick_claim;
 

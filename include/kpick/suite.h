@@ -73,6 +73,7 @@ typedef struct {
     size_t case_index;   /* of `current`, in the suite */
     uint64_t point;      /* if `impl` is a point that a search is trying: its number, from 1 */
     uint64_t timeout_ns; /* if not 0, the search has no use for a run that takes longer */
+    bool releasing;      /* `impl` is about to have a state released, which is no trial */
 } kpick_progress;
 
 typedef struct {

@@ -215,7 +215,9 @@ key_difference key_describe_difference(const cache_decision *stored, const cache
     describe_field(&difference, "device", stored->device, wanted->device);
     describe_field(&difference, "clock", stored->clock, wanted->clock);
     describe_field(&difference, "tag", stored->tag, wanted->tag);
-    describe_field(&difference, "check", check_of(stored), check_of(wanted));
+    /* A program with no check takes any. */
+    if (*check_of(wanted))
+        describe_field(&difference, "check", check_of(stored), check_of(wanted));
     if (stored->is_bucket != wanted->is_bucket)
         add_clause(&difference, "the bucket differs: %s is cached",
                    stored->is_bucket ? "a bucket" : "an exact shape");

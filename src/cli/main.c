@@ -1,4 +1,5 @@
 /* The kpick command: finds the subcommand and runs it. */
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
 
@@ -96,6 +97,10 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     /* An ignored SIGCHLD is inherited, and would throw exit statuses away. */
     signal(SIGCHLD, SIG_DFL);
+    /* Else the next file opened would get what is printed. Writes to this one still fail. */
+    for (int spare = 0; spare >= 0 && spare <= STDERR_FILENO;)
+        if ((spare = open("/dev/null", O_RDONLY)) > STDERR_FILENO)
+            close(spare);
     /* Each worker takes a socket. */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < 4096)

@@ -106,6 +106,8 @@ bool glance_call(call *work, kpick_status *status)
     *status = result.code || is_surprise ? follow_up(work, runner, advised, result) : KPICK_OK;
     if (*status == KPICK_OK)
         usage_count(op, CALL_PREDICTED,
-                    (float)(outlook_cost_ns(&shape, usual) - advised.expected_ns));
+                    outlook_is_sure_of(&shape, usual)
+                        ? (float)(outlook_cost_ns(&shape, usual) - advised.expected_ns)
+                        : 0);
     return true;
 }

@@ -88,6 +88,15 @@ static bool is_kept_for_serve_only(const candidate *who)
     return who->record->has_serve_only && better < FALLBACKS;
 }
 
+static _Thread_local release_witness witness;
+
+release_witness states_set_witness(release_witness next)
+{
+    release_witness before = witness;
+    witness = next;
+    return before;
+}
+
 void states_release_spare(shape_record *record)
 {
     kpick_op *op = record->op;
@@ -101,6 +110,8 @@ void states_release_spare(shape_record *record)
         pthread_mutex_unlock(op->lock);
         if (!is_free)
             continue;
+        if (witness.record == record)
+            witness.tell(each->impl->desc.name, witness.user);
         uint64_t start_ns = now_if_timed(op);
         each->impl->desc.release(state, each->impl->desc.user);
         double release_ns = since(op, start_ns);

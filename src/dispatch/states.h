@@ -22,6 +22,16 @@ void state_let_go(candidate *who);
 /* Releases those of the record's states that are spare, and neither held nor pinned. */
 void states_release_spare(shape_record *record);
 
+/* Told before each of this thread's releases on the record, so that a crash can be blamed. */
+typedef struct {
+    const shape_record *record;
+    void (*tell)(const char *name, void *user);
+    void *user;
+} release_witness;
+
+/* Gives the one before, to be put back. */
+release_witness states_set_witness(release_witness next);
+
 /* For a held state whose run on a device may not be over. Gives false if that would keep more than
  * `most_kept` records (0: the op's limit). */
 bool state_pin(candidate *who, size_t most_kept);

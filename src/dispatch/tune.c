@@ -134,6 +134,13 @@ static void end_job(void *user)
         states_release_spare(job->record);
 }
 
+static void announce_release(const char *name, void *control)
+{
+    const tune_control *told = control;
+    if (told->go_on)
+        told->go_on(&(tune_step){.impl = name, .releases = true}, told->user);
+}
+
 static kpick_status tune_entered(tuning *job)
 {
     kpick_op *op = job->work.op;
@@ -146,8 +153,11 @@ static kpick_status tune_entered(tuning *job)
     pthread_mutex_unlock(op->lock);
 
     job->bench = workbench_start(&job->work);
+    release_witness outer =
+        states_set_witness((release_witness){job->record, announce_release, job->control});
     guard_run(run_job, end_job, job);
     end_job(job);
+    states_set_witness(outer);
     return job->status;
 }
 

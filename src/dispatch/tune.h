@@ -9,6 +9,7 @@ typedef struct {
     bool first_run;
     uint64_t point;      /* if a search is trying it: its number, from 1 */
     uint64_t timeout_ns; /* if that is to be shorter than the policy's */
+    bool releases;       /* it is no trial, and cannot be stopped */
 } tune_step;
 
 typedef struct {

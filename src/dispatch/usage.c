@@ -43,10 +43,14 @@ void usage_finish_log(kpick_op *op)
 static double known_cost_ns(const candidate *who)
 {
     const outlook *shape = &who->record->prospects;
-    return who->report.estimate_ns > 0    ? who->report.estimate_ns
-           : who->predicted_ns > 0        ? (double)who->predicted_ns
-           : who->position < shape->count ? outlook_cost_ns(shape, who->position)
-                                          : 0;
+    bool is_listed = who->position < shape->count;
+    if (who->report.estimate_ns > 0)
+        return who->report.estimate_ns;
+    if (is_listed && !outlook_is_sure_of(shape, who->position))
+        return 0;
+    return who->predicted_ns > 0 ? (double)who->predicted_ns
+           : is_listed           ? outlook_cost_ns(shape, who->position)
+                                 : 0;
 }
 
 static watched_calls *column_of(kpick_op *op, const uint32_t *countdown)

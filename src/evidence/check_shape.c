@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "dispatch/points.h"
+#include "dispatch/states.h"
 #include "evidence/comparison_bench.h"
 #include "space/space.h"
 #include "support/sized.h"
@@ -58,13 +59,31 @@ static kpick_status open_side(checking *self, side *it, kpick_op *op, void *args
                            code, *failure.reason ? ": " : "", failure.reason);
 }
 
-static void close_side(const checking *self, side *it, kpick_status status)
+static void announce_release(const char *name, void *self)
+{
+    report(self, KPICK_CHECK_STARTS, name, "");
+}
+
+static void release_states(checking *self, shape_record *record)
+{
+    pthread_mutex_lock(record->op->lock);
+    for (candidate *each = record->candidates; each; each = each->next)
+        each->is_spare = true;
+    pthread_mutex_unlock(record->op->lock);
+    release_witness outer = states_set_witness((release_witness){record, announce_release, self});
+    states_release_spare(record);
+    states_set_witness(outer);
+}
+
+static void close_side(checking *self, side *it, kpick_status status)
 {
     if (!it->is_open)
         return;
+    bool may_be_in_use = status == KPICK_ERROR_TIMEOUT || status == KPICK_ERROR_DEVICE_LOST;
+    if (!may_be_in_use)
+        release_states(self, it->on.record);
     report(self, KPICK_CHECK_STARTS, NULL, "freeing its arguments");
     pair_bench_close(&it->on, status);
-    bool may_be_in_use = status == KPICK_ERROR_TIMEOUT || status == KPICK_ERROR_DEVICE_LOST;
     if (it->hooks && it->hooks->free_args && !may_be_in_use &&
         call_enter(&it->on.work) == KPICK_OK) {
         it->hooks->free_args(it->on.work.args, it->hooks->user);

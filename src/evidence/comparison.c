@@ -13,6 +13,11 @@
 
 /* Each look may be the one that errs, so their risks add up. On each side, the last has 0.4% and
  * the early ones, ten at most, 0.02% each: under the 1% allowed for a false "holds". */
+static bool is_watched(const kpick_claim *claim)
+{
+    return claim->warn || claim->flops + claim->bytes > 0;
+}
+
 static const double LAST_LOOK_Z = 2.65;
 static const double EARLY_LOOK_Z = 3.54;
 
@@ -135,7 +140,7 @@ static kpick_status take_pairs(comparison *self)
             if (look(self, EARLY_LOOK_Z))
                 return KPICK_OK;
         }
-        if (self->claim.warn)
+        if (is_watched(&self->claim))
             monitor_between_rounds(&self->conditions);
         status = pairs_take(run);
     }
@@ -177,7 +182,7 @@ static kpick_status run_comparison(comparison *self)
     run->bench = bench;
     bench->announce = self->claim.announce;
     bench->user = self->claim.user;
-    if (self->claim.warn)
+    if (is_watched(&self->claim))
         monitor_start(&self->conditions, bench->work.op->device);
     double launch_ns = 0;
     kpick_status status = bench->reference ? pair_bench_check(bench) : KPICK_OK;
@@ -239,7 +244,7 @@ static kpick_status compare(call work, const char *const names[2], const kpick_c
         status = run_comparison(self);
         if (status == KPICK_OK) {
             summarise(self, names);
-            if (self->claim.warn)
+            if (is_watched(&self->claim))
                 comparison_warn(&work, names, &self->claim, &self->conditions, &self->result);
             *result = self->result;
         }

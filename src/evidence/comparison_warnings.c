@@ -38,7 +38,8 @@ void comparison_warn(const call *work, const char *const names[2], const kpick_c
     assessment_warn_of_first_call(&assessed, "A's", result->a_first_ns, result->a_ns);
     assessment_warn_of_first_call(&assessed, "B's", result->b_first_ns, result->b_ns);
     for (size_t i = 0; i < assessed.warning_count; i++) {
-        claim->warn(&assessed.warnings[i], claim->user);
+        if (claim->warn)
+            claim->warn(&assessed.warnings[i], claim->user);
         /* A test that reads only the answer must not pass on work that was skipped. */
         if (strcmp(assessed.warnings[i].kind, "throughput") == 0 && result->answer == KPICK_HOLDS) {
             result->answer = KPICK_INCONCLUSIVE;

@@ -85,8 +85,7 @@ kpick_status kpick_print_summary(kpick_context *context, FILE *to)
     kpick_status status = context_visit_ops(context, print_op, &job);
     fputs("Saved is an estimate, over the default impl and after trials and tuning.\n", to);
     if (job.has_uncounted)
-        fputs("* Calls that go straight to an impl (fixed, serve-only or under 40 ns) are not "
-              "counted.\n",
+        fputs("* Too few: most calls that are fixed, serve-only or under 40 ns go uncounted.\n",
               to);
     return status == KPICK_OK && (fflush(to) != 0 || ferror(to))
                ? error_set(KPICK_ERROR_INVALID, "the summary cannot be written: %s",

@@ -230,7 +230,8 @@ kpick_status verifier_keep_expected(verifier *checks)
         size_t gap = was_poisoned ? first_unwritten(each) : SIZE_MAX;
         if (gap < output->rows * output->columns)
             return error_set(KPICK_ERROR_INVALID,
-                             "the reference left NaN in output %.100s, row %zu, column %zu",
+                             "the reference left NaN in output %.100s, row %zu, column %zu; if it "
+                             "reads that output too, set is_input",
                              output->name, gap / output->columns, gap % output->columns);
         choose_poison(each);
     }

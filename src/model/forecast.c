@@ -110,6 +110,10 @@ void forecast_update(model *costs)
     assign_rows(costs);
     for (size_t i = 0; i < costs->count; i++)
         add_point(costs, i);
+    for (const point *each = costs->points; each < costs->points + costs->count; each++) {
+        impl_forecast *own = &quick->rows[quick->impls[each->impl].row];
+        own->is_hearsay = own->points == 1 && each->noise >= MODEL_ONE_RUN_NOISE;
+    }
     for (impl_forecast *each = quick->rows + 1; each < quick->rows + quick->row_count; each++)
         for (size_t i = 0; i < costs->rank; i++)
             sum_steps(each->steps[i]);
@@ -181,6 +185,7 @@ void model_predict(const model *costs, const int64_t *shape, prediction *first, 
         each->pull = 1;
         each->points_of_kind = UINT8_MAX;
         each->is_blind = index == 0;
+        each->is_hearsay = index && own->is_hearsay;
         each->overrun = index ? quick->impls[each->impl].overrun : 0;
     }
 }

@@ -66,7 +66,7 @@ void learner_learn(learner *self, model_point seen, uint32_t runs)
 {
     if (!can_learn(self))
         return;
-    seen.noise = 0.001 / runs;
+    seen.noise = MODEL_ONE_RUN_NOISE / runs;
     model_learn(self->costs, seen,
                 0.55 * sqrt(noise_chance_slowed(&self->noise, runs) + 0.02 / runs / runs));
     finish_lesson(self);

@@ -223,12 +223,20 @@ void model_learn(model *costs, model_point seen, double suspicion)
     point added = {0};
     if (!make_way(costs, seen, &added))
         return;
+    size_t others = 0, other = 0;
+    for (size_t i = 0; i < costs->count; i++) {
+        others += costs->points[i].impl == seen.impl;
+        other = costs->points[i].impl == seen.impl ? i : other;
+    }
     expectation before = expect(costs, &added);
+    /* A first run that compiled, or faulted its pages in, says nothing of the later ones. */
+    if (others == 1 && costs->count > 1 && costs->points[other].noise >= MODEL_ONE_RUN_NOISE &&
+        added.cost < before.cost - log(8)) {
+        drop(costs, other);
+        before = expect(costs, &added);
+    }
     double error = added.cost - before.cost;
     added.noise += error > 0 ? pow(suspicion * error, 2) : 0;
-    size_t others = 0;
-    for (size_t i = 0; i < costs->count; i++)
-        others += costs->points[i].impl == seen.impl;
     /* No stall makes a run fast. */
     double most_deviations = error > 0 ? 2.6 : 5;
     if (others >= FEWEST_TO_CONTRADICT)

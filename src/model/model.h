@@ -25,6 +25,9 @@ typedef struct {
     double noise; /* the variance of its logarithm */
 } model_point;
 
+/* The least noise of a point that rests on one run. */
+#define MODEL_ONE_RUN_NOISE 0.001
+
 /* Takes a measurement, in place of any of that impl on that shape. One that is slower than expected
  * is doubted by `suspicion` (0 to 1) of the difference, since stalls only add time; one far from
  * all others is doubted either way. Without memory it learns nothing. */
@@ -56,7 +59,8 @@ typedef struct {
     float pull;  /* the share that it has in an error in the best impl's cost */
     uint8_t points_of_kind; /* its fewest that share a small integer, which may be a dtype */
     bool is_blind;          /* the model has no point of this impl */
-    float overrun;          /* by what share its runs have exceeded their predictions, on average */
+    bool is_hearsay; /* it has one, from a single run, which may have been a slow first call */
+    float overrun;   /* by what share its runs have exceeded their predictions, on average */
 } prediction;
 
 /* Fills in the predictions, each `stride` bytes after the last, whose impls the caller has set.

@@ -54,6 +54,13 @@ static inline float outlook_cost(const outlook *shape, const prospect *which)
 /* 0 if nothing is known. */
 double outlook_cost_ns(const outlook *shape, uint32_t index);
 
+/* Whether its cost rests on more than one run, which may have been a slow first call. */
+static inline bool outlook_is_sure_of(const outlook *shape, uint32_t index)
+{
+    const prospect *which = &shape->prospects[index];
+    return which->runs > 1 || !(which->guess.is_hearsay || which->guess.is_blind);
+}
+
 /* Whether it is close enough to the best to belong in the shape's race. */
 bool outlook_may_win(const outlook *shape, const learner *self, uint32_t index);
 

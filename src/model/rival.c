@@ -135,7 +135,9 @@ uint32_t rival_worth_trying(const learner *self, outlook *shape, uint32_t server
         bool is_wanted = calls_to_repay < calls_to_come + fmin(shape->calls, 256) ||
                          is_long_shot(self, shape, rival, chances, price + 0.3 * server_ns);
         double gain = chances.gain + 1e-9 / (1 + chances.loss);
-        if (gain > best_gain && (repays || is_owed(self, shape, i, chances) ||
+        /* An impl's only run may have been a slow first call, so it gets another in time. */
+        bool is_due = rival->guess.is_hearsay && !rival->runs && 50 * price < self->account.work_ns;
+        if (gain > best_gain && (repays || is_due || is_owed(self, shape, i, chances) ||
                                  (is_wanted && ledger_can_pay(&self->account, price)))) {
             best = i;
             best_gain = gain;

@@ -41,6 +41,7 @@ typedef float lanes __attribute__((vector_size(LANES * sizeof(float))));
 /* One impl's share of a forecast. */
 typedef struct {
     uint32_t first_block, points;
+    bool is_hearsay;
     double level, slopes[MODEL_MAX_RANK];
     float steps[MODEL_MAX_RANK][MOST_ALIGNED + 1];
 } impl_forecast;

@@ -93,7 +93,7 @@ static bool step(probe *self, bench_task task)
     tune_control *control = job->control;
     const kpick_op *op = job->work.op;
     tune_step next = {self->who->impl->desc.name, task == BENCH_PREPARE || self->all->best_ns == 0,
-                      self->all->number, patience_ns(self, task)};
+                      self->all->number, patience_ns(self, task), false};
     control->stopped = control->go_on && !control->go_on(&next, control->user);
     if (control->stopped)
         return false;

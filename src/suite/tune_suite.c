@@ -105,6 +105,7 @@ static void report_progress(suite_run *run, tune_step next, kpick_status status)
     run->progress.first_run = next.first_run;
     run->progress.point = next.point;
     run->progress.timeout_ns = next.timeout_ns;
+    run->progress.releasing = next.releases;
     run->progress.status = status;
     if (run->options.progress && !run->options.progress(&run->progress, run->options.user))
         run->suite->cancelled = true;
@@ -113,11 +114,11 @@ static void report_progress(suite_run *run, tune_step next, kpick_status status)
 static bool go_on(const tune_step *next, void *user)
 {
     suite_run *run = user;
-    if (!has_time(run))
+    if (!next->releases && !has_time(run))
         return false;
     report_progress(run, *next, KPICK_OK);
     bool goes_on = !run->suite->cancelled;
-    run->trials += goes_on;
+    run->trials += goes_on && !next->releases;
     return goes_on;
 }
 

@@ -107,10 +107,28 @@ static void boast(const int64_t *shape, void *user, double *flops, double *bytes
     *flops = *bytes = 1e18;
 }
 
+static int prepare(const int64_t *shape, void *user, void **state)
+{
+    *state = shape[0] == 2 ? user : NULL;
+    return 0;
+}
+
+static void release(void *state, void *user)
+{
+    (void)user;
+    if (state)
+        misbehave(fault_in("release"));
+}
+
 static kpick_status add_impl(kpick_op *op, const char *name,
                              int (*run)(void *args, const kpick_launch *launch))
 {
-    return kpick_op_add(op, &(kpick_impl_desc){sizeof(kpick_impl_desc), name, .run = run});
+    kpick_impl_desc desc = {sizeof desc, name, .run = run, .user = op};
+    if (run == run_faulty && *fault_in("release")) {
+        desc.prepare = prepare;
+        desc.release = release;
+    }
+    return kpick_op_add(op, &desc);
 }
 
 static kpick_status add_host_impls(kpick_op *op)

@@ -91,6 +91,7 @@ TEST(each_fault_costs_one_case_and_is_named)
          "impl \"faulty\" is rejected: output 0, row 0, column 0 is 3, not 2"},
         {"impl:fail", "fail", "impl \"faulty\" failed with code 5"},
         {"impl:crash", "crash", "impl \"faulty\": the worker was killed by signal 11"},
+        {"release:crash", "crash", "impl \"faulty\": the worker was killed by signal 11"},
         {"impl:exit", "crash", "impl \"faulty\": the worker exited with status 0"},
         {"reference:fail", "fail", "impl \"reference\""},
         {"make_args:fail", "fail", "making its arguments failed"},

@@ -50,6 +50,28 @@ TEST(every_spelling_reads_the_same)
     assert_string_equal(printed, EXPECTED);
 }
 
+TEST(comments_and_pasted_spaces_change_nothing)
+{
+    assert_int_equal(list("sgemm,8,9,10\n", LIST), 0);
+    char plain[256];
+    snprintf(plain, sizeof plain, "%.200s", printed);
+    static const char *const files[] = {"sgemm,8,9,10#note\n",
+                                        "\t#sgemm,1,2,3\nsgemm,8,9,10, # note\n",
+                                        "sgemm,\u00A08,\u00A09,\u00A010\n"};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        assert_int_equal(list(files[i], LIST), 0);
+        assert_string_equal(printed, plain);
+    }
+}
+
+TEST(a_ranges_calls_are_shared_among_its_cases)
+{
+    assert_int_equal(list("sgemm,1..64,8,8,calls=1000\n", LIST " --json"), 0);
+    double first, last;
+    assert_unpacks(printed_json(), "{s:[{s:F}, {s:F}!]}", "cases", "calls", &first, "calls", &last);
+    assert_true(first == 500 && last == 500);
+}
+
 TEST(a_name_may_be_quoted_and_utf16_is_named)
 {
     static const char text[] = "\uFEFF\"a \"\"b\"\"; #\u00E9\u754C\U0001F600\"\t7\r\n";
@@ -153,6 +175,8 @@ TEST(what_could_be_misread_is_refused_by_line)
         {"0,sgemm,1,2,3\n", "in.csv:1: \"sgemm\" is no integer"},
         {"m,k,n\n4,5,6\n", "in.csv:2: columns are read by position"},
         {"8,8\n8,#N/A\n", "in.csv:2: \"#N/A\" is no integer"},
+        {"64, 3072, #REF!\n", "in.csv:1: \"#REF!\" is no integer"},
+        {"sgemm m=64 n=8 k=8\n8,8\n", "in.csv:1: there is no op \"sgemm m=64"},
         {"8,8\nten,ten\n", "in.csv:2: \"ten\" is no integer"},
         {"\033[2J,8\n", "in.csv:1: there is no op \"?[2J\"; choose from sgemm"},
         {"\"sgemm,1\n", "in.csv:1: a quote is never closed"},
@@ -192,6 +216,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cli_test(every_spelling_reads_the_same),
+        cli_test(comments_and_pasted_spaces_change_nothing),
+        cli_test(a_ranges_calls_are_shared_among_its_cases),
         cli_test(a_name_may_be_quoted_and_utf16_is_named),
         cli_test(a_shape_log_reads_back),
         cli_test(counts_of_calls_add_up),

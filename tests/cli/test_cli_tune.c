@@ -139,6 +139,13 @@ TEST(an_impl_that_aborts_is_named)
     assert_survived("later run:abort", "", "crashed", "signal 6");
 }
 
+TEST(a_crash_in_release_is_not_blamed_on_the_winner)
+{
+    assert_int_equal(tune("release:crash", ""), 1);
+    assert_blamed("faulty", "crashed", "signal 11");
+    assert_string_equal(text_of(case_at(1), "winner"), "fast");
+}
+
 TEST(an_impl_that_exits_is_named)
 {
     assert_survived("impl:exit", "", "crashed", "exited with status 0");
@@ -397,6 +404,7 @@ int main(void)
         tune_test(an_impl_that_crashes_is_named),
         tune_test(an_impl_that_aborts_is_named),
         tune_test(an_impl_that_exits_is_named),
+        tune_test(a_crash_in_release_is_not_blamed_on_the_winner),
         tune_test(an_impl_that_never_returns_is_named),
         tune_test(a_first_run_has_longer),
         tune_test(a_kernel_that_loses_the_device_is_named),

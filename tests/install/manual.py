@@ -12,7 +12,7 @@ from pathlib import Path
 
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 FILE_SCOPE = re.compile(r"^#include.*?\n|^static [^\n]*\)\n\{\n.*?^\}\n", re.MULTILINE | re.DOTALL)
-PLACE = "/* The later examples on this page go here. */"
+PLACE = "/* Try each later example here, with its includes and functions above main. */"
 # The examples leave statuses untested, for brevity.
 FAIL_ON_ERROR = """
 #include <stdlib.h>

@@ -230,12 +230,35 @@ TEST(a_device_op_learns_from_events_without_waiting_or_releasing_a_state_in_use)
     assert_int_equal(states, 0);
 }
 
+static void compiles_first(fake_impl *self)
+{
+    rig_work(self->world, self->runs ? self->cost_ns : 2e6);
+}
+
+TEST(a_slow_first_call_is_not_held_against_an_impl_or_counted_as_a_saving)
+{
+    for (uint64_t seed = 1; seed <= 8; seed++) {
+        rig *world = rig_open((rig_options){.rank = 1, .seed = seed});
+        rig_add_default(world, "compiled", 10000)->behave = compiles_first;
+        rig_add(world, "plain", 100000);
+        kpick_usage used = {.struct_size = sizeof used};
+        for (int64_t size = 1000; size < 11000; size++) {
+            call_size(world, size, 1);
+            assert_ok(kpick_op_usage(world->op, &used));
+            assert_true(used.saved_ns < 1e5);
+        }
+        assert_true(world->impls[0].runs > 7000);
+        rig_close(world);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_new_shape_is_served_by_the_predicted_best_and_is_called_predicted),
         cmocka_unit_test(
             a_shape_that_matters_locks_in_without_the_hopeless_impl_which_has_its_turn_later),
+        cmocka_unit_test(a_slow_first_call_is_not_held_against_an_impl_or_counted_as_a_saving),
         cmocka_unit_test(exact_counts_and_tuning_race_every_impl_on_every_shape),
         cmocka_unit_test(an_impl_that_fails_or_declines_is_not_tried_on_every_new_shape),
         cmocka_unit_test(a_cliff_is_escaped_even_among_more_shapes_than_the_op_has_records_for),

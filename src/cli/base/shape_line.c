@@ -2,7 +2,7 @@
 
 #include "cli/base/base.h"
 
-static const char TIMES_SIGN[] = "\u00D7";
+static const char TIMES_SIGN[] = "\u00D7", NO_BREAK_SPACE[] = "\u00A0";
 
 /* What lies between two fields. */
 typedef struct {
@@ -11,10 +11,10 @@ typedef struct {
     size_t tabs;
 } gap;
 
-/* Past a line's start, a '#' that touches a word and no space is part of a field. */
+/* Or at a comment. skip_gap has refused a '#' that may be a field. */
 static bool is_at_end(const char *text)
 {
-    return !*text || (*text == '#' && (text[-1] == ' ' || strchr(" \t", text[1])));
+    return !*text || *text == '#';
 }
 
 static bool starts_number(const char *text)
@@ -51,6 +51,8 @@ static const char *skip_gap(const char *text, bool among_numbers, gap *out)
             text += is_sign;
             out->kind = 'x';
             out->marks++;
+        } else if (strncmp(text, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0) {
+            text++;
         } else if (*text == '\t') {
             out->tabs++;
         } else if (strncmp(text, "\"\"", 2) == 0 && text[2] != '"') {
@@ -61,6 +63,9 @@ static const char *skip_gap(const char *text, bool among_numbers, gap *out)
     }
     if (!out->marks && out->tabs)
         out->kind = '\t';
+    if (*text == '#' && out->marks + out->tabs > 0 && !strchr(" \t", text[1]))
+        refuse("\"%.*s\" is no integer; put a space after the # of a comment",
+               (int)strcspn(text, ",;\t "), text);
     return text;
 }
 
@@ -175,7 +180,7 @@ void shape_line_parse(const char *text, shape_line *out)
     out->is_range = false;
     out->calls = 1;
     gap between;
-    text = skip_gap(*text == '#' ? "" : text, false, &between);
+    text = skip_gap(text[strspn(text, " \t")] == '#' ? "" : text, false, &between);
     out->empty_fields = between.marks ? between.marks : between.tabs;
     while (!is_at_end(text) && !(out->word_count == 1 && starts_calls(text)) &&
            (!starts_number(text) || (!out->word_count && starts_op_like_a_number(text)))) {

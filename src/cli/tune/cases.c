@@ -42,10 +42,12 @@ static void add_row(const choice *from, const kpick_op *op, const json_t *row)
         shape_in(row, "shape", shape);
         for (size_t i = 0; i < count; i++)
             shape[axes[i]] = corner >> i & 1 ? last[axes[i]] : shape[axes[i]];
-        json_t *entry = add_case(from, op, shape, number_in(row, "calls"));
+        json_t *entry = add_case(from, op, shape, ranged ? 0 : number_in(row, "calls"));
         /* Where one range ends and another starts, the second needs the case. */
-        if (ranged && (corner == 0 || !json_object_get(entry, "up_to")))
+        if (ranged && (corner == 0 || !json_object_get(entry, "up_to"))) {
             json_object_set(entry, "up_to", json_object_get(row, "up_to"));
+            json_object_set(entry, "range_calls", json_object_get(row, "calls"));
+        }
     }
 }
 

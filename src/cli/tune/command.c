@@ -83,6 +83,7 @@ static exit_status run_tune(char **operands)
     read_rank();
     claim_files();
     exit_status status = tune_with_workers(&request, &outcome);
+    ranges_spread_calls(outcome.cases);
     /* There may be more ranks than cases. */
     bool has_report = status != EXIT_USAGE && (json_object_size(outcome.cases) > 0 ||
                                                (request.rank > 0 && status == EXIT_HOLDS));
@@ -123,8 +124,8 @@ const command tune_command = {
         "Each rank writes its evidence to FILE.RANK. Give the ranks one cache, or merge theirs.\n"
         "\n"
         "The JSON has arch, device, cache, tag, cases, summary, shares, crossovers and failure.\n"
-        "An op's share is its cases' calls times their winners' times, over the same for all "
-        "ops.\n",
+        "An op's share is its cases' calls times their winners' times, over the same for all ops.\n"
+        "\"At most\" is the whole suite's gain if that op took no time.\n",
     .options = options,
     .run = run_tune,
 };

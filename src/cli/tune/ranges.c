@@ -65,10 +65,10 @@ static void split(json_t *cases, json_t *low, size_t axis, json_t *added)
     int64_t middle = llround(sqrt(from) * sqrt((double)to));
     shape[axis] = middle <= shape[axis] ? shape[axis] + 1 : middle < to ? middle : to - 1;
     case_key key = case_key_for(text_in(low, "op"), shape, rank);
-    json_t *entry = json_object_get(cases, key.text)
-                        ? NULL
-                        : entry_create(text_in(low, "op"), shape, rank, number_in(low, "calls"));
+    json_t *entry =
+        json_object_get(cases, key.text) ? NULL : entry_create(text_in(low, "op"), shape, rank, 0);
     json_object_set(entry, "up_to", json_object_get(low, "up_to"));
+    json_object_set(entry, "range_calls", json_object_get(low, "range_calls"));
     json_object_set_new(added, key.text, entry);
 }
 
@@ -124,6 +124,22 @@ static void walk(json_t *cases, json_t *last_won, size_t axis, json_t *found)
                                  json_object_get(last_won, "shape"), "above",
                                  json_object_get(each, "shape"), "from", leader, "to", winner));
         last_won = has_lost || !strcmp(leader, winner) ? each : last_won;
+    }
+}
+
+void ranges_spread_calls(json_t *cases)
+{
+    FOR_VALUES (each, cases) {
+        double probes = 0;
+        if (!rank_of(each))
+            continue;
+        FOR_VALUES (other, cases)
+            probes += same(text_in(other, "op"), text_in(each, "op")) &&
+                      json_equal(json_object_get(other, "up_to"), json_object_get(each, "up_to"));
+        json_object_set_new(
+            each, "calls",
+            json_real(number_in(each, "calls") + number_in(each, "range_calls") / probes));
+        json_object_del(each, "range_calls");
     }
 }
 

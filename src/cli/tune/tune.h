@@ -67,6 +67,9 @@ enum { MAX_RANGED_INTEGERS = 4, MAX_RANGE_CASES = 512 };
 /* The entries to tune next, under their keys. */
 json_t *ranges_next_cases(json_t *cases);
 
+/* Once tuning has ended: a range's calls are shared among the cases that probed it. */
+void ranges_spread_calls(json_t *cases);
+
 /* Small shapes go first, so that a short budget finds the most. NULL if all are decided. */
 json_t *ranges_cheapest_open(json_t *cases);
 

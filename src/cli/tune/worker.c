@@ -91,8 +91,8 @@ static void start_trial(const kpick_progress *news)
     uint64_t limit_ns = job->request->timeout_ns * (news->first_run ? LONG_TIMEOUTS : 1);
     COPY(self.last_impl, news->impl);
     COPY(own_state->impl, news->impl);
-    job->is_point = news->point > 0;
-    job->trials++;
+    job->is_point = news->releasing ? strchr(news->impl, '=') != NULL : news->point > 0;
+    job->trials += !news->releasing;
     own_state->beats++;
     own_state->limit_ns =
         news->timeout_ns && news->timeout_ns < limit_ns ? news->timeout_ns : limit_ns;
