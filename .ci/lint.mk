@@ -8,11 +8,16 @@ FORMATTED := $(C_FILES) $(wildcard src/cli/report/page/*.js)
 LINTED := $(filter-out $(NOT_BUILT_HERE),$(filter %.c,$(C_FILES)))
 HEADERS := $(filter %.h %.hpp,$(C_FILES))
 TIDY_FLAGS = $(BASE_CPPFLAGS) $(CPPFLAGS) $(LOCAL_FLAGS)
-TIDY = clang-tidy --quiet $(1) $< -- $(or $(2),$(TIDY_FLAGS)) >$@.log 2>&1 || \
+# Huge pages for its heap make it a sixth faster.
+TIDY = GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864 \
+	clang-tidy --quiet $(1) $< -- $(or $(2),$(TIDY_FLAGS)) >$@.log 2>&1 || \
 	{ cat $@.log; exit 1; }; mv $@.log $@
 # This checker asks for C11's Annex K functions, which glibc lacks.
 ANNEX_K := clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling
-ANALYZER_CHECKS := -*,clang-analyzer-*,-$(ANNEX_K)
+# These are for other languages and systems, and only take time.
+FOREIGN := osx optin.osx fuchsia webkit cplusplus optin.cplusplus nullability apiModeling.google \
+	apiModeling.llvm
+ANALYZER_CHECKS := -*,clang-analyzer-*,-$(ANNEX_K) $(FOREIGN:%=,-clang-analyzer-%.*)
 
 # Virtual environments and build folders hold other people's files, and copies.
 PYTHON_FILES = $(sort $(patsubst ./%,%,$(shell find . -type d \( -name .git -o -name build \

@@ -33,7 +33,8 @@ include $(wildcard tests/*/build.mk)
 CHOSEN_TESTS := $(if $(TESTS),$(foreach name,$(TESTS),$(filter %/test_$(name),$(TEST_PROGRAMS))),\
 	$(TEST_PROGRAMS))
 
-TEST_JOBS ?= $(shell nproc)
+# One more than the cores, since some tests wait out deadlines.
+TEST_JOBS ?= $(shell echo $$(($$(nproc) + 1)))
 
 .PHONY: test
 test: $(CHOSEN_TESTS)

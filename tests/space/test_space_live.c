@@ -199,6 +199,23 @@ static int run_shared(void *args, const kpick_launch *launch)
     return 0;
 }
 
+static kpick_op *open_shared(kpick_context **context,
+                             bool (*allows)(const int64_t *, const int64_t *, void *))
+{
+    kpick_op *op;
+    assert_ok(kpick_context_create(
+        &(kpick_context_options){sizeof(kpick_context_options), .cache_path = ""}, context));
+    assert_ok(
+        kpick_op_create(*context, &(kpick_op_desc){sizeof(kpick_op_desc), "op", .rank = 1}, &op));
+    kpick_space_desc desc = kernel_describe(&k, NULL, 20);
+    desc.allows = allows ? allows : desc.allows;
+    desc.prepare = build_shared;
+    desc.release = NULL;
+    desc.run = run_shared;
+    assert_ok(kpick_op_add_space(op, &desc));
+    return op;
+}
+
 static void *tune_and_call(void *op)
 {
     for (int64_t size = 0; size < 4; size++) {
@@ -214,16 +231,7 @@ static void *tune_and_call(void *op)
 TEST(threads_may_call_while_others_search)
 {
     kpick_context *context;
-    kpick_op *op;
-    assert_ok(kpick_context_create(
-        &(kpick_context_options){sizeof(kpick_context_options), .cache_path = ""}, &context));
-    assert_ok(
-        kpick_op_create(context, &(kpick_op_desc){sizeof(kpick_op_desc), "op", .rank = 1}, &op));
-    kpick_space_desc desc = kernel_describe(&k, NULL, 20);
-    desc.prepare = build_shared;
-    desc.release = NULL;
-    desc.run = run_shared;
-    assert_ok(kpick_op_add_space(op, &desc));
+    kpick_op *op = open_shared(&context, NULL);
     pthread_t threads[3];
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         assert_int_equal(pthread_create(&threads[i], NULL, tune_and_call, op), 0);
@@ -257,17 +265,7 @@ static bool allows_and_calls(const int64_t *point, const int64_t *shape, void *u
 TEST(a_call_is_served_while_another_looks_for_a_point)
 {
     kpick_context *context;
-    kpick_op *op;
-    assert_ok(kpick_context_create(
-        &(kpick_context_options){sizeof(kpick_context_options), .cache_path = ""}, &context));
-    assert_ok(
-        kpick_op_create(context, &(kpick_op_desc){sizeof(kpick_op_desc), "op", .rank = 1}, &op));
-    kpick_space_desc desc = kernel_describe(&k, NULL, 20);
-    desc.allows = allows_and_calls;
-    desc.prepare = build_shared;
-    desc.release = NULL;
-    desc.run = run_shared;
-    assert_ok(kpick_op_add_space(op, &desc));
+    kpick_op *op = open_shared(&context, allows_and_calls);
     asking_op = op;
     meanwhile = KPICK_ERROR_CANCELLED;
     assert_ok(kpick_call(op, (int64_t[]){1}, &(long){0}));

@@ -51,11 +51,10 @@ static const char *skip_gap(const char *text, bool among_numbers, gap *out)
             text += is_sign;
             out->kind = 'x';
             out->marks++;
-        } else if (strncmp(text, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0) {
-            text++;
         } else if (*text == '\t') {
             out->tabs++;
-        } else if (strncmp(text, "\"\"", 2) == 0 && text[2] != '"') {
+        } else if ((strncmp(text, "\"\"", 2) == 0 && text[2] != '"') ||
+                   strncmp(text, NO_BREAK_SPACE, 2) == 0) {
             text++;
         } else if (*text != ' ' && !(among_numbers && !out->marks && closes_field(text))) {
             break;
