@@ -17,7 +17,7 @@ ANNEX_K := clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling
 # These are for other languages and systems, and only take time.
 FOREIGN := osx optin.osx fuchsia webkit cplusplus optin.cplusplus nullability apiModeling.google \
 	apiModeling.llvm
-ANALYZER_CHECKS := -*,clang-analyzer-*,-$(ANNEX_K) $(FOREIGN:%=,-clang-analyzer-%.*)
+ANALYZER_CHECKS := clang-analyzer-*,-$(ANNEX_K) $(FOREIGN:%=,-clang-analyzer-%.*)
 
 # Virtual environments and build folders hold other people's files, and copies.
 PYTHON_FILES = $(sort $(patsubst ./%,%,$(shell find . -type d \( -name .git -o -name build \
@@ -51,10 +51,14 @@ lint-python: python-linters
 lint-links:
 	@python3 .ci/check_links.py README.md $(wildcard docs/*.md tests/*/README.md)
 
-lint: format-check include-check lint-python lint-links \
-	$(patsubst %,$(BUILD)/obj/%.tidy,$(basename $(LINTED) $(filter %.cpp,$(C_FILES))))
+# The analyzer's pass runs the other checks too, so with both goals a file is parsed once.
+ANALYZED := $(filter src/% impls/% python/%,$(LINTED))
+TIDIED := $(filter-out $(if $(filter analyze,$(MAKECMDGOALS)),$(ANALYZED)),$(LINTED))
 
-analyze: $(patsubst %.c,$(BUILD)/obj/%.analyzed,$(filter src/% impls/% python/%,$(LINTED)))
+lint: format-check include-check lint-python lint-links \
+	$(patsubst %,$(BUILD)/obj/%.tidy,$(basename $(TIDIED) $(filter %.cpp,$(C_FILES))))
+
+analyze: $(ANALYZED:%.c=$(BUILD)/obj/%.analyzed)
 
 $(BUILD)/obj/%.tidy: %.c .clang-tidy $(HEADERS)
 	$(call say,TIDY) $(call TIDY)
@@ -64,5 +68,5 @@ CXX_CHECKS := -misc-non-private-member-variables-in-classes
 $(BUILD)/obj/%.tidy: %.cpp .clang-tidy $(HEADERS)
 	$(call say,TIDY) $(call TIDY,--checks=$(CXX_CHECKS),$(call as_cxx,$(TIDY_FLAGS)))
 
-$(BUILD)/obj/%.analyzed: %.c $(HEADERS)
+$(BUILD)/obj/%.analyzed: %.c .clang-tidy $(HEADERS)
 	$(call say,SCAN) $(call TIDY,--checks='$(ANALYZER_CHECKS)')

@@ -55,7 +55,7 @@ TEST(comments_and_pasted_spaces_change_nothing)
     assert_int_equal(list("sgemm,8,9,10\n", LIST), 0);
     char plain[256];
     snprintf(plain, sizeof plain, "%.200s", printed);
-    static const char *const files[] = {"sgemm,8,9,10#note\n",
+    static const char *const files[] = {"sgemm,8,9,10#note\n", "sep=;\nsgemm;8;9;10\n",
                                         "\t#sgemm,1,2,3\nsgemm,8,9,10, # note\n",
                                         "sgemm,\u00A08,\u00A09,\u00A010\n"};
     for (size_t i = 0; i < COUNT_OF(files); i++) {

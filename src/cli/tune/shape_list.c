@@ -119,8 +119,8 @@ static void take_line(shapes_file *in, const shape_line *line)
     if (line->rank && !in->shape_count++)
         check_header(in, line);
     json_t *row = add_row(in->list, line, trouble_place);
-    /* A title has no "m=64". */
-    if (is_heading && !strchr(line->words[0], '='))
+    /* A title has no "m=64", though a spreadsheet may start with "sep=". */
+    if (is_heading && (!strchr(line->words[0], '=') || strncasecmp(line->words[0], "sep=", 4) == 0))
         json_object_set_new(row, "may_be_title", json_true());
     if (!line->word_count)
         note_bare_shape(in, line, row);
