@@ -70,9 +70,10 @@ static int run_reference(void *args, const kpick_launch *launch)
 static int run_faulty(void *args, const kpick_launch *launch)
 {
     static int runs;
-    run_slow(args, launch);
     if (launch->shape[0] != 2)
-        return 0;
+        return run_slow(args, launch);
+    /* A first run that overslept would be its last. */
+    (*fault_in("later run") ? run_fast : run_slow)(args, launch);
     if (strcmp(fault_in("impl"), "wrong") == 0)
         *(float *)args += 1;
     return misbehave(fault_in(runs++ ? "later run" : "impl"));
