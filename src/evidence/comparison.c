@@ -13,11 +13,6 @@
 
 /* Each look may be the one that errs, so their risks add up. On each side, the last has 0.4% and
  * the early ones, ten at most, 0.02% each: under the 1% allowed for a false "holds". */
-static bool is_watched(const kpick_claim *claim)
-{
-    return claim->warn || claim->flops + claim->bytes > 0;
-}
-
 static const double LAST_LOOK_Z = 2.65;
 static const double EARLY_LOOK_Z = 3.54;
 
@@ -34,9 +29,14 @@ typedef struct {
     pair_bench bench;
     pair_run run;
     clock_limits limits;
-    monitor conditions; /* if the claim wants warnings */
+    monitor conditions; /* only if the claim is watched */
     kpick_comparison result;
 } comparison;
+
+static bool is_watched(const kpick_claim *claim)
+{
+    return claim->warn || claim->flops + claim->bytes > 0;
+}
 
 const char *kpick_answer_name(kpick_answer answer)
 {

@@ -128,7 +128,7 @@ void inventory_take(check_run *run)
         exclude(exclusion, offered, run->devices);
     FOR_ITEMS (each, offered) {
         json_integer_set(json_object_get(each, "case"), (json_int_t)json_array_size(run->cases));
-        if (json_is_true(json_object_get(is_wanted, text_in(each, "op"))))
+        if (flag_in(is_wanted, text_in(each, "op")))
             json_array_append(run->cases, each);
     }
     if (json_array_size(run->cases) > LOG_MAX_CASES)
